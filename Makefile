@@ -1,0 +1,51 @@
+# Every target does its own set-up, in ./.venv.
+PYTHON ?= python3
+# End-to-end tests mostly wait for the cluster, so they take more workers than there are cores.
+WORKERS ?= 6
+BIN := .venv/bin
+READY := .venv/.ready
+
+# Without cached bytecode, each `import kubernetes` takes three seconds.
+unexport PYTHONDONTWRITEBYTECODE
+
+.PHONY: lint unit test dist demo lock clean
+.NOTPARALLEL:
+
+lint: $(READY)
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+unit: $(READY)
+	$(BIN)/pytest tests/unit
+
+test: unit
+	$(BIN)/python -m tests.cluster run --optional -- $(MAKE) --no-print-directory on-cluster
+
+.PHONY: on-cluster
+on-cluster:
+	$(BIN)/pytest tests/e2e -m "not disruptive" -n $(WORKERS) --dist worksteal
+	$(BIN)/pytest tests/e2e -m disruptive
+	$(if $(wildcard tests/airflow),$(BIN)/pytest tests/airflow)
+
+dist: $(READY)
+	$(BIN)/python -m tools.dist
+
+demo: $(READY)
+	$(BIN)/python -m tests.demo
+
+lock: $(READY)
+	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.10 \
+		--custom-compile-command "make lock" requirements/dev.in -o requirements/dev.txt
+	$(BIN)/python -m tools.lock
+
+clean:
+	rm -rf .venv build dist *.egg-info .hypothesis .import_linter_cache .mypy_cache .pytest_cache .ruff_cache
+	find . -name __pycache__ -prune -exec rm -rf {} +
+
+$(READY): requirements/dev.txt setup.cfg
+	test -x $(BIN)/pip || $(PYTHON) -m venv .venv
+	$(BIN)/pip install --quiet --requirement requirements/dev.txt
+	$(BIN)/pip install --quiet --no-deps --no-build-isolation --editable .
+	touch $@
