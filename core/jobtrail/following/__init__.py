@@ -1,0 +1,1 @@
+"""The loop that joins the cluster to the decisions, as a stream of updates."""

@@ -1,0 +1,1 @@
+"""All talk with the cluster: credentials, requests, list-and-watch and retries."""

@@ -1,0 +1,121 @@
+"""All the progress of a wait. It holds no credential and no log line."""
+
+from __future__ import annotations
+
+import json
+from dataclasses import asdict, dataclass, field
+from typing import Any
+
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.outcome import Ending, Gap
+from jobtrail.model.snapshot import Exit, Role
+from jobtrail.model.updates import Notice
+
+VERSION = 1
+
+
+@dataclass(frozen=True, slots=True)
+class Cursor:
+    """The last line shown of one container run. Stamps are in nanoseconds."""
+
+    stamp: int = 0
+    digest: int = 0  # of the line with its stamp
+    nth: int = 0  # among lines that are the same in both; 0 before the first line
+    newest: int = 0  # the highest stamp shown, since stamps step backwards
+    partial: int = 0  # bytes already shown of the line after it
+
+
+@dataclass(slots=True)
+class RunRecord:
+    container: str
+    number: int
+    role: Role = "main"
+    started_at: float | None = None
+    exit: Exit | None = None
+    cursor: Cursor = field(default_factory=Cursor)
+    introduced: bool = False
+    read: bool = False  # nothing more can be had of its log
+    told: bool = False  # its end has been reported
+
+
+@dataclass(slots=True)
+class PodRecord:
+    """What is remembered of a pod, so that the outcome needs no pod to exist."""
+
+    name: str
+    created_at: float = 0.0
+    work: str = ""  # the container that does the work
+    node: str = ""
+    over: bool = False
+    fate: str = ""  # what was done to it, such as Evicted; empty if it was left to end by itself
+    fate_message: str = ""
+    runs: list[RunRecord] = field(default_factory=list)
+
+
+@dataclass(slots=True)
+class Clock:
+    """How long one cause has been borne with."""
+
+    container: str
+    age: float  # the most that the cause can have lasted before it was first seen
+    spent: float = 0.0
+    evidence: int = 0  # the latest failure reported within the grace
+
+
+@dataclass(slots=True)
+class Checkpoint:
+    """Give one to `follow`, which keeps it level with the updates yielded so far.
+
+    Save it with `dumps` between two updates; a wait that is given the loaded copy goes on from there.
+    """
+
+    kind: str = ""
+    name: str = ""
+    namespace: str = ""
+    uid: str = ""
+    submitted: bool = False
+    ttl: int | None = None  # to restore
+    started_at: float | None = None  # the workload's start, by the cluster's clock
+    already_finished: bool = False
+    began: float = 0.0  # the wait's start, by its host's clock
+    elapsed: float = 0.0
+    queued_for: float = 0.0
+    verdict: Ending | None = None
+    owners: list[str] = field(default_factory=list)
+    pods: dict[str, PodRecord] = field(default_factory=dict)  # by uid
+    clocks: dict[str, Clock] = field(default_factory=dict)
+    gaps: list[Gap] = field(default_factory=list)
+    said: list[str] = field(default_factory=list)
+    unsaid: list[Notice] = field(default_factory=list)
+
+    def dumps(self) -> str:
+        return json.dumps({"version": VERSION, **asdict(self)}, separators=(",", ":"))
+
+    @classmethod
+    def loads(cls, text: str) -> Checkpoint:
+        try:
+            data = json.loads(text)
+            if (version := data.pop("version")) == VERSION:
+                return _checkpoint(data)
+        except (ValueError, TypeError, KeyError, AttributeError) as error:
+            raise SettingsError(f"is damaged ({error!r})", "checkpoint") from None
+        raise SettingsError(f"has format {version}, and this jobtrail reads format {VERSION}", "checkpoint")
+
+
+def _checkpoint(data: dict[str, Any]) -> Checkpoint:
+    nested = {
+        "verdict": data["verdict"] and Ending(**data["verdict"]),
+        "pods": {uid: _pod(pod) for uid, pod in data["pods"].items()},
+        "clocks": {key: Clock(**clock) for key, clock in data["clocks"].items()},
+        "gaps": [Gap(**gap) for gap in data["gaps"]],
+        "unsaid": [Notice(**notice) for notice in data["unsaid"]],
+    }
+    return Checkpoint(**data | nested)
+
+
+def _pod(data: dict[str, Any]) -> PodRecord:
+    return PodRecord(**data | {"runs": [_run(run) for run in data["runs"]]})
+
+
+def _run(data: dict[str, Any]) -> RunRecord:
+    return RunRecord(**data | {"exit": data["exit"] and Exit(**data["exit"]), "cursor": Cursor(**data["cursor"])})

@@ -1,0 +1,28 @@
+"""Which cluster to talk to, and as whom."""
+
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True, kw_only=True)
+class Connection:
+    """The first of these wins: `in_cluster`, `kubeconfig_text`, `kubeconfig`, `server` with a token.
+
+    With none, kubectl's rules apply: $KUBECONFIG, ~/.kube/config, then the pod's service account.
+    `server`, `token`, `token_file`, `ca_file` and `verify_tls` override what a kubeconfig says.
+    """
+
+    kubeconfig: str | None = None  # a path, or several joined as in $KUBECONFIG
+    kubeconfig_text: str | None = field(default=None, repr=False)
+    context: str | None = None
+    cluster: str | None = None
+    user: str | None = None
+    in_cluster: bool = False
+    server: str | None = None
+    token: str | None = field(default=None, repr=False)
+    token_file: str | None = None
+    ca_file: str | None = None
+    verify_tls: bool = True
+    # How this host's users would set a CA or turn verification off; shown for an untrusted certificate.
+    trust_hint: str = field(
+        default="give its CA as certificate-authority, or set insecure-skip-tls-verify", compare=False
+    )

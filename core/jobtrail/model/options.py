@@ -1,0 +1,163 @@
+"""Every option, defined once. The adapters build their flags, fields and arguments from here."""
+
+from __future__ import annotations
+
+import difflib
+import os
+import re
+from collections.abc import Callable, Iterable, Mapping
+from dataclasses import dataclass, field, fields
+from typing import Any, Literal
+
+from jobtrail.model.durations import parse_duration
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import Kind, find_kind
+
+_FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
+
+
+def parse_flag(value: object) -> bool:
+    try:
+        return _FLAGS[str(value).strip().lower()]
+    except KeyError:
+        raise ValueError(f"{value!r} is neither true nor false") from None
+
+
+def _limit(value: object) -> float | None:
+    return None if str(value).strip().lower() == "none" else parse_duration(value) or None
+
+
+def _count(value: object) -> int:
+    if not re.fullmatch(r"[1-9][0-9]{0,5}", text := str(value).strip()):
+        raise ValueError(f"{value!r} is not a whole number from 1 to 999999")
+    return int(text)
+
+
+def _name(value: object) -> str:
+    if not re.fullmatch(r"[-a-z0-9*?]{1,63}", name := str(value).strip()):
+        raise ValueError(f"{name!r} is not a container's name")
+    return name
+
+
+def _names(value: object) -> tuple[str, ...]:
+    listed = value if isinstance(value, Iterable) and not isinstance(value, str) else [value]
+    return tuple(_name(name) for item in listed for name in str(item).replace(",", " ").split())
+
+
+def _document(value: object) -> str:
+    if not isinstance(value, str | os.PathLike):
+        raise ValueError(f"must be YAML text or a file's path, not a {type(value).__name__}")
+    return str(value)
+
+
+@dataclass(frozen=True)
+class Option:
+    """What an adapter needs to offer one option."""
+
+    title: str
+    help: str
+    parse: Callable[[Any], object] = str
+    choices: tuple[str, ...] = ()
+    only: Literal["wait", "run"] | None = None
+
+    def read(self, value: object) -> object:
+        if not self.choices:
+            return self.parse(value)
+        if (choice := str(value).strip().lower().replace("_", "-")) not in self.choices:
+            raise ValueError(f"{value!r} is not one of {', '.join(self.choices)}")
+        return choice
+
+
+def _option(default: object, *described: Any, **more: Any) -> Any:
+    return field(default=default, metadata={"option": Option(*described, **more)})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    """Durations are in seconds, and None is no limit."""
+
+    kind: Kind | None = _option(
+        None,
+        "Kind",
+        "Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob. KIND/NAME says the same.",
+        lambda value: find_kind(str(value)),
+        only="wait",
+    )
+    timeout: float | None = _option(
+        None, "Timeout", "Give up after this long, such as 90, 15m or 1h30m. No limit by default.", _limit
+    )
+    queue_timeout: float | None = _option(
+        None, "Queue timeout", "Give up after this long in a queue. No limit by default.", _limit
+    )
+    silence_timeout: float | None = _option(
+        None, "Silence timeout", "Give up when it prints nothing for this long. No limit by default.", _limit
+    )
+    appear_timeout: float = _option(
+        10.0, "Appear timeout", "How long the Job may take to exist at all.", parse_duration, only="wait"
+    )
+    reconnect_timeout: float = _option(
+        900.0, "Reconnect timeout", "How long the cluster may stay unreachable.", parse_duration
+    )
+    on_give_up: str | None = _option(
+        None,
+        "On giving up",
+        "What becomes of a Job that is stuck, timed out or cancelled. A wait keeps it; a run deletes it.",
+        choices=("keep", "suspend", "delete"),
+    )
+    on_finish: str = _option(
+        "delete-succeeded",
+        "On finishing",
+        "What becomes of a submitted Job once it has ended.",
+        choices=("keep", "delete", "delete-succeeded"),
+        only="run",
+    )
+    replace: bool = _option(
+        False, "Replace", "Replace a finished Job that has the same name.", parse_flag, only="run"
+    )
+    show_log: bool = _option(True, "Show log", "Show what the pods print.", parse_flag)
+    containers: tuple[str, ...] = _option(
+        (), "Containers", "The containers to show, separated by commas; * is a wildcard. All by default.", _names
+    )
+    prefix: str = _option(
+        "auto",
+        "Prefix",
+        "Whether lines say which pod and container printed them; auto does where several run at once.",
+        choices=("auto", "always", "never"),
+    )
+    max_streams: int = _option(
+        128, "Most log streams", "How many logs are open at once. Past that, containers take turns.", _count
+    )
+    main_container: str | None = _option(
+        None, "Main container", "Take the verdict from this container, whatever its sidecars do.", _name
+    )
+    result: str = _option(
+        "termination-message",
+        "Result",
+        "Where the main container leaves its result. It is parsed as JSON where it is JSON.",
+        choices=("termination-message", "last-line"),
+    )
+    rules: str | None = _option(
+        None, "Rules", "YAML text, or a file's path, that adds, changes or switches off stuck rules.", _document
+    )
+
+    @classmethod
+    def parse(cls, given: Mapping[str, object]) -> Options:
+        """Read options as people type them. None and blank text mean the default."""
+        values: dict[str, Any] = {}
+        for name, value in given.items():
+            if name not in OPTIONS:
+                hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, OPTIONS, 1))
+                raise SettingsError(f"there is no such option{hint}", name)
+            if value is not None and str(value).strip():
+                try:
+                    values[name] = OPTIONS[name].read(value)
+                except ValueError as error:
+                    raise SettingsError(str(error), name) from None
+        return cls(**values)
+
+
+OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Options)}
+
+
+def options_for(mode: Literal["wait", "run"]) -> dict[str, Option]:
+    return {name: option for name, option in OPTIONS.items() if option.only in (None, mode)}

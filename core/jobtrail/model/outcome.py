@@ -1,0 +1,122 @@
+"""How a wait ended."""
+
+from __future__ import annotations
+
+from dataclasses import asdict, dataclass
+from datetime import datetime, timezone
+from typing import Any, Literal
+
+from jobtrail.model.text import plain
+
+Ended = Literal["succeeded", "failed", "stuck", "timed-out", "gone", "unreachable", "denied", "interrupted"]
+Fate = Literal["kept", "suspended", "deleted", "absent", "unknown"]
+
+EXIT_CODES: dict[Ended, int] = {
+    "succeeded": 0,
+    "failed": 1,
+    "stuck": 3,
+    "timed-out": 4,
+    "gone": 5,
+    "unreachable": 6,
+    "denied": 6,
+    "interrupted": 130,
+}
+
+
+def moment(epoch: float | None) -> datetime | None:
+    return None if epoch is None else datetime.fromtimestamp(epoch, timezone.utc)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Ending:
+    """The decision to stop waiting, before the logs are drained and the Job is dealt with."""
+
+    status: Ended
+    reason: str = ""
+    summary: str = ""  # continues "job/nightly ..."; a verdict's is worded once the attempts are known
+    message: str = ""
+    fix: str = ""
+    rule: str = ""
+    seen_for: float | None = None
+    at: float | None = None
+    permanent: bool = False
+    job_finished: bool = False  # false for a verdict taken from one container
+
+    @property
+    def is_verdict(self) -> bool:
+        return self.status in ("succeeded", "failed")
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Attempt:
+    """One try at the work: a pod, or one run of a container that restarted in place."""
+
+    pod: str
+    node: str | None = None
+    container: str | None = None
+    exit_code: int | None = None
+    reason: str = ""  # why it ended; empty while it has not
+    message: str = ""
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Gap:
+    """A place where lines may be missing."""
+
+    pod: str
+    container: str
+    why: str
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Outcome:
+    """The last update of every wait."""
+
+    status: Ended
+    kind: str
+    name: str
+    namespace: str
+    summary: str
+    uid: str | None = None
+    reason: str = ""  # one word, such as BackoffLimitExceeded
+    message: str = ""  # the cluster's own words
+    cause: str = ""  # which container failed, and how
+    fix: str = ""
+    rule: str = ""
+    permanent: bool = False  # no retry can mend it
+    container_exit_code: int | None = None  # of the container that decided it
+    started_at: datetime | None = None
+    ended_at: datetime | None = None
+    attempts: tuple[Attempt, ...] = ()
+    gaps: tuple[Gap, ...] = ()
+    last_lines: tuple[str, ...] = ()  # of the container that failed
+    result: Any = None
+    fate: Fate = "unknown"  # of the Job itself
+    details: tuple[str, ...] = ()  # the report's lines after the summary
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.status]
+
+    @property
+    def succeeded(self) -> bool:
+        return self.status == "succeeded"
+
+    def report(self) -> list[str]:
+        """The lines to show, free of control characters."""
+        return [f"jobtrail: {plain(self.summary)}", *(f"  {plain(detail)}" for detail in self.details)]
+
+    def to_dict(self) -> dict[str, Any]:
+        """Plain JSON values, with times in ISO 8601."""
+        return asdict(self, dict_factory=_json_values) | {"exit_code": self.exit_code}
+
+
+def _json_values(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    def convert(value: object) -> object:
+        if isinstance(value, datetime):
+            return value.isoformat()
+        return list(value) if isinstance(value, tuple) else value
+
+    return {name: convert(value) for name, value in pairs}

@@ -1,0 +1,171 @@
+"""What the cluster looks like at one moment, cut down to what decisions need. Times are epoch seconds."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jobtrail.model.kinds import Kind, Resource
+
+Role = Literal["init", "sidecar", "main"]
+
+
+@dataclass(frozen=True, slots=True)
+class Query:
+    """The objects of one resource whose field or label has one value."""
+
+    resource: Resource
+    field: str
+    value: str
+
+
+@dataclass(frozen=True, slots=True)
+class Condition:
+    type: str
+    true: bool
+    reason: str = ""
+    message: str = ""
+    since: float | None = None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Object:
+    uid: str
+    name: str
+    version: int = 0
+    created_at: float = 0.0
+    labels: Mapping[str, str] = field(default_factory=dict)
+    owners: tuple[str, ...] = ()
+    finalizers: tuple[str, ...] = ()
+    conditions: tuple[Condition, ...] = ()
+    deleting: bool = False
+    gone: bool = False  # it no longer exists, and this was its last known state
+
+    def condition(self, type_: str | None, *, true: bool = True) -> Condition | None:
+        return next((each for each in self.conditions if each.type == type_ and each.true == true), None)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Workload(Object):
+    kind: Kind
+    marks: Mapping[str, str] = field(default_factory=dict)  # jobtrail's own annotations
+    suspended: bool = False
+    touched: bool = False  # a controller has written its status
+    managed_by: str = ""
+    started_at: float | None = None
+    wanted: int = 1  # the children that it should have at work now
+    parallel: bool = False
+    completions: int = 1
+    tries: int | None = None
+    ended_pods: int = 0
+    selector: tuple[str, str] | None = None  # a label that all its pods have
+    containers: tuple[str, ...] = ()  # of its pod template, the one that does the work first
+
+
+@dataclass(frozen=True, slots=True)
+class Exit:
+    code: int
+    reason: str = ""
+    message: str = ""
+    at: float | None = None
+
+
+@dataclass(frozen=True, slots=True)
+class Run:
+    """One life of a container. A restart begins the next."""
+
+    number: int
+    started_at: float | None = None
+    exit: Exit | None = None
+    previous: bool = False  # its log is served only as the container's previous one
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Container:
+    name: str
+    role: Role = "main"
+    image: str = ""
+    waiting: str = ""  # the reason, while it waits
+    message: str = ""
+    runs: tuple[Run, ...] = ()  # the cluster remembers the last two
+
+    @property
+    def running(self) -> bool:
+        return bool(self.runs) and self.runs[-1].exit is None
+
+    @property
+    def exit(self) -> Exit | None:
+        """How it ended, unless it runs or waits to run again."""
+        return self.runs[-1].exit if self.runs and not self.waiting else None
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Pod(Object):
+    node: str = ""
+    phase: str = "Pending"
+    reason: str = ""
+    message: str = ""
+    restart_policy: str = "Never"
+    name_reusable: bool = False  # a replacement would have the same name
+    gates: tuple[str, ...] = ()
+    acknowledged: bool = False  # its kubelet has reported on it
+    default_container: str = ""
+    containers: tuple[Container, ...] = ()
+
+    @property
+    def over(self) -> bool:
+        return self.gone or self.phase in ("Succeeded", "Failed")
+
+    @property
+    def live(self) -> bool:
+        return not self.over and not self.deleting
+
+    @property
+    def running(self) -> bool:
+        return not self.over and any(container.running for container in self.containers)
+
+    @property
+    def node_lost(self) -> bool:
+        """Only the node controller calls a pod unready while its containers are still said to be ready."""
+        unready = self.condition("Ready", true=False)
+        if not unready or unready.reason == "ReadinessGatesNotReady":
+            return False
+        return unready.reason == "NodeNotReady" or bool(self.condition("ContainersReady"))
+
+    def container(self, name: str) -> Container | None:
+        return next((each for each in self.containers if each.name == name), None)
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Event(Object):
+    about: str  # a uid
+    about_name: str = ""
+    about_kind: str = ""
+    container: str = ""
+    warning: bool = True
+    reason: str = ""
+    message: str = ""
+    reporter: str = ""
+    last_seen: float = 0.0
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Admission(Object):
+    """Kueue's Workload object: a workload's place in a queue."""
+
+    active: bool = True
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Snapshot:
+    workload: Workload
+    children: tuple[Workload, ...] = ()
+    pods: tuple[Pod, ...] = ()  # oldest first
+    events: Mapping[str, tuple[Event, ...]] = field(default_factory=dict)  # by subject's uid, oldest first
+    admissions: tuple[Admission, ...] = ()
+    pods_visible: bool = True
+    cluster_time: float = 0.0  # by the API server's clock
+
+    def events_about(self, subject: Object) -> tuple[Event, ...]:
+        return self.events.get(subject.uid, ())

@@ -1,0 +1,24 @@
+"""A request to run a workload, and the marks that tie the workload to that request."""
+
+import uuid
+from dataclasses import dataclass, field
+
+RUN_LABEL = "jobtrail/run"
+ROUND_ANNOTATION = "jobtrail/round"
+SERIAL_ANNOTATION = "jobtrail/serial"
+TTL_ANNOTATION = "jobtrail/ttl-seconds"
+SUSPENDED_ANNOTATION = "jobtrail/suspended"
+
+
+@dataclass(frozen=True)
+class Submission:
+    """Give one to `follow` or `wait` in place of a name, and the workload is submitted first."""
+
+    job: object = field(repr=False)
+    """The manifest: YAML or JSON text or bytes, a file's path, a dict or a `V1Job`."""
+
+    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
+    """Names the step. The same id reattaches to the Job that it started, and never starts a twin."""
+
+    round: str = ""
+    """Changes when someone asks for the step to be done again, so that an earlier success does not count."""

@@ -1,0 +1,16 @@
+"""Keeping other people's text harmless inside our own sentences."""
+
+import re
+
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
+_LONGEST = 2000
+
+
+def plain(text: str) -> str:
+    """Make text one line of bounded length, so that it cannot pose as a line or an escape of ours."""
+    line = _CONTROLS.sub(" ", text).strip()
+    return line if len(line) <= _LONGEST else line[:_LONGEST] + "..."
+
+
+def counted(number: int, noun: str) -> str:
+    return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
