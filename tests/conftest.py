@@ -1,1 +1,1 @@
-pytest_plugins = ["tests.cluster.fixtures"]
+pytest_plugins = ["tests.artifacts", "tests.cluster.fixtures"]
