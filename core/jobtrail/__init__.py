@@ -6,20 +6,22 @@ from typing import TYPE_CHECKING
 from jobtrail.model.checkpoint import Checkpoint
 from jobtrail.model.connection import Connection
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.explanation import Explanation
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Gap, Outcome
 from jobtrail.model.submission import Submission
-from jobtrail.model.updates import Lines, Notice, Status
+from jobtrail.model.updates import Lines, Notice, Status, Update
 
 if TYPE_CHECKING:
-    from jobtrail.following.api import explain, follow, give_up
-    from jobtrail.following.blocking import run, updates, wait
+    from jobtrail.following.api import follow, give_up
+    from jobtrail.following.blocking import explain, run, updates, wait
 
 __version__ = "0.1.0"
 __all__ = [
     "Attempt",
     "Checkpoint",
     "Connection",
+    "Explanation",
     "Gap",
     "Lines",
     "Notice",
@@ -37,11 +39,9 @@ __all__ = [
     "wait",
 ]
 
-Update = Lines | Notice | Status | Outcome
-
 # Loaded on first use: Airflow imports this package each time that it parses a DAG.
-_LAZY = dict.fromkeys(("explain", "follow", "give_up"), "api") | dict.fromkeys(
-    ("run", "updates", "wait"), "blocking"
+_LAZY = dict.fromkeys(("follow", "give_up"), "api") | dict.fromkeys(
+    ("explain", "run", "updates", "wait"), "blocking"
 )
 
 

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field, fields
 from typing import Any
 
 from jobtrail.model.errors import SettingsError
@@ -22,7 +22,6 @@ class Cursor:
     digest: int = 0  # of the line with its stamp
     nth: int = 0  # among lines that are the same in both; 0 before the first line
     newest: int = 0  # the highest stamp shown, since stamps step backwards
-    partial: int = 0  # bytes already shown of the line after it
 
 
 @dataclass(slots=True)
@@ -60,6 +59,7 @@ class Clock:
     age: float  # the most that the cause can have lasted before it was first seen
     spent: float = 0.0
     evidence: int = 0  # the latest failure reported within the grace
+    said: list[int] = field(default_factory=list)  # digests of what has been said of it
 
 
 @dataclass(slots=True)
@@ -89,7 +89,9 @@ class Checkpoint:
     unsaid: list[Notice] = field(default_factory=list)
 
     def dumps(self) -> str:
-        return json.dumps({"version": VERSION, **asdict(self)}, separators=(",", ":"))
+        # Unlike `asdict`, the encoder copies each dict before it walks it, and a blocking wait's
+        # loop goes on in another thread meanwhile.
+        return json.dumps({"version": VERSION, **_fields(self)}, default=_fields, separators=(",", ":"))
 
     @classmethod
     def loads(cls, text: str) -> Checkpoint:
@@ -102,20 +104,25 @@ class Checkpoint:
         raise SettingsError(f"has format {version}, and this jobtrail reads format {VERSION}", "checkpoint")
 
 
+def _fields(record: Any) -> dict[str, Any]:
+    return {each.name: getattr(record, each.name) for each in fields(record)}
+
+
 def _checkpoint(data: dict[str, Any]) -> Checkpoint:
-    nested = {
-        "verdict": data["verdict"] and Ending(**data["verdict"]),
-        "pods": {uid: _pod(pod) for uid, pod in data["pods"].items()},
-        "clocks": {key: Clock(**clock) for key, clock in data["clocks"].items()},
-        "gaps": [Gap(**gap) for gap in data["gaps"]],
-        "unsaid": [Notice(**notice) for notice in data["unsaid"]],
-    }
-    return Checkpoint(**data | nested)
+    data["verdict"] = data["verdict"] and Ending(**data["verdict"])
+    data["pods"] = {uid: _pod(pod) for uid, pod in data["pods"].items()}
+    data["clocks"] = {key: Clock(**clock) for key, clock in data["clocks"].items()}
+    data["gaps"] = [Gap(**gap) for gap in data["gaps"]]
+    data["unsaid"] = [Notice(**notice) for notice in data["unsaid"]]
+    return Checkpoint(**data)
 
 
 def _pod(data: dict[str, Any]) -> PodRecord:
-    return PodRecord(**data | {"runs": [_run(run) for run in data["runs"]]})
+    data["runs"] = [_run(run) for run in data["runs"]]
+    return PodRecord(**data)
 
 
 def _run(data: dict[str, Any]) -> RunRecord:
-    return RunRecord(**data | {"exit": data["exit"] and Exit(**data["exit"]), "cursor": Cursor(**data["cursor"])})
+    data["exit"] = data["exit"] and Exit(**data["exit"])
+    data["cursor"] = Cursor(**data["cursor"])
+    return RunRecord(**data)

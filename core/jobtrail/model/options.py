@@ -76,7 +76,7 @@ def _option(default: object, *described: Any, **more: Any) -> Any:
 class Options:
     """Durations are in seconds, and None is no limit."""
 
-    kind: Kind | None = _option(
+    kind: Kind | None = _option(  # noqa: RUF009
         None,
         "Kind",
         "Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob. KIND/NAME says the same.",
@@ -116,7 +116,10 @@ class Options:
     )
     show_log: bool = _option(True, "Show log", "Show what the pods print.", parse_flag)
     containers: tuple[str, ...] = _option(
-        (), "Containers", "The containers to show, separated by commas; * is a wildcard. All by default.", _names
+        (),
+        "Containers",
+        "The containers to show, separated by commas; * is a wildcard. All by default.",
+        _names,
     )
     prefix: str = _option(
         "auto",
@@ -137,7 +140,10 @@ class Options:
         choices=("termination-message", "last-line"),
     )
     rules: str | None = _option(
-        None, "Rules", "YAML text, or a file's path, that adds, changes or switches off stuck rules.", _document
+        None,
+        "Rules",
+        "YAML text, or a file's path, that adds, changes or switches off stuck rules.",
+        _document,
     )
 
     @classmethod
@@ -146,7 +152,9 @@ class Options:
         values: dict[str, Any] = {}
         for name, value in given.items():
             if name not in OPTIONS:
-                hint = "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(name, OPTIONS, 1))
+                hint = "".join(
+                    f"; did you mean {near}?" for near in difflib.get_close_matches(name, OPTIONS, 1)
+                )
                 raise SettingsError(f"there is no such option{hint}", name)
             if value is not None and str(value).strip():
                 try:

@@ -37,7 +37,7 @@ class Ending:
     message: str = ""
     fix: str = ""
     rule: str = ""
-    seen_for: float | None = None
+    seen_for: float = 0.0
     at: float | None = None
     permanent: bool = False
     job_finished: bool = False  # false for a verdict taken from one container

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal
 
+from jobtrail.model.outcome import Outcome
 from jobtrail.model.text import plain
 
 State = Literal["pending", "queued", "running", "finishing"]
@@ -37,7 +38,10 @@ class Notice:
 
     def report(self) -> list[str]:
         """The lines to show, free of control characters."""
-        return [f"jobtrail: {plain(self.text)}", *([f"  cluster:  {plain(self.quote)}"] if self.quote else [])]
+        return [
+            f"jobtrail: {plain(self.text)}",
+            *([f"  cluster:  {plain(self.quote)}"] if self.quote else []),
+        ]
 
 
 @dataclass(frozen=True, slots=True)
@@ -46,3 +50,6 @@ class Status:
 
     state: State
     detail: str = ""
+
+
+Update = Lines | Notice | Status | Outcome

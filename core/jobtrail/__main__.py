@@ -1,0 +1,5 @@
+import sys
+
+from jobtrail.cli import main
+
+sys.exit(main())

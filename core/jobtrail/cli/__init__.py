@@ -1,0 +1,16 @@
+"""The `jobtrail` command."""
+
+from collections.abc import Sequence
+
+from jobtrail.cli.process import run_main
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    def command() -> int:
+        # Imported here, so that a signal during the imports is handled like any other.
+        from jobtrail.cli.arguments import parser
+        from jobtrail.cli.commands import execute
+
+        return execute(vars(parser().parse_args(argv)))
+
+    return run_main(command)

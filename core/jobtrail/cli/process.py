@@ -1,0 +1,53 @@
+"""Being a well-behaved process: signals, and pipes that close or stall. The Rundeck step shares this."""
+
+import os
+import select
+import signal
+import threading
+from collections.abc import Callable
+from contextlib import suppress
+
+_STALLED = 0.3  # seconds that a full pipe may hold up a process that has been told to end
+_interrupted = threading.Event()
+
+
+class Sink:
+    """An unbuffered pipe or terminal. Once its reader has gone, what is written to it is dropped."""
+
+    def __init__(self, fd: int) -> None:
+        self._fd = fd
+        self.closed = False
+
+    def write(self, data: bytes) -> None:
+        rest = memoryview(data)
+        while rest and not self.closed:
+            try:
+                rest = rest[self._write_some(rest) :]
+            except BlockingIOError:  # a parent such as Node has made the pipe non-blocking
+                select.select([], [self._fd], [])
+            except BrokenPipeError:
+                self.closed = True
+
+    def _write_some(self, data: memoryview) -> int:
+        if not _interrupted.is_set():
+            return os.write(self._fd, data)
+        if not select.select([], [self._fd], [], _STALLED)[1]:
+            raise BrokenPipeError
+        return os.write(self._fd, data[: select.PIPE_BUF])
+
+
+def run_main(main: Callable[[], int]) -> int:
+    """Run `main` with SIGTERM and SIGINT as one KeyboardInterrupt, and return 128 + the signal after it."""
+    received: list[int] = []
+
+    def interrupt(number: int, _frame: object) -> None:
+        received.append(number)
+        if len(received) == 1:  # a second signal must not cut short the clean-up that the first began
+            _interrupted.set()
+            raise KeyboardInterrupt
+
+    with suppress(KeyboardInterrupt):
+        for number in (signal.SIGTERM, signal.SIGINT):
+            signal.signal(number, interrupt)
+        return main()
+    return 128 + (received[0] if received else signal.SIGINT)

@@ -1,0 +1,131 @@
+"""Joins the many reads of one container run's log into one: where to resume, and when it is whole."""
+
+from jobtrail.decisions.log_reader import LONGEST_LINE, LogReader
+from jobtrail.decisions.stamps import SECOND, STAMP, unstamped
+from jobtrail.model.checkpoint import Cursor
+
+# A line that was not shown yet can be stamped before one that was, so a resume starts this much earlier.
+_OVERLAP = 2
+
+
+class KubeletError(Exception):
+    """The body of a 200 was not a log."""
+
+
+class Continuation:
+    """Call `open` for each read, and `close` or `fail` after it. After a clean end, ask `confirm`."""
+
+    def __init__(self, cursor: Cursor, longest: int = LONGEST_LINE) -> None:
+        self._longest = longest
+        self.reader = LogReader(cursor, 0, longest)
+        self.lost = False  # the cursor's line was rotated away; the caller says so, and clears this
+        self.unconfirmed = False  # the last read ended cleanly, which proves nothing by itself
+        self.drained = False  # as far as is known, everything that was written has been shown
+        self._whole_file = False
+        self._repeated = False
+        self._earlier_ending: bytes | None = None
+
+    @property
+    def cursor(self) -> Cursor:
+        return self.reader.cursor
+
+    @property
+    def since(self) -> int | None:
+        """The second to ask from, or None for all that the kubelet has."""
+        if self._whole_file or not self.cursor.stamp:
+            return None
+        return self.cursor.stamp // SECOND - _OVERLAP
+
+    def open(self, now: float) -> LogReader:
+        self._earlier_ending = self.reader.ending if self.unconfirmed else None
+        self.reader, self.unconfirmed = LogReader(self.cursor, now, self._longest), False
+        return self.reader
+
+    def close(self) -> None:
+        """The response ended by itself, or its reader stopped."""
+        reader = self.reader
+        if reader.stop == "kubelet-error" or (reader.unfinished and not STAMP.match(reader.unfinished)):
+            self.drained &= not reader.found or reader.ending == reader.unfinished
+            raise KubeletError(reader.ending.decode(errors="replace"))
+        if reader.stop == "past-cursor":
+            self._missed()
+        elif reader.stop:
+            self.fail()
+        else:
+            self.drained = not reader.lagging if reader.found else self.drained and not reader.ending
+            self._whole_file &= not reader.found
+            self._repeated = reader.ending == self._earlier_ending
+            self.unconfirmed = True
+
+    def fail(self) -> None:
+        """The read broke off, or a request failed: the container may have gone on without us."""
+        self.drained = self.unconfirmed = False
+        self._whole_file &= not self.reader.found
+
+    def keeps_up(self, last_line: bytes) -> bool:
+        """Whether a quiet response is quiet because the log is, given the log's last line."""
+        return _checked(last_line) in (b"", self.reader.ending)
+
+    def confirm(self, last_line: bytes) -> bool:
+        """Whether the clean end was the end of the log, given the log's last line."""
+        if not _checked(last_line) and self.drained:
+            return True  # rotated after its last line
+        ending = self.reader.ending
+        # Of a long line the kubelet returns only the last piece, under a stamp of its own.
+        saw_all = last_line == ending or (self._repeated and ending.endswith(unstamped(last_line)))
+        if saw_all and self.reader.found:
+            return True
+        self.drained = False
+        if saw_all:
+            self._missed()
+        elif self._repeated:
+            self._whole_file = True  # the node's clock stepped back past our overlap
+        return False
+
+    def last_words(self) -> list[bytes]:
+        """The line that had no newline, once no read can complete it."""
+        whole = self.reader.found and self.drained and STAMP.match(self.reader.unfinished)
+        return [unstamped(self.reader.unfinished)] if whole else []
+
+    def _missed(self) -> None:
+        """Look through the whole file before calling the cursor's line lost; then all of it is new."""
+        self.drained = self.unconfirmed = False
+        if self._whole_file:
+            self.lost, self.reader = True, LogReader(Cursor(), 0, self._longest)
+        self._whole_file = not self._whole_file
+
+
+def _checked(last_line: bytes) -> bytes:
+    if last_line and not STAMP.match(last_line):
+        raise KubeletError(last_line.decode(errors="replace"))
+    return last_line
+
+
+class LateStart:
+    """Guesses whether a log that we came to late had been rotated already. The API does not say.
+
+    It had, most likely, if it opens at a steady pace that would have filled a file since the start.
+    """
+
+    _FILE = 8 * 2**20  # what a default 10 MiB file holds, less the runtime's framing
+    _SAMPLE = 2 * SECOND
+    _PAUSE = SECOND // 2
+    _LATE = 5
+
+    def __init__(self, started_at: float, opened_at: float) -> None:
+        self._started_at, self._opened_at = started_at, opened_at
+        self._first = self._latest = self._size = 0
+        self._sampling = True
+
+    def rotated(self, stamp: int, size: int) -> bool:
+        """Take each chunk's size and last stamp. True at most once."""
+        if not (self._sampling and stamp):
+            return False
+        self._first = self._first or stamp
+        self._sampling = not self._latest or stamp - self._latest < self._PAUSE
+        self._latest, self._size = stamp, self._size + size
+        if not self._sampling or stamp - self._first < self._SAMPLE:
+            return False
+        self._sampling = False
+        unseen = min(self._first / SECOND, self._opened_at) - self._started_at
+        return unseen >= self._LATE and unseen * self._size * SECOND / (stamp - self._first) >= self._FILE

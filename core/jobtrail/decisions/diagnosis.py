@@ -1,0 +1,98 @@
+"""Why a workload is not running, and whether that matters while its other pods are at work."""
+
+from dataclasses import dataclass, replace
+
+from jobtrail.decisions.classifier import classify
+from jobtrail.decisions.rules import Rules, built_in
+from jobtrail.decisions.signals import Group, signals
+from jobtrail.model.checkpoint import PodRecord, RunRecord
+from jobtrail.model.diagnosis import Finding, Signal
+from jobtrail.model.snapshot import Pod, Snapshot, Workload
+from jobtrail.model.text import counted
+from jobtrail.model.updates import Status
+
+
+@dataclass(frozen=True, slots=True)
+class Diagnosis:
+    status: Status
+    findings: tuple[Finding, ...]  # the gravest first
+
+
+class Diagnoser:
+    def __init__(self, rules: Rules | None = None) -> None:
+        self._rules = rules  # None: the built-in ones, which a healthy wait never needs to load
+        self._pull_errors: dict[str, str] = {}
+
+    def diagnose(self, snapshot: Snapshot) -> Diagnosis:
+        groups = [*signals(snapshot, self._pull_errors), *self._fatal_exits(snapshot)]
+        found = [finding for group in groups if (finding := self._classify(group))]
+        blocked = {id(finding.signal.subject) for finding in found if finding.rule.action == "fail"}
+        working = [pod for pod in snapshot.pods if _at_work(pod) and id(pod) not in blocked]
+        teams = {_team(pod, snapshot.workload) for pod in working}
+        teams |= {owner for pod in working for owner in pod.owners}
+        findings = [
+            replace(finding, shielded=True)
+            if finding.rule.action == "fail" and _team(finding.signal.subject, snapshot.workload) in teams
+            else finding
+            for finding in found
+        ]
+        findings.sort(key=lambda finding: (not finding.fatal, finding.rule.grace))
+        return Diagnosis(_status(snapshot, findings, len(working)), tuple(findings))
+
+    def explain(self, pod: PodRecord, run: RunRecord | None = None) -> Finding | None:
+        """What ended a container run, or without one, what was done to the pod."""
+        if run and run.exit:
+            reason, message = run.exit.reason, run.exit.message
+            return self._classify(
+                (Signal(source="exit", reason=reason, message=message, container=run.container),)
+            )
+        return self._classify((Signal(source="exit", reason=pod.fate, message=pod.fate_message),))
+
+    def _classify(self, group: Group) -> Finding | None:
+        return classify(group, built_in() if self._rules is None else self._rules)
+
+    def _fatal_exits(self, snapshot: Snapshot) -> list[Group]:
+        """Endings are only explained, unless the user has a rule that gives up on one."""
+        rules = tuple(rule for rule in self._rules or () if rule.action == "fail")
+        if not any(match.source == "exit" for rule in rules for match in rule.match):
+            return []
+        groups = [(signal,) for pod in snapshot.pods for signal in _exits(pod)]
+        return [group for group in groups if classify(group, rules)]
+
+
+def _exits(pod: Pod) -> list[Signal]:
+    found = [
+        Signal(
+            source="exit", reason=run.exit.reason, message=run.exit.message, subject=pod, container=each.name
+        )
+        for each in pod.containers
+        for run in each.runs
+        if run.exit and run.exit.code
+    ]
+    if done_to_it := pod.condition("DisruptionTarget") or (pod if pod.reason else None):
+        found.append(Signal(source="exit", reason=done_to_it.reason, message=done_to_it.message, subject=pod))
+    return found
+
+
+def _at_work(pod: Pod) -> bool:
+    return pod.live and pod.running and not pod.node_lost
+
+
+def _team(subject: Pod | Workload | None, workload: Workload) -> str | None:
+    """Pods stand in for each other only within a role: idle workers do not excuse their launcher."""
+    if isinstance(subject, Pod):
+        return subject.labels.get(workload.kind.role_label or "", "")
+    return subject.uid if subject and not subject.kind.has_roles else None
+
+
+def _status(snapshot: Snapshot, findings: list[Finding], working: int) -> Status:
+    evident = [finding for finding in findings if not finding.signal.settle]
+    if working and not any(finding.fatal for finding in findings):
+        return Status("running", f"{counted(working, 'pod')} at work" if snapshot.workload.parallel else "")
+    if evident:
+        return Status("queued" if evident[0].rule.queued else "pending", evident[0].summary)
+    if not snapshot.pods_visible:
+        return Status("running", "its pods cannot be seen")
+    return Status(
+        "pending", "its pod is starting" if any(pod.live for pod in snapshot.pods) else "it has no pod"
+    )

@@ -1,0 +1,50 @@
+"""Endings that do not come from the workload: it cannot be found, or the cluster cannot."""
+
+from collections.abc import Sequence
+
+from jobtrail.model.durations import format_duration
+from jobtrail.model.kinds import Kind
+from jobtrail.model.outcome import Ending
+from jobtrail.model.snapshot import Event
+
+INTERRUPTED = Ending(
+    status="interrupted", reason="Interrupted", summary="is no longer followed: the wait was cancelled"
+)
+
+
+def not_found(
+    kind: Kind, namespace: str, waited: float, events: Sequence[Event], cluster_time: float
+) -> Ending:
+    """Events under the same name may be yesterday's Job's, so they give a hint and no verdict."""
+    within = f", and did not appear within {format_duration(waited)}" if waited else ""
+    endings = [
+        e
+        for e in events
+        if e.about_kind == kind.name and e.reason in kind.success_events + kind.failure_events
+    ]
+    message, fix = "", "check its name, the namespace and the context"
+    if last := max(endings, key=lambda event: event.version, default=None):
+        message = (
+            f"one of that name ended {format_duration(cluster_time - last.last_seen)} ago: {last.reason}"
+        )
+        fix = "if that was this one, raise its ttlSecondsAfterFinished, or let jobtrail submit it"
+    summary = f"does not exist in {namespace}{within}"
+    return Ending(status="gone", reason="NotFound", summary=summary, message=message, fix=fix)
+
+
+def cannot_follow(problem: str, *, denied: bool) -> Ending:
+    """The first contact failed. One line, with the cause and the fix in it."""
+    summary = f"cannot be followed: {problem}"
+    if denied:
+        return Ending(status="denied", reason="AccessDenied", summary=summary)
+    return Ending(status="unreachable", reason="Unreachable", summary=summary)
+
+
+def contact_lost(problem: str, seconds: float, *, denied: bool) -> Ending:
+    return Ending(
+        status="denied" if denied else "unreachable",
+        reason="ContactLost",
+        summary=f"may still be running, but the cluster has been out of reach for {format_duration(seconds)}",
+        message=problem,
+        fix="wait for it again once the cluster is back, or raise reconnect_timeout",
+    )

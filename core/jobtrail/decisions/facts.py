@@ -1,0 +1,46 @@
+"""What a message shows only to one who counts: that a wait can never end by itself."""
+
+import re
+from decimal import Decimal
+
+from jobtrail.model.diagnosis import Fact
+
+_NO_NODES = "no nodes available to schedule pods"
+# The scheduler says `Insufficient cpu` of a busy node and of a small one. Its preemption report differs.
+_NO_NODE_COULD_BE_FREED = re.compile(r"preemption: 0/(\d+) nodes are available: \1 Preemption is not helpful")
+_NODE_REASON = re.compile(r"(?:: |, )\d+ ([^,]+)")
+_NEVER_CHANGES = re.compile(r"node\(s\) (didn't match Pod's node affinity|had (untolerated )?taint)")
+# Preemption cannot help with these either, and yet they end when other pods come or go.
+_DEPENDS_ON_OTHERS = re.compile(r"match pod affinity|allocate all claims|enough free storage")
+
+_QUOTA = re.compile(r"exceeded quota: \S+ requested: (\S+), used: \S+ limited: ([^\s\]]+)")
+_QUANTITY = re.compile(r"([0-9.]+(?:e[-+]?[0-9]+)?)([numkKMGTPE]?)(i?)")
+_POWERS = {"n": -3, "u": -2, "m": -1, "": 0, "k": 1, "K": 1, "M": 2, "G": 3, "T": 4, "P": 5, "E": 6}
+
+
+def scheduling_facts(message: str) -> tuple[Fact, ...]:
+    reasons = _NODE_REASON.findall(message.partition("preemption: ")[0])
+    unfit = (
+        message.startswith(_NO_NODES)
+        or (_NO_NODE_COULD_BE_FREED.search(message) and not _DEPENDS_ON_OTHERS.search(message))
+        or (reasons and all(map(_NEVER_CHANGES.match, reasons)))
+    )
+    return ("no-node-could-fit",) if unfit else ()
+
+
+def refusal_facts(message: str) -> tuple[Fact, ...]:
+    if not (quota := _QUOTA.search(message)):
+        return ()
+    requested, limited = map(_amounts, quota.groups())
+    too_large = any(amount > limited.get(resource, amount) for resource, amount in requested.items())
+    return ("exceeds-whole-quota",) if too_large else ()
+
+
+def _amounts(text: str) -> dict[str, Decimal]:
+    """Read `requests.cpu=500m,requests.memory=1Gi`."""
+    amounts = {}
+    for resource, _, quantity in (pair.partition("=") for pair in text.split(",")):
+        if parts := _QUANTITY.match(quantity):
+            number, prefix, binary = parts.groups()
+            amounts[resource] = Decimal(number) * Decimal(1024 if binary else 1000) ** _POWERS[prefix]
+    return amounts

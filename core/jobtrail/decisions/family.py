@@ -1,0 +1,137 @@
+"""Which objects are ours, and which are worth asking the cluster for."""
+
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import replace
+
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.kinds import ADMISSIONS, EVENTS, NAME, PODS, Kind
+from jobtrail.model.snapshot import Admission, Event, Object, Pod, Query, Snapshot, Workload
+
+ABOUT = "involvedObject.uid"
+ABOUT_NAME = "involvedObject.name"
+_QUEUED_JOB = "kueue.x-k8s.io/job-uid"
+_POD_GROUP = "kueue.x-k8s.io/pod-group-name"
+# Events can be selected by one subject at a time, so a large workload is judged by a sample.
+_SAMPLE = 4
+
+
+def value_of(thing: Object, field: str) -> str | None:
+    """What a query on this field or label compares."""
+    if field == NAME:
+        return thing.name
+    if isinstance(thing, Event):
+        return thing.about if field == ABOUT else thing.about_name
+    return thing.labels.get(field)
+
+
+def pod_query(workload: Workload) -> Query:
+    return Query(PODS, *(workload.selector or (NAME, workload.name)))
+
+
+def interests(snapshot: Snapshot) -> set[Query]:
+    """What must be watched to explain this snapshot."""
+    workload, kind = snapshot.workload, snapshot.workload.kind
+    starting = [pod for pod in snapshot.pods if pod.live and _starting(pod)]
+    subjects: list[Object] = [workload, *_sample_of(starting)]
+    subjects += [child for child in snapshot.children if is_short(child, snapshot)][:_SAMPLE]
+    queries = {Query(kind, NAME, workload.name), pod_query(workload)}
+    queries |= {
+        Query(child.kind, child.field, child.value.format(name=workload.name)) for child in kind.children
+    }
+    queries |= {Query(EVENTS, ABOUT, subject.uid) for subject in subjects}
+    gated = [pod for pod in starting if pod.gates][:1]
+    # Stay with the queue until a pod runs, to hear that the workload was admitted.
+    just_admitted = snapshot.admissions and not any(pod.running for pod in snapshot.pods)
+    if workload.suspended or gated or just_admitted:
+        queries.add(Query(ADMISSIONS, _QUEUED_JOB, workload.uid))
+        queries |= {Query(ADMISSIONS, NAME, each.name) for each in snapshot.admissions if not gated}
+        for pod in gated:
+            group = pod.labels.get(_POD_GROUP)
+            queries.add(Query(ADMISSIONS, NAME, group) if group else Query(ADMISSIONS, _QUEUED_JOB, pod.uid))
+    return queries
+
+
+def _starting(pod: Pod) -> bool:
+    held = any(each.waiting not in ("", "PodInitializing", "CrashLoopBackOff") for each in pod.containers)
+    return held or (pod.phase == "Pending" and not pod.running)
+
+
+def _sample_of(pods: list[Pod]) -> list[Pod]:
+    """The oldest with a node and the oldest without: they wait for different things."""
+    placed, unplaced = [pod for pod in pods if pod.node], [pod for pod in pods if not pod.node]
+    return placed[:_SAMPLE] + unplaced[: _SAMPLE // 2]
+
+
+def offspring(owner: Workload, snapshot: Snapshot) -> list[Object]:
+    """What it created. A bare pod counts as its own."""
+    pods = [pod for pod in snapshot.pods if owner.uid in pod.owners or owner.uid == pod.uid]
+    return [*(child for child in snapshot.children if owner.uid in child.owners), *pods]
+
+
+def is_short(owner: Workload, snapshot: Snapshot) -> bool:
+    """Whether it lacks a child that its controller should be creating."""
+    kind = owner.kind
+    if (
+        owner.gone
+        or owner.suspended
+        or any(map(owner.condition, (kind.succeeded, kind.failed, kind.failing)))
+    ):
+        return False
+    present = [each for each in offspring(owner, snapshot) if not (each.gone or each.deleting)]
+    if not kind.has_roles:  # a Job replaces its pods as they end; the others keep theirs
+        present = [each for each in present if isinstance(each, Pod) and not each.over]
+    return len(present) < owner.wanted
+
+
+def assemble(workload: Workload, objects: Iterable[Object], checkpoint: Checkpoint) -> Snapshot:
+    """Sort what the queries returned. Labels only narrow the search: owners decide what is ours."""
+    found = sorted({each.uid + type(each).__name__: each for each in objects}.values(), key=_age)
+    children = _descendants(workload.kind, [each for each in found if isinstance(each, Workload)], checkpoint)
+    owners = {workload.uid, *checkpoint.owners}
+    pods = [
+        each
+        for each in found
+        if isinstance(each, Pod)
+        and (each.uid == workload.uid or each.uid in checkpoint.pods or not owners.isdisjoint(each.owners))
+    ]
+    events = defaultdict(list)
+    for event in sorted((each for each in found if isinstance(each, Event)), key=lambda each: each.version):
+        events[event.about].append(event)
+    return Snapshot(
+        workload=workload,
+        children=children,
+        pods=tuple(pods),
+        events={uid: tuple(about) for uid, about in events.items()},
+        admissions=tuple(each for each in found if isinstance(each, Admission) and not each.gone),
+    )
+
+
+def with_departed(snapshot: Snapshot, checkpoint: Checkpoint) -> Snapshot:
+    """Add the pods that were deleted while nobody watched, given a snapshot that lists all that exist."""
+    listed = {pod.uid for pod in snapshot.pods}
+    departed = [
+        Pod(uid=uid, name=record.name, created_at=record.created_at, node=record.node, gone=True)
+        for uid, record in checkpoint.pods.items()
+        if uid not in listed
+    ]
+    return (
+        replace(snapshot, pods=tuple(sorted((*snapshot.pods, *departed), key=_age))) if departed else snapshot
+    )
+
+
+def _descendants(kind: Kind, candidates: list[Workload], checkpoint: Checkpoint) -> tuple[Workload, ...]:
+    """Owners are remembered: a recreated child's pods are still ours while they end."""
+    children: list[Workload] = []
+    for generation in kind.children:
+        owners = {checkpoint.uid, *checkpoint.owners}
+        born = [
+            each for each in candidates if each.kind is generation.kind and not owners.isdisjoint(each.owners)
+        ]
+        checkpoint.owners += [each.uid for each in born if each.uid not in owners]
+        children += born
+    return tuple(children)
+
+
+def _age(thing: Object) -> tuple[float, str]:
+    return thing.created_at, thing.name

@@ -1,0 +1,180 @@
+"""Loads the built-in rules, and lays a user's over them."""
+
+import difflib
+import re
+from collections.abc import Callable, Collection, Mapping
+from dataclasses import replace
+from functools import cache, lru_cache
+from importlib.resources import files
+from typing import Any, get_args
+
+import yaml
+
+from jobtrail.decisions.documents import load_documents
+from jobtrail.model.diagnosis import Fact, Match, Rule, Source
+from jobtrail.model.durations import parse_duration
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.options import parse_flag
+
+VERSION = 1
+PLACEHOLDER = re.compile(r"\{(\w+)\}")
+_ALWAYS_KNOWN = ("container", "image", "node", "reason")
+
+Rules = tuple[Rule, ...]
+Readers = Mapping[str, Callable[[Any], object]]
+
+
+@cache
+def built_in() -> Rules:
+    text = files(__package__).joinpath("rules.yaml").read_bytes()
+    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
+    return tuple(_rule(entry, None) for entry in yaml.load(text, loader)["rules"])
+
+
+@lru_cache(maxsize=16)
+def with_overrides(source: str | bytes) -> Rules:
+    """A known id changes that rule in place. A new id is a new rule, and comes before all of ours."""
+    known = {rule.id: rule for rule in built_in()}
+    changed: dict[str, Rule] = {}
+    try:
+        entries = [entry for document in load_documents(source) for entry in _entries(document)]
+        for position, entry in enumerate(entries, 1):
+            rule_id = _id_of(entry, position)
+            if rule_id in changed:
+                raise ValueError(f"rule {rule_id} is given twice")
+            if rule_id not in known and "match" not in entry:
+                raise ValueError(f"rule {rule_id}: match: a new rule needs one{_hint(rule_id, known)}")
+            changed[rule_id] = _rule(entry, known.get(rule_id))
+    except ValueError as error:
+        raise SettingsError(str(error), "rules") from None
+    rules = {name: rule for name, rule in changed.items() if name not in known} | known | changed
+    return tuple(rule for rule in rules.values() if rule.enabled)
+
+
+def _entries(document: Any) -> list[Any]:
+    if isinstance(document, dict) and "id" in document:
+        return [document]
+    if isinstance(document, dict):
+        document = _read(document, {"version": _version, "rules": lambda rules: rules}).get("rules", [])
+    if not isinstance(document, list):
+        raise ValueError("must be a list of rules, alone or under `rules:`")
+    return document
+
+
+def _version(value: object) -> None:
+    if str(value) != str(VERSION):
+        raise ValueError(f"this jobtrail reads format {VERSION}, not {value}")
+
+
+def _id_of(entry: Any, position: int) -> str:
+    rule_id = str(entry.get("id") or "").strip() if isinstance(entry, dict) else ""
+    if not re.fullmatch(r"[\w.-]+", rule_id):
+        raise ValueError(f"rule {position}: id: every rule needs one, of letters, digits and '-'")
+    return rule_id
+
+
+def _rule(entry: Mapping[str, Any], base: Rule | None) -> Rule:
+    try:
+        values = _read(entry, _RULE_FIELDS)
+        if base is None:
+            _require(values, "match", "summary")
+        rule = replace(base, **values) if base else Rule(**values)
+        if values.get("action") == "fail" and (base is None or base.action == "warn"):
+            _require(values, "grace")
+        if rule.action == "warn" and values.get("grace") and "action" not in values:
+            raise ValueError("grace: has no effect on a rule that only warns; add `action: fail`")
+        _check_placeholders(rule, values)
+    except ValueError as error:
+        raise ValueError(f"rule {entry['id']}: {error}") from None
+    return rule
+
+
+def _read(entry: Any, readers: Readers) -> dict[str, Any]:
+    if not isinstance(entry, dict):
+        raise ValueError(f"must have fields such as {next(iter(readers))}")
+    values = {}
+    for name, value in entry.items():
+        if name not in readers:
+            raise ValueError(f"{name}: there is no such field{_hint(str(name), readers)}")
+        try:
+            if value is not None:
+                values[name] = readers[name](value)
+        except ValueError as error:
+            raise ValueError(f"{name}: {error}") from None
+    return values
+
+
+def _require(values: Mapping[str, Any], *names: str) -> None:
+    for name in names:
+        if name not in values:
+            raise ValueError(f"{name}: is missing")
+
+
+def _hint(word: str, known: Collection[str]) -> str:
+    return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(word, known, 1))
+
+
+def _check_placeholders(rule: Rule, given: Mapping[str, Any]) -> None:
+    groups = [name for match in rule.match if match.message for name in match.message.groupindex]
+    for field in ("summary", "fix"):
+        for name in PLACEHOLDER.findall(given.get(field, "")):
+            if name not in (*_ALWAYS_KNOWN, *groups):
+                known = ", ".join(_ALWAYS_KNOWN)
+                raise ValueError(f"{field}: {{{name}}} is neither one of {known}, nor a group of `message`")
+
+
+def _matches(value: Any) -> tuple[Match, ...]:
+    matches = [_read(entry, _MATCH_FIELDS) for entry in _listed(value)]
+    for match in matches:
+        _require(match, "source")
+    return tuple(Match(**match) for match in matches)
+
+
+def _pattern(value: Any) -> re.Pattern[str]:
+    try:
+        return re.compile(
+            "|".join(f"(?:{_text(each)})" for each in _listed(value)), re.IGNORECASE | re.DOTALL
+        )
+    except re.error as error:
+        raise ValueError(f"{value!r} is not a regular expression: {error.msg}") from None
+
+
+def _listed(value: Any) -> list[Any]:
+    if value == []:
+        raise ValueError("must not be empty")
+    return value if isinstance(value, list) else [value]
+
+
+def _text(value: Any) -> str:
+    if isinstance(value, dict | list | bool) or value is None or not str(value).strip():
+        raise ValueError(f"must be text, not {value!r}; put it in quotes")
+    return str(value).strip()
+
+
+def _one_of(*choices: str) -> Callable[[Any], str]:
+    def read(value: Any) -> str:
+        if (choice := str(value).strip().lower()) not in choices:
+            raise ValueError(f"{value!r} is not one of {', '.join(choices)}")
+        return choice
+
+    return read
+
+
+_MATCH_FIELDS: Readers = {
+    "source": _one_of(*get_args(Source)),
+    "reason": _pattern,
+    "message": _pattern,
+    "reporter": _pattern,
+    "when": _one_of(*get_args(Fact)),
+}
+_RULE_FIELDS: Readers = {
+    "id": _text,
+    "match": _matches,
+    "action": _one_of("fail", "warn"),
+    "grace": parse_duration,
+    "queued": parse_flag,
+    "clock": _text,
+    "summary": _text,
+    "fix": _text,
+    "enabled": parse_flag,
+}

@@ -1,0 +1,110 @@
+"""How the workload ended, by its own word. Counters and pods mislead, so only conditions decide."""
+
+from jobtrail.decisions.ledger import DELETED
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.kinds import COMPLETION_INDEX
+from jobtrail.model.outcome import Ended, Ending
+from jobtrail.model.snapshot import Condition, Pod, Snapshot, Workload
+
+# Seconds to stay on after the verdict is known:
+_FOR_STOPPING_PODS = 45  # they have 30 by default, and may use them to say why they stop
+_FOR_FINAL_CONDITION = 5
+_FOR_LAST_EVENT = 1  # it can arrive after the deletion
+
+
+def verdict(snapshot: Snapshot, checkpoint: Checkpoint, main_container: str | None) -> Ending | None:
+    workload = snapshot.workload
+    ending = _by_container(snapshot, main_container) if main_container else None
+    ending = ending or by_conditions(workload) or checkpoint.verdict
+    itself = checkpoint.pods.get(workload.uid)
+    if ending and not (ending.status == "failed" and itself and itself.fate == DELETED):
+        return ending
+    if workload.gone or workload.deleting:
+        return _by_events(snapshot) or Ending(
+            status="gone", reason=DELETED, summary="was deleted before it ended"
+        )
+    return None
+
+
+def by_conditions(workload: Workload) -> Ending | None:
+    kind = workload.kind
+    decisive: tuple[tuple[str | None, Ended], ...] = (
+        (kind.failed, "failed"),
+        (kind.succeeded, "succeeded"),
+        (kind.failing, "failed"),
+        (kind.succeeding, "succeeded"),
+    )
+    for name, status in decisive:
+        if found := workload.condition(name):
+            reason = found.reason or found.type
+            return Ending(
+                status=status, reason=reason, message=found.message, at=found.since, job_finished=True
+            )
+    return None
+
+
+def linger(snapshot: Snapshot, ending: Ending) -> float:
+    """How long after the verdict it is still worth waiting for more."""
+    workload = snapshot.workload
+    awaiting_final = ending.job_finished and not workload.gone and not _final(workload)
+    stopping = any(
+        pod.running and not pod.node_lost and (pod.deleting or awaiting_final)
+        for pod in snapshot.pods
+        if ending.is_verdict or pod.uid == workload.uid
+    )
+    if stopping and not workload.kind.has_roles:
+        return _FOR_STOPPING_PODS
+    if awaiting_final and not workload.deleting:
+        return _FOR_FINAL_CONDITION
+    return 0 if ending.is_verdict else _FOR_LAST_EVENT
+
+
+def _final(workload: Workload) -> Condition | None:
+    return workload.condition(workload.kind.succeeded) or workload.condition(workload.kind.failed)
+
+
+def _by_events(snapshot: Snapshot) -> Ending | None:
+    kind = snapshot.workload.kind
+    for event in snapshot.events_about(snapshot.workload):
+        succeeded = event.reason in kind.success_events
+        if succeeded or event.reason.partition("/")[0] in kind.failure_events:
+            status: Ended = "succeeded" if succeeded else "failed"
+            return Ending(
+                status=status,
+                reason=event.reason,
+                message=event.message,
+                at=event.last_seen,
+                job_finished=True,
+            )
+    return None
+
+
+def _by_container(snapshot: Snapshot, name: str) -> Ending | None:
+    workload = snapshot.workload
+    finished = bool(_final(workload))
+    exits = [(pod, each.exit) for pod in snapshot.pods if (each := pod.container(name)) and each.exit]
+    done = {_share_of_work(pod, workload): exit_.at for pod, exit_ in exits if exit_.code == 0}
+    needed = workload.completions
+    if workload.kind.has_roles or (workload.parallel and needed == 1):  # no fixed count: all must finish
+        needed = len(
+            {_share_of_work(pod, workload) for pod in snapshot.pods if pod.container(name) and pod.live}
+            | set(done)
+        )
+    if done and len(done) >= needed:
+        at = max(filter(None, done.values()), default=None)
+        return Ending(status="succeeded", reason="MainContainerSucceeded", at=at, job_finished=finished)
+    for pod, exit_ in exits:
+        # A pod that ends, restarts or is taken away is the Job's to retry. One that a sidecar holds is not.
+        held = pod.live and any(each.role == "main" and each.running for each in pod.containers)
+        if exit_.code and held and pod.restart_policy == "Never" and not pod.condition("DisruptionTarget"):
+            return Ending(status="failed", reason="MainContainerFailed", at=exit_.at, job_finished=finished)
+    return None
+
+
+def _share_of_work(pod: Pod, workload: Workload) -> tuple[str | None, ...]:
+    """Equal for a pod and its replacement, where they are known to do the same part."""
+    kind = workload.kind
+    place = tuple(
+        pod.labels.get(label or "") for label in (kind.role_label, *kind.index_labels, COMPLETION_INDEX)
+    )
+    return place if any(place) else (pod.uid,)

@@ -1,0 +1,80 @@
+"""The library, for asyncio."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import aclosing, asynccontextmanager
+from dataclasses import replace
+from os import PathLike
+from typing import Any
+
+from jobtrail.following.outbox import Outbox
+from jobtrail.following.request import Request, prepare
+from jobtrail.following.wait import Wait
+from jobtrail.kube.source import Source, shared_source
+from jobtrail.kube.tasks import stop
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.connection import Connection
+from jobtrail.model.outcome import Outcome
+from jobtrail.model.submission import Submission
+from jobtrail.model.updates import Update
+
+
+async def follow(
+    target: str | Submission,
+    *,
+    checkpoint: Checkpoint | None = None,
+    cancel: asyncio.Event | None = None,
+    tidy: bool = True,
+    **settings: Any,
+) -> AsyncGenerator[Update, None]:
+    """Yield what happens to a workload. The last update is its Outcome.
+
+    `target` is `[KIND/]NAME`, or a Submission. `settings` are `namespace`, `kubeconfig`, `context`,
+    `connection`, and any of the Options. A wrong one raises SettingsError; nothing else is raised.
+
+    Closing or cancelling the stream leaves the Job alone. Setting `cancel` calls it off: `on_give_up`
+    is applied, and the outcome is `interrupted`. Without `tidy`, the Job is left alone at any outcome.
+    """
+    checkpoint = Checkpoint() if checkpoint is None else checkpoint
+    outbox = Outbox(checkpoint)
+
+    async def wait() -> Outcome:
+        async with connected(target, checkpoint, **settings) as (request, source):
+            return await Wait(request, source, checkpoint, outbox, tidy=tidy).run(cancel or asyncio.Event())
+
+    task = asyncio.create_task(wait())
+    task.add_done_callback(lambda _: outbox.close())
+    try:
+        while update := await outbox.take():
+            yield update
+        yield task.result()
+    finally:
+        await stop([task])
+
+
+async def give_up(checkpoint: Checkpoint, **settings: Any) -> Outcome:
+    """Apply `on_give_up` to the workload that a checkpoint follows, as if the user had cancelled."""
+    cancel = asyncio.Event()
+    cancel.set()
+    async with aclosing(follow(checkpoint.name, checkpoint=checkpoint, cancel=cancel, **settings)) as stream:
+        return next(each for each in [update async for update in stream] if isinstance(each, Outcome))
+
+
+@asynccontextmanager
+async def connected(
+    target: str | Submission,
+    checkpoint: Checkpoint,
+    *,
+    namespace: str | None = None,
+    kubeconfig: str | PathLike[str] | None = None,
+    context: str | None = None,
+    connection: Connection | None = None,
+    **options: object,
+) -> AsyncIterator[tuple[Request, Source]]:
+    connection = connection or Connection()
+    if kubeconfig or context:
+        kubeconfig = str(kubeconfig) if kubeconfig else connection.kubeconfig
+        connection = replace(connection, kubeconfig=kubeconfig, context=context or connection.context)
+    request = await asyncio.to_thread(prepare, target, namespace, connection, checkpoint, options)
+    async with shared_source(connection, request.profile, request.namespace) as source:
+        yield request, source

@@ -1,0 +1,116 @@
+"""The library, for programs without an event loop, or inside one that they must not use.
+
+The wait runs on a thread of its own, so that a caller who is slow or stalled delays no decision.
+"""
+
+import asyncio
+import threading
+from collections.abc import Awaitable, Callable, Iterator
+from concurrent.futures import Future
+from contextlib import contextmanager
+from typing import Any, TypeVar
+
+from jobtrail.following.api import connected, follow
+from jobtrail.following.explain import look
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.explanation import Explanation
+from jobtrail.model.outcome import Outcome
+from jobtrail.model.submission import Submission
+from jobtrail.model.updates import Update
+
+T = TypeVar("T")
+
+
+def wait(
+    target: str | Submission, *, on_update: Callable[[Update], object] | None = None, **settings: Any
+) -> Outcome:
+    """Block until the workload has an outcome, and return it. The settings are those of `follow`.
+
+    `on_update` gets every update, the outcome included, on this thread. KeyboardInterrupt applies
+    `on_give_up`, reports an `interrupted` outcome, and is raised again.
+    """
+    tell = on_update or (lambda _: None)
+    with updates(target, **settings) as stream:
+        try:
+            for update in stream:
+                tell(update)
+        except KeyboardInterrupt:
+            if not stream.outcome:
+                tell(stream.cancel())
+            raise
+        assert stream.outcome
+        return stream.outcome
+
+
+def run(job: object, *, run_id: str | None = None, **settings: Any) -> Outcome:
+    """Submit a manifest, and `wait` for it. Give a `run_id` to reattach after a crash."""
+    return wait(Submission(job, run_id) if run_id else Submission(job), **settings)
+
+
+def explain(target: str, **settings: Any) -> Explanation:
+    """Look once, and say what state the workload is in and why."""
+
+    async def look_once() -> Explanation:
+        async with connected(target, Checkpoint(), **{"appear_timeout": 0, **settings}) as (request, source):
+            return await look(request, source)
+
+    with _background_loop() as loop:
+        return _submit(look_once(), loop).result()
+
+
+class Updates(Iterator[Update]):
+    def __init__(
+        self, loop: asyncio.AbstractEventLoop, target: str | Submission, settings: dict[str, Any]
+    ) -> None:
+        self.outcome: Outcome | None = None
+        self._loop, self._cancel = loop, asyncio.Event()
+        self._stream = follow(target, cancel=self._cancel, **settings)
+        self._next: Future[Update] | None = None  # outlives an interrupted `next`
+
+    def __next__(self) -> Update:
+        if self.outcome:
+            raise StopIteration
+        self._next = self._next or _submit(anext(self._stream), self._loop)
+        update = self._next.result()
+        self._next, self.outcome = None, update if isinstance(update, Outcome) else None
+        return update
+
+    def cancel(self) -> Outcome:
+        """Call the wait off, as the user would. Updates that were still on their way are dropped."""
+        self._loop.call_soon_threadsafe(self._cancel.set)
+        while not self.outcome:
+            next(self)
+        return self.outcome
+
+
+@contextmanager
+def updates(target: str | Submission, **settings: Any) -> Iterator[Updates]:
+    """`follow` as an iterator. Leaving the block ends the wait, and leaves the Job alone."""
+    with _background_loop() as loop:
+        yield Updates(loop, target, settings)
+
+
+def _submit(work: Awaitable[T], loop: asyncio.AbstractEventLoop) -> Future[T]:
+    async def awaited() -> T:
+        return await work
+
+    return asyncio.run_coroutine_threadsafe(awaited(), loop)
+
+
+@contextmanager
+def _background_loop() -> Iterator[asyncio.AbstractEventLoop]:
+    started: Future[asyncio.AbstractEventLoop] = Future()
+    done = asyncio.Event()
+
+    async def idle() -> None:
+        started.set_result(asyncio.get_running_loop())
+        await done.wait()
+
+    # `asyncio.run` sees out every task and async generator that is left.
+    thread = threading.Thread(target=lambda: asyncio.run(idle()), name="jobtrail", daemon=True)
+    thread.start()
+    try:
+        yield started.result()
+    finally:
+        started.result().call_soon_threadsafe(done.set)
+        thread.join()

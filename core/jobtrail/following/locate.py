@@ -1,0 +1,97 @@
+"""First contact: finds the workload that the wait is about."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import TypeVar, cast
+
+from jobtrail.decisions import endings
+from jobtrail.decisions.family import ABOUT_NAME
+from jobtrail.decisions.verdict import by_conditions
+from jobtrail.following.outbox import Outbox
+from jobtrail.following.request import Request
+from jobtrail.kube.api import Api
+from jobtrail.kube.errors import ApiError, NotServed
+from jobtrail.kube.retry import persist
+from jobtrail.kube.tasks import now
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import EVENTS
+from jobtrail.model.outcome import Ending
+from jobtrail.model.snapshot import Event, Query, Workload
+from jobtrail.model.updates import Notice
+
+T = TypeVar("T")
+
+_FIRST_CONTACT = 10  # seconds; a cluster that was never reached is more likely a typo than an outage
+_LOOK_EVERY = 0.5
+
+
+class NoContact(Exception):
+    def __init__(self, ending: Ending) -> None:
+        self.ending = ending
+
+
+class Approach:
+    """Makes the requests that come before there is anything to watch."""
+
+    def __init__(self, api: Api, request: Request) -> None:
+        self.api, self._request = api, request
+        self._reached = False
+
+    async def ask(self, question: Callable[[], Awaitable[T]], *, handles: tuple[int, ...] = ()) -> T:
+        """Errors end the wait, except those whose status the caller `handles`."""
+        patience = self._request.options.reconnect_timeout
+        try:
+            await self.api.client.credentials.get()  # logging in may take longer than an answer may
+            answer = await persist(question, patience if self._reached else min(patience, _FIRST_CONTACT))
+        except NotServed as error:
+            raise SettingsError(str(error)) from None
+        except ApiError as error:
+            if error.status in handles and not error.missing_right:
+                raise
+            raise NoContact(self._ending(error, patience)) from None
+        self._reached = True
+        return answer
+
+    async def find(self, outbox: Outbox) -> Workload | Ending:
+        request, options = self._request, self._request.options
+        patience = min(options.appear_timeout, options.timeout or options.appear_timeout)
+        deadline = now() + patience
+        while True:
+            found = await self.ask(lambda: self.api.workload(request.kind, request.name))
+            # One that is being deleted is usually about to be replaced by the one that is meant.
+            if found and (not found.deleting or by_conditions(found) or now() >= deadline):
+                return found
+            if now() >= deadline:
+                return await self._not_found(patience)
+            ref = request.kind.ref(request.name)
+            outbox.say_once("absent", Notice("absent", f"waiting for {ref} to appear in {request.namespace}"))
+            await asyncio.sleep(min(max(_LOOK_EVERY, patience / 100), deadline - now()))
+
+    async def find_again(self, checkpoint: Checkpoint) -> Workload:
+        """A resumed wait has had contact before, so an outage gets the full patience."""
+        kind, self._reached = self._request.kind, True
+        found = await self.ask(lambda: self.api.workload(kind, checkpoint.name))
+        if found and found.uid == checkpoint.uid:
+            return found
+        return Workload(uid=checkpoint.uid, name=checkpoint.name, kind=kind, gone=True)
+
+    async def _not_found(self, waited: float) -> Ending:
+        request, events = self._request, cast("list[Event]", [])
+        with suppress(ApiError):
+            listed, _ = await persist(lambda: self.api.list(Query(EVENTS, ABOUT_NAME, request.name)), 1)
+            events = cast("list[Event]", listed)
+        return endings.not_found(
+            request.kind, request.namespace, waited, events, self.api.client.cluster_time()
+        )
+
+    def _ending(self, error: ApiError, patience: float) -> Ending:
+        if self._reached and error.transient:
+            return endings.contact_lost(str(error), patience, denied=False)
+        fix = ""
+        if right := error.missing_right:
+            fix = f"; grant `{right}` in a Role, as in docs/access.md"
+        elif error.transient:
+            fix = "; check the server's address, the context and the network"
+        return endings.cannot_follow(f"{error}{fix}", denied=error.status in (401, 403))

@@ -1,0 +1,76 @@
+"""The loop: take a snapshot, hear the judge, follow the logs, and again, until there is an ending."""
+
+import asyncio
+import time
+
+from jobtrail.decisions.judge import Judge, Moment
+from jobtrail.following.contact import Contact
+from jobtrail.following.observer import Observer
+from jobtrail.following.outbox import Outbox
+from jobtrail.following.runs import Runs
+from jobtrail.kube.tasks import Bell, now
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.outcome import Ending
+from jobtrail.model.snapshot import Snapshot
+from jobtrail.model.updates import Status
+
+# A round costs in proportion to the pods. Resting in proportion to that keeps the total linear.
+_REST_FACTOR, _FREE_ROUND = 4, 0.002
+_CONFIRM_AGAIN_AFTER = 1
+
+
+class Loop:
+    def __init__(
+        self, observer: Observer, contact: Contact, judge: Judge, runs: Runs, outbox: Outbox, bell: Bell
+    ) -> None:
+        self._observer, self._contact, self._judge = observer, contact, judge
+        self._runs, self._outbox, self._bell = runs, outbox, bell
+        self._status: Status | None = None
+
+    async def run(self, checkpoint: Checkpoint) -> tuple[Ending, Snapshot]:
+        """No ending is believed until a fresh read of the cluster gives it too."""
+        began = now() - max(checkpoint.elapsed, time.time() - checkpoint.began)
+        snapshot, confirmed = await self._observer.first_snapshot(), False
+        while True:
+            round_began = time.thread_time()
+            checkpoint.elapsed = now() - began
+            checkpoint.started_at = checkpoint.started_at or snapshot.workload.started_at
+            ending, look_again_in = self._round(snapshot, checkpoint.elapsed)
+            cost = time.thread_time() - round_began
+            if ending and (confirmed or ending.status in ("unreachable", "denied")):
+                self._show(Status("finishing"))
+                return ending, snapshot
+            if ending:
+                fresh = await self._observer.refresh(only_pods=ending.is_verdict)
+                confirmed = fresh or ending.status not in ("stuck", "gone")
+                await asyncio.sleep(0 if confirmed else _CONFIRM_AGAIN_AFTER)
+            else:
+                confirmed = False
+                await asyncio.sleep(_REST_FACTOR * cost if cost > _FREE_ROUND else 0)
+                await self._bell.wait(look_again_in)
+            snapshot = self._observer.snapshot()
+
+    def _round(self, snapshot: Snapshot, elapsed: float) -> tuple[Ending | None, float]:
+        blind_since = self._observer.blind_since
+        moment = Moment(
+            now=now(),
+            elapsed=elapsed,
+            quiet_for=self._outbox.quiet_for,
+            silent_for=self._runs.silent_for(),
+            blind_for=0 if blind_since is None else now() - blind_since,
+        )
+        lost, check_again_in = self._contact.check()
+        ruling = self._judge.consider(snapshot, moment)
+        for notice in ruling.notices:
+            self._outbox.say(notice)
+        for gap in ruling.gaps:
+            self._outbox.admit(gap)
+        self._runs.follow(ruling.changed)
+        self._show(ruling.status)
+        decided = ruling.ending and ruling.ending.is_verdict
+        return ruling.ending if decided else lost or ruling.ending, min(ruling.look_again_in, check_again_in)
+
+    def _show(self, status: Status) -> None:
+        if status != self._status:
+            self._status = status
+            self._outbox.show(status)

@@ -1,0 +1,101 @@
+"""Everything that the caller asked for, checked before the cluster is contacted."""
+
+import os
+from collections.abc import Mapping
+from dataclasses import dataclass
+from pathlib import Path
+
+from jobtrail.decisions.documents import LARGEST, is_inline
+from jobtrail.decisions.manifest import Manifest, read_manifest
+from jobtrail.decisions.rules import Rules, with_overrides
+from jobtrail.kube.kubeconfig import Profile, read_file, resolve
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.connection import Connection
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import Kind, find_kind
+from jobtrail.model.names import split_target, valid_namespace
+from jobtrail.model.options import Options
+from jobtrail.model.submission import Submission
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    kind: Kind
+    name: str
+    namespace: str
+    options: Options
+    rules: Rules | None
+    connection: Connection
+    profile: Profile
+    submission: tuple[Submission, Manifest] | None
+
+
+def prepare(
+    target: str | Submission,
+    namespace: str | None,
+    connection: Connection,
+    checkpoint: Checkpoint,
+    given: Mapping[str, object],
+) -> Request:
+    """This reads files, and blocks. A checkpoint that has found its workload says what to follow."""
+    options, submission = Options.parse(given), None
+    rules = with_overrides(_contents(options.rules, "rules")) if options.rules else None
+    namespace = valid_namespace(namespace) if namespace and namespace.strip() else None
+    if checkpoint.uid:
+        kind, name = split_target(checkpoint.name, find_kind(checkpoint.kind))
+        namespace = checkpoint.namespace
+    elif isinstance(target, Submission):
+        manifest = read_manifest(_manifest_source(target.job))
+        if namespace and manifest.namespace not in (None, namespace):
+            raise SettingsError(f"is {namespace}, but the manifest says {manifest.namespace}", "namespace")
+        kind, name, namespace, submission = (
+            manifest.kind,
+            manifest.name,
+            namespace or manifest.namespace,
+            (target, manifest),
+        )
+        check_main_container(options, manifest.containers)
+    else:
+        kind, name = split_target(target, options.kind)
+    if options.on_give_up == "suspend" and not kind.suspend:
+        raise SettingsError(f"a {kind.name} cannot be suspended", "on_give_up")
+    profile = resolve(connection)
+    return Request(
+        kind=kind,
+        name=name,
+        namespace=valid_namespace(namespace or profile.namespace),
+        options=options,
+        rules=rules,
+        connection=connection,
+        profile=profile,
+        submission=submission,
+    )
+
+
+def check_main_container(options: Options, containers: tuple[str, ...]) -> None:
+    if containers and options.main_container not in (None, *containers):
+        raise SettingsError(
+            f"{options.main_container!r} is not one of {', '.join(containers)}", "main_container"
+        )
+
+
+def _manifest_source(job: object) -> object:
+    if isinstance(job, os.PathLike):
+        return read_file(Path(job), "manifest", LARGEST + 1)
+    if isinstance(job, str):
+        return _contents(job, "manifest")
+    if isinstance(job, bytes | Mapping):
+        return job
+    from kubernetes.client import ApiClient  # imported already by whoever built a V1Job
+
+    try:
+        with ApiClient() as client:
+            return client.sanitize_for_serialization(job)
+    except (AttributeError, TypeError):
+        raise SettingsError("must be text, a file's path, a dict or a V1Job", "manifest") from None
+
+
+def _contents(text: str, option: str) -> str | bytes:
+    if not text.strip() or len(text) > LARGEST or is_inline(text):
+        return text
+    return read_file(Path(text.strip()), option, LARGEST + 1)

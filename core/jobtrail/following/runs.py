@@ -1,0 +1,152 @@
+"""One task for each container run: it introduces the run, follows its log, and tells how it ended."""
+
+import asyncio
+import logging
+from collections import defaultdict
+from collections.abc import Iterable, Sequence
+from contextlib import suppress
+
+from jobtrail.decisions import narration
+from jobtrail.decisions.attempts import Decisive
+from jobtrail.decisions.diagnosis import Diagnoser
+from jobtrail.decisions.prefixes import is_selected
+from jobtrail.decisions.report import LAST_LINES
+from jobtrail.decisions.stamps import STAMP, unstamped
+from jobtrail.following.tail import Desk, Tail
+from jobtrail.kube.errors import ApiError
+from jobtrail.kube.retry import persist
+from jobtrail.kube.tasks import Bell, Crew, now
+from jobtrail.model.checkpoint import Checkpoint, PodRecord, RunRecord
+from jobtrail.model.snapshot import Pod
+
+log = logging.getLogger("jobtrail")
+
+_DRAIN = 30  # seconds without progress, after which the verdict waits no longer for the logs
+_QUICK_DRAIN = 2
+_LET_PASS_AFTER = 2  # an earlier run's log that fails this long no longer holds up the next
+
+Key = tuple[str, str, int]  # pod uid, container, run
+
+
+class Runs:
+    def __init__(self, desk: Desk, checkpoint: Checkpoint, diagnoser: Diagnoser, bell: Bell) -> None:
+        self._desk, self._checkpoint, self._diagnoser, self._bell = desk, checkpoint, diagnoser, bell
+        self._crew = Crew(bell.ring)
+        self._started: set[Key] = set()
+        self._active: dict[str, dict[Tail, asyncio.Task[None]]] = defaultdict(dict)  # by pod uid
+        self._last_lines: dict[Key, Sequence[bytes]] = {}
+
+    async def close(self) -> None:
+        await self._crew.dismiss()
+
+    def follow(self, changed: Iterable[Pod]) -> None:
+        self._crew.check()
+        for pod in changed:
+            for tail in self._active.get(pod.uid, ()):
+                tail.update(pod)
+            record = self._checkpoint.pods[pod.uid]
+            for run in record.runs:
+                if not run.told and (key := (pod.uid, run.container, run.number)) not in self._started:
+                    self._started.add(key)
+                    self._start(Tail(self._desk, pod, run), record)
+
+    def silent_for(self) -> float:
+        """How long the logs have been quiet. A log that we cannot read is not known to be."""
+        desk = self._desk
+        if not desk.options.silence_timeout:
+            return 0
+        tails = [tail for tail in self._tails() if self._is_read(tail.record) and not tail.ended]
+        if not tails or desk.held_up or not desk.allowed or any(tail.failure for tail in tails):
+            desk.heard_at = now()
+        return now() - desk.heard_at
+
+    async def drain(self, *, patiently: bool) -> list[Tail]:
+        """Let the logs end or catch up, and return those that did not. A slow reader is waited for."""
+        desk = self._desk
+        desk.closing, desk.heard_at = True, now()
+        for tail in self._tails():
+            tail.bell.ring()
+        deadline = now() + _QUICK_DRAIN
+        while self._crew.tasks:
+            if patiently:
+                deadline = (now() if desk.held_up else desk.heard_at) + _DRAIN
+            if now() >= deadline:
+                break
+            await self._bell.wait(deadline - now())
+        unfinished = [tail for tail in self._tails() if self._is_read(tail.record)]
+        await self._crew.dismiss()
+        self._crew.check()
+        return unfinished
+
+    async def last_lines(self, about: Decisive, pod: Pod | None) -> Sequence[bytes]:
+        """From memory, or from the cluster if they were shown by an earlier process, or not at all."""
+        if not about.run:
+            return ()
+        name, number = about.run.container, about.run.number
+        lines = self._last_lines.get((about.uid, name, number), ())
+        container = pod.container(name) if pod and not pod.gone else None
+        run = next((run for run in container.runs if run.number == number), None) if container else None
+        if run and not lines and self._desk.allowed is not False:
+            api, previous = self._desk.api, run.previous
+            with suppress(ApiError):
+                text = await persist(
+                    lambda: api.log_tail(about.pod.name, name, previous=previous, lines=LAST_LINES), 1
+                )
+                return (
+                    [unstamped(line) for line in text.removesuffix(b"\n").split(b"\n")]
+                    if STAMP.match(text)
+                    else ()
+                )
+        return lines
+
+    def _tails(self) -> list[Tail]:
+        return [tail for tails in self._active.values() for tail in tails]
+
+    def _is_read(self, run: RunRecord) -> bool:
+        options = self._desk.options
+        return bool(options.show_log or options.silence_timeout) and is_selected(run.container, options)
+
+    def _start(self, tail: Tail, record: PodRecord) -> None:
+        uid, parallel = tail.pod.uid, self._desk.workload.parallel
+        lane = (
+            self._active[uid]
+            if parallel
+            else {t: task for tails in self._active.values() for t, task in tails.items()}
+        )
+        for other in lane:
+            other.replaced |= other.pod.uid != uid and not other.record.exit and tail.record is record.runs[0]
+        earlier = next(((other, task) for other, task in reversed(lane.items()) if other.record.exit), None)
+        self._active[uid][tail] = self._crew.spawn(self._attend(tail, record, earlier))
+
+    async def _attend(
+        self, tail: Tail, pod: PodRecord, earlier: tuple[Tail, asyncio.Task[None]] | None
+    ) -> None:
+        """A run that ended before this one began is shown first, so that a backlog reads in order."""
+        desk, run, uid = self._desk, tail.record, tail.pod.uid
+        try:
+            while earlier and not earlier[1].done() and now() - earlier[0].failing_since < _LET_PASS_AFTER:
+                await asyncio.wait([earlier[1]], timeout=_LET_PASS_AFTER)
+            earlier = None
+            if not run.introduced:
+                desk.outbox.say(narration.run_started(desk.workload, self._checkpoint, pod, run))
+                run.introduced, desk.heard_at = True, now()
+            taken = self._is_read(run)
+            log.debug(
+                "%s/%s, run %d: %s", pod.name, run.container, run.number, "taken" if taken else "not selected"
+            )
+            if taken:
+                await tail.read()
+            await tail.bell.until(lambda: tail.ended or desk.closing)
+            if run.exit and run.exit.code and not pod.fate and not (run.role == "sidecar" and tail.pod.over):
+                desk.outbox.say(narration.run_failed(pod, run, self._diagnoser.explain(pod, run)))
+            run.told = tail.ended
+        finally:
+            self._retire(tail, uid)
+
+    def _retire(self, tail: Tail, uid: str) -> None:
+        run = tail.record
+        if not (run.exit and run.exit.code == 0) or self._desk.options.result == "last-line":
+            self._last_lines[uid, run.container, run.number] = tuple(tail.last_lines)
+        del self._active[uid][tail]
+        if not self._active[uid]:
+            del self._active[uid]

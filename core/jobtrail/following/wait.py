@@ -1,0 +1,149 @@
+"""One wait, from finding the workload to the outcome."""
+
+import asyncio
+import time
+from dataclasses import replace
+
+from jobtrail.decisions import adoption
+from jobtrail.decisions.attempts import decisive
+from jobtrail.decisions.diagnosis import Diagnoser
+from jobtrail.decisions.disposal import disposal
+from jobtrail.decisions.endings import INTERRUPTED
+from jobtrail.decisions.judge import Judge
+from jobtrail.decisions.ledger import unseen_pods
+from jobtrail.decisions.report import Aftermath, report
+from jobtrail.decisions.verdict import by_conditions
+from jobtrail.following.contact import Contact
+from jobtrail.following.locate import Approach, NoContact
+from jobtrail.following.loop import Loop
+from jobtrail.following.observer import Observer
+from jobtrail.following.outbox import Outbox
+from jobtrail.following.request import Request, check_main_container
+from jobtrail.following.runs import Runs
+from jobtrail.following.submit import Submitter
+from jobtrail.following.tail import Desk
+from jobtrail.following.tidy import dispose, left_behind
+from jobtrail.following.turns import Turns
+from jobtrail.kube.source import Source
+from jobtrail.kube.tasks import Bell, first
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.outcome import Ending, Gap, Outcome
+from jobtrail.model.snapshot import Snapshot, Workload
+from jobtrail.model.text import counted
+from jobtrail.model.updates import Notice
+
+_TIDY_WITHIN, _TIDY_WITHIN_WHEN_CANCELLED = 30, 4
+
+
+class Wait:
+    def __init__(
+        self, request: Request, source: Source, checkpoint: Checkpoint, outbox: Outbox, *, tidy: bool
+    ) -> None:
+        self._request, self._source, self._checkpoint, self._outbox = request, source, checkpoint, outbox
+        self._options, self._api, self._tidy = request.options, source.api, tidy
+        self._diagnoser = Diagnoser(request.rules)
+        self._snapshot: Snapshot | None = None  # the last one
+        self._after = Aftermath()
+        checkpoint.kind, checkpoint.name, checkpoint.namespace = (
+            request.kind.name,
+            request.name,
+            request.namespace,
+        )
+        checkpoint.began = checkpoint.began or time.time()
+
+    async def run(self, cancel: asyncio.Event) -> Outcome:
+        """Setting `cancel` is the user calling it off. Cancelling the task only stops the watching."""
+        cancelled = self._cancelled(cancel)
+        ending = await (cancelled if cancel.is_set() else first(self._follow(), cancelled))
+        await self._dispose(ending)
+        after = replace(self._after, cluster_time=self._api.client.cluster_time())
+        return report(ending, self._checkpoint, self._options, self._diagnoser, after)
+
+    async def _cancelled(self, cancel: asyncio.Event) -> Ending:
+        await cancel.wait()
+        verdict = self._checkpoint.verdict
+        return replace(INTERRUPTED, job_finished=bool(verdict and verdict.job_finished))
+
+    async def _follow(self) -> Ending:
+        try:
+            workload = await self._locate()
+        except NoContact as failure:
+            return self._checkpoint.verdict or failure.ending
+        if isinstance(workload, Ending):
+            return workload
+        checkpoint, options, outbox, bell = self._checkpoint, self._options, self._outbox, Bell()
+        runs = Runs(
+            Desk(self._api, outbox, options, workload, Turns(options.max_streams)),
+            checkpoint,
+            self._diagnoser,
+            bell,
+        )
+        observer = Observer(self._source, workload, checkpoint, bell)
+        try:
+            contact = Contact(observer, outbox, options.reconnect_timeout)
+            loop = Loop(observer, contact, Judge(checkpoint, options, self._diagnoser), runs, outbox, bell)
+            ending, self._snapshot = await loop.run(checkpoint)
+            if ending.status not in ("unreachable", "denied"):
+                await self._wind_up(ending, self._snapshot, runs)
+            return ending
+        finally:
+            observer.close()
+            await runs.close()
+
+    async def _locate(self) -> Workload | Ending:
+        request, approach = self._request, Approach(self._api, self._request)
+        if self._checkpoint.uid:
+            return await approach.find_again(self._checkpoint)
+        if request.submission:
+            return await Submitter(approach, self._outbox, self._options, self._pin).submit(
+                *request.submission
+            )
+        found = await approach.find(self._outbox)
+        if isinstance(found, Workload):
+            check_main_container(self._options, found.containers)
+            self._pin(found)
+            self._outbox.say(
+                Notice("waiting", f"waiting for {found.kind.ref(found.name)} in {request.namespace}")
+            )
+        return found
+
+    def _pin(self, workload: Workload) -> None:
+        checkpoint = self._checkpoint
+        checkpoint.name, checkpoint.uid = workload.name, workload.uid
+        checkpoint.already_finished = bool(by_conditions(workload))
+        if self._request.submission:
+            checkpoint.submitted, checkpoint.ttl = True, adoption.original_ttl(workload)
+
+    async def _wind_up(self, ending: Ending, snapshot: Snapshot, runs: Runs) -> None:
+        """Drain the logs, own up to what is missing, and fetch the lines that the outcome quotes."""
+        checkpoint, options = self._checkpoint, self._options
+        given_up = ending.status in ("stuck", "timed-out")
+        doomed = self._tidy and disposal(ending, checkpoint, options) != "keep"
+        for tail in await runs.drain(patiently=not given_up):
+            if doomed or not given_up:
+                tail.give_up("the wait ended before its log was read to the end" if given_up else None)
+        if not ending.is_verdict:
+            return
+        unseen = unseen_pods(snapshot, checkpoint) if snapshot.pods_visible else []
+        if unseen and options.show_log and not any(gap.container == "" for gap in checkpoint.gaps):
+            pods = unseen[0] if len(unseen) == 1 and unseen[0] else counted(len(unseen), "pod")
+            self._outbox.admit(Gap(pods, "", "deleted before any log could be read"))
+        about = decisive(checkpoint, ending)
+        self._after = Aftermath(
+            unseen_pods=unseen, interleaved=snapshot.workload.parallel and options.show_log
+        )
+        if about and (ending.status == "failed" or options.result == "last-line"):
+            pod = next((pod for pod in snapshot.pods if pod.uid == about.uid), None)
+            self._after = replace(self._after, last_lines=await runs.last_lines(about, pod))
+
+    async def _dispose(self, ending: Ending) -> None:
+        checkpoint, snapshot = self._checkpoint, self._snapshot
+        if ending.status == "gone" or (snapshot and snapshot.workload.gone):
+            self._after = replace(self._after, fate="absent")
+        elif checkpoint.uid and ending.status not in ("unreachable", "denied"):
+            choice = disposal(ending, checkpoint, self._options) if self._tidy else "keep"
+            patience = _TIDY_WITHIN_WHEN_CANCELLED if ending.status == "interrupted" else _TIDY_WITHIN
+            fate, remarks = await dispose(self._api, self._request.kind, checkpoint, choice, patience)
+            if fate == "deleted" and snapshot and ending.status != "interrupted":
+                remarks += await left_behind(self._api, snapshot)
+            self._after = replace(self._after, fate=fate, remarks=remarks)

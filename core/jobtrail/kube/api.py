@@ -1,0 +1,174 @@
+"""The requests that jobtrail makes, in one namespace. Each is one try."""
+
+from __future__ import annotations
+
+from collections.abc import AsyncGenerator, Iterator
+from contextlib import AbstractAsyncContextManager, contextmanager
+from datetime import datetime, timezone
+from json import loads
+from typing import Any
+from urllib.parse import quote
+
+import aiohttp
+
+from jobtrail.decisions.parsing import parse, parse_workload
+from jobtrail.kube.client import Client
+from jobtrail.kube.errors import ApiError, NotServed
+from jobtrail.model.kinds import PODS, Kind, Resource
+from jobtrail.model.snapshot import Object, Query, Workload
+
+_PAGE = 200
+# The server ends each watch after this long, so a longer silence means a dead connection.
+_WATCH_SECONDS = 38
+_WATCH_IDLE = 42
+_FIELDS = ("metadata.", "involvedObject.")
+
+
+class Api:
+    def __init__(self, client: Client, namespace: str) -> None:
+        self.client, self.namespace = client, namespace
+        self._versions: dict[Resource, str] = {}
+
+    async def api_version(self, resource: Resource) -> str:
+        if resource.version:
+            return f"{resource.group}/{resource.version}".lstrip("/")
+        if resource not in self._versions:
+            self._versions[resource] = await self._discover(resource)
+        return self._versions[resource]
+
+    async def get(self, resource: Resource, name: str) -> Object | None:
+        path = await self._path(resource, name)
+        try:
+            data = await self.client.call("GET", path)
+        except ApiError as error:
+            if error.status == 404:
+                return None
+            raise
+        with _understood():
+            return parse(resource, data)
+
+    async def workload(self, kind: Kind, name: str) -> Workload | None:
+        found = await self.get(kind, name)
+        return found if isinstance(found, Workload) else None
+
+    async def list(self, scope: Query | Resource) -> tuple[list[Object], int]:
+        """Every object in scope, and the version of the cluster that they show."""
+        resource, params = _selection(scope)
+        path, found, page_token = await self._path(resource), [], ""
+        while True:
+            paging = {"limit": str(_PAGE)} | ({"continue": page_token} if page_token else {})
+            page = await self.client.call("GET", path, params | paging)
+            with _understood():
+                found += [parse(resource, item) for item in page["items"] or ()]
+                if not (page_token := page["metadata"].get("continue")):
+                    return found, int(page["metadata"]["resourceVersion"])
+
+    async def watch(
+        self, scope: Query | Resource, version: int
+    ) -> AsyncGenerator[tuple[str, Object | None, int], None]:
+        """Yield each change's type, object and version. The first, OPENED, says that the server agreed."""
+        resource, params = _selection(scope)
+        params |= {"watch": "true", "allowWatchBookmarks": "true", "resourceVersion": str(version)}
+        params["timeoutSeconds"] = str(_WATCH_SECONDS)
+        async with self.client.open("GET", await self._path(resource), params, idle=_WATCH_IDLE) as response:
+            yield "OPENED", None, version
+            unfinished = b""
+            async for chunk in response.content.iter_any():
+                *lines, unfinished = (unfinished + chunk).split(b"\n")
+                for line in filter(None, lines):
+                    yield _change(resource, line)
+
+    async def create(self, kind: Kind, body: dict[str, Any]) -> Workload:
+        version = body.get("apiVersion") or await self.api_version(kind)
+        path = await self._path(kind, api_version=version)
+        # Strict: a misspelt field is an error, and not a setting silently dropped.
+        params = {"fieldManager": "jobtrail", "fieldValidation": "Strict"}
+        return parse_workload(
+            kind, await self.client.call("POST", path, params, body | {"apiVersion": version})
+        )
+
+    async def patch(self, kind: Kind, name: str, uid: str, changes: dict[str, Any]) -> None:
+        """The uid keeps a namesake safe: the server refuses to change it."""
+        body = changes | {"metadata": changes.get("metadata", {}) | {"uid": uid}}
+        await self.client.call("PATCH", await self._path(kind, name), body=body)
+
+    async def delete(self, kind: Kind, name: str, uid: str) -> None:
+        # The default would orphan a Job's pods, and Foreground hangs on a pod that a finalizer holds.
+        body = {"propagationPolicy": "Background", "preconditions": {"uid": uid}}
+        try:
+            await self.client.call("DELETE", await self._path(kind, name), body=body)
+        except ApiError as error:
+            if error.status not in (404, 409):  # gone already, or replaced by a namesake
+                raise
+
+    def open_log(
+        self, pod: str, container: str, *, previous: bool, follow: bool, since: int | None
+    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        params = {"follow": "true"} if follow else {}
+        if since:
+            params["sinceTime"] = datetime.fromtimestamp(since, timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+        return self._log(pod, container, previous, params, idle=None)
+
+    async def log_tail(self, pod: str, container: str, *, previous: bool, lines: int) -> bytes:
+        async with self._log(pod, container, previous, {"tailLines": str(lines)}) as response:
+            return await response.read()
+
+    def _log(
+        self, pod: str, container: str, previous: bool, params: dict[str, str], **more: Any
+    ) -> AbstractAsyncContextManager[aiohttp.ClientResponse]:
+        params |= {"container": container, "timestamps": "true"} | ({"previous": "true"} if previous else {})
+        return self.client.open("GET", self._join("v1", PODS, pod) + "/log", params, **more)
+
+    async def _path(self, resource: Resource, name: str = "", api_version: str = "") -> str:
+        return self._join(api_version or await self.api_version(resource), resource, name)
+
+    def _join(self, api_version: str, resource: Resource, name: str) -> str:
+        version = quote(api_version.rpartition("/")[2], safe="")
+        root = f"/apis/{resource.group}/{version}" if resource.group else f"/api/{version}"
+        return f"{root}/namespaces/{self.namespace}/{resource.plural}/{quote(name, safe='')}".rstrip("/")
+
+    async def _discover(self, resource: Resource) -> str:
+        """Kinds of one group can live in different versions, so its preferred one is not enough."""
+        try:
+            group = await self.client.call("GET", f"/apis/{resource.group}")
+            with _understood():
+                for version in (each["groupVersion"] for each in group["versions"]):
+                    served = await self.client.call("GET", f"/apis/{version}")
+                    if any(each["name"] == resource.plural for each in served["resources"]):
+                        return str(version)
+        except ApiError as error:
+            if error.status != 404:
+                raise
+        raise NotServed(
+            f"{resource.name} is not installed in this cluster: it has no {resource.plural}.{resource.group}"
+        )
+
+
+def _selection(scope: Query | Resource) -> tuple[Resource, dict[str, str]]:
+    if isinstance(scope, Resource):
+        return scope, {}
+    selector = (
+        "fieldSelector" if scope.field.startswith(_FIELDS) and "/" not in scope.field else "labelSelector"
+    )
+    return scope.resource, {selector: f"{scope.field}={scope.value}"}
+
+
+def _change(resource: Resource, line: bytes) -> tuple[str, Object | None, int]:
+    with _understood():
+        event = loads(line)
+        type_, data = event["type"], event["object"]
+        if type_ == "ERROR":  # whatever its code, this watch cannot be taken up again
+            raise ApiError(data.get("message", "the watch failed"), status=410)
+        return (
+            type_,
+            None if type_ == "BOOKMARK" else parse(resource, data),
+            int(data["metadata"]["resourceVersion"]),
+        )
+
+
+@contextmanager
+def _understood() -> Iterator[None]:
+    try:
+        yield
+    except (ValueError, KeyError, TypeError, AttributeError) as error:
+        raise ApiError(f"the cluster's answer makes no sense ({error!r})") from None

@@ -1,0 +1,171 @@
+"""One try at one request. Every failure leaves here as an ApiError."""
+
+import asyncio
+import json
+import logging
+import os
+import ssl
+import time
+import weakref
+from collections.abc import AsyncIterator, Mapping
+from contextlib import asynccontextmanager, suppress
+from email.utils import parsedate_to_datetime
+from typing import Any
+
+import aiohttp
+
+from jobtrail.kube.credentials import Credentials, Pass
+from jobtrail.kube.errors import ApiError, Untrusted
+from jobtrail.kube.kubeconfig import Profile
+from jobtrail.kube.tasks import first
+from jobtrail.kube.tls import proxy_url
+from jobtrail.model.connection import Connection
+
+log = logging.getLogger("jobtrail")
+
+_ANSWER_WITHIN = 20
+_KEEP_ALIVE = 2  # long enough for a burst of requests, too short to go dead unnoticed
+_BURST, _BURST_EVERY = 16, 0.05  # so that a thousand waits starting together do not stall their loop
+
+Params = Mapping[str, str]
+
+
+class _Connector(aiohttp.TCPConnector):
+    """Remembers its sockets: a polite TLS goodbye to a frozen peer would outlive the wait."""
+
+    def __init__(self) -> None:
+        super().__init__(limit=0, keepalive_timeout=_KEEP_ALIVE)
+        self.transports: weakref.WeakSet[asyncio.Transport] = weakref.WeakSet()
+
+    async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
+        connection = await super().connect(*args, **kwargs)
+        if connection.transport:
+            self.transports.add(connection.transport)
+        return connection
+
+
+class Client:
+    def __init__(self, connection: Connection, profile: Profile) -> None:
+        self.server: str = profile.cluster["server"]
+        self.credentials = Credentials(connection, profile)
+        self._trust_hint = connection.trust_hint
+        self._proxy = proxy_url(profile.cluster)
+        self._tls_name = profile.cluster.get("tls-server-name")
+        self._clock_offset = 0.0
+        self._pace = asyncio.Semaphore(_BURST)
+        self._connector = _Connector()
+        self._session = aiohttp.ClientSession(connector=self._connector, headers={"User-Agent": "jobtrail"})
+
+    async def close(self) -> None:
+        for transport in list(self._connector.transports):
+            _abort(transport)
+        await self._session.close()
+        await asyncio.sleep(0)  # the loop closes an aborted socket on its next turn
+
+    def cluster_time(self) -> float:
+        """Now, by the API server's clock, to within a second."""
+        return time.time() + self._clock_offset
+
+    async def call(self, method: str, path: str, params: Params | None = None, body: object = None) -> Any:
+        async with self.open(method, path, params, body) as response:
+            data = await response.read()
+        try:
+            return json.loads(data)
+        except ValueError:
+            raise ApiError(f"{self.server} does not answer as a Kubernetes API server does") from None
+
+    @asynccontextmanager
+    async def open(
+        self,
+        method: str,
+        path: str,
+        params: Params | None = None,
+        body: object = None,
+        idle: float | None = _ANSWER_WITHIN,
+    ) -> AsyncIterator[aiohttp.ClientResponse]:
+        """Yield a successful response. A read fails after `idle` seconds of silence."""
+        response, shown = None, None
+        try:
+            for may_retry in (True, False):
+                shown = await self.credentials.get(refused=shown)
+                await self._pace.acquire()
+                asyncio.get_running_loop().call_later(_BURST_EVERY, self._pace.release)
+                response = await first(
+                    self._send(shown, method, path, params, body, idle), timeout=_ANSWER_WITHIN
+                )
+                log.debug("%s %s: %s", method, response.url.path_qs, response.status)
+                self._set_clock(response)
+                if response.status < 300:
+                    yield response
+                    return
+                error = await first(self._refusal(response), timeout=_ANSWER_WITHIN)
+                if not (response.status == 401 and may_retry):
+                    raise error
+        except (
+            aiohttp.ClientError,
+            aiohttp.http.HttpProcessingError,
+            OSError,
+            asyncio.TimeoutError,
+        ) as error:
+            raise self._failure(error) from None
+        finally:
+            if response:
+                if response.connection:  # still open, so not read to its end
+                    _abort(response.connection.transport)
+                response.close()
+
+    async def _send(
+        self, shown: Pass, method: str, path: str, params: Params | None, body: object, idle: float | None
+    ) -> aiohttp.ClientResponse:
+        content_type = "application/merge-patch+json" if method == "PATCH" else "application/json"
+        return await self._session.request(
+            method,
+            self.server + path,
+            params=params,
+            data=None if body is None else json.dumps(body).encode(),
+            headers=[*shown.headers, *([] if body is None else [("Content-Type", content_type)])],
+            ssl=shown.tls,
+            server_hostname=self._tls_name if self.server.startswith("https") else None,
+            proxy=self._proxy,
+            allow_redirects=False,
+            timeout=aiohttp.ClientTimeout(sock_read=idle),
+        )
+
+    def _set_clock(self, response: aiohttp.ClientResponse) -> None:
+        with suppress(KeyError, ValueError):
+            offset = parsedate_to_datetime(response.headers["Date"]).timestamp() + 0.5 - time.time()
+            self._clock_offset = offset if abs(offset) > 1 else 0
+
+    async def _refusal(self, response: aiohttp.ClientResponse) -> ApiError:
+        message = f"{self.server} answered {response.status} {response.reason}"
+        with suppress(ValueError, KeyError, TypeError):
+            message = str(json.loads(await response.read())["message"])
+        if response.status == 401:
+            message = f"{self.server} does not accept the credentials; log in again, or renew the token"
+        pause = response.headers.get("Retry-After", "")
+        return ApiError(message, response.status, int(pause) if pause.isdecimal() else 0)
+
+    def _failure(self, error: Exception) -> ApiError:
+        """aiohttp's own texts can quote a proxy's password, so none is passed on."""
+        if isinstance(error, aiohttp.ClientConnectorCertificateError):
+            why = getattr(error.certificate_error, "verify_message", "it cannot be verified")
+            return Untrusted(f"the certificate of {self.server} is not trusted ({why}); {self._trust_hint}")
+        cause = error.os_error if isinstance(error, aiohttp.ClientConnectorError) else error
+        if isinstance(error, aiohttp.ClientHttpProxyError):
+            why = f"the proxy answered {error.status}"
+        elif isinstance(cause, TimeoutError | asyncio.TimeoutError):
+            why = "it went silent"
+        elif isinstance(cause, ssl.SSLError):
+            why = f"TLS failed with {getattr(cause, 'reason', None) or 'an error'}"
+        elif isinstance(cause, OSError) and cause.errno:
+            why = (os.strerror(cause.errno) if cause.errno > 0 else str(cause.strerror)).lower()
+        else:
+            why = "the connection broke"
+        failure = ApiError(f"{self.server}{' or its proxy' if self._proxy else ''} cannot be reached ({why})")
+        log.debug("%s", failure)
+        return failure
+
+
+def _abort(transport: asyncio.Transport | None) -> None:
+    with suppress(AttributeError):  # a TLS transport that is closed already has let go of its protocol
+        transport.abort()  # type: ignore[union-attr]

@@ -1,0 +1,45 @@
+"""What can go wrong with a request."""
+
+import re
+
+# RBAC's refusal. Admission answers 403 too, in other words.
+_DENIAL = re.compile(r'cannot (\w+) resource "([^"]+)"')
+
+
+class ApiError(Exception):
+    """The text names the cause, and never holds a credential."""
+
+    def __init__(self, message: str, status: int = 0, retry_after: float = 0.0) -> None:
+        super().__init__(message)
+        self.status = status  # 0 if there was no answer
+        self.retry_after = retry_after
+
+    @property
+    def transient(self) -> bool:
+        return self.status in (0, 408, 429) or self.status >= 500
+
+    @property
+    def missing_right(self) -> str | None:
+        """Such as `list events`."""
+        denial = _DENIAL.search(str(self)) if self.status == 403 else None
+        return " ".join(denial.groups()) if denial else None
+
+
+class Untrusted(ApiError):
+    """TLS failed for a reason that no retry mends."""
+
+    @property
+    def transient(self) -> bool:
+        return False
+
+
+class NoCredentials(ApiError):
+    def __init__(self, message: str) -> None:
+        super().__init__(message, status=401)
+
+
+class NotServed(ApiError):
+    """The cluster does not have this kind."""
+
+    def __init__(self, message: str) -> None:
+        super().__init__(message, status=404)

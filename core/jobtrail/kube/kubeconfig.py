@@ -1,0 +1,166 @@
+"""Resolves a connection to one cluster and one user, by kubectl's rules. This reads files, and blocks.
+
+The `kubernetes` package is not used here: it takes longer to import than a short log takes to read,
+lets the last file's context win, ignores `proxy-url`, and leaves keys in temporary files.
+"""
+
+import json
+import os
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+from urllib.parse import urlsplit
+
+import yaml
+
+from jobtrail.model.connection import Connection
+from jobtrail.model.errors import SettingsError
+
+SERVICE_ACCOUNT = Path("/var/run/secrets/kubernetes.io/serviceaccount")
+_PATH_KEYS = ("certificate-authority", "client-certificate", "client-key", "tokenFile")
+
+Entry = dict[str, Any]
+
+
+@dataclass(frozen=True)
+class Profile:
+    """A kubeconfig's `cluster` and `user` entries, with absolute paths."""
+
+    cluster: Entry = field(repr=False)
+    user: Entry = field(repr=False)
+    namespace: str = "default"
+    context: str | None = None
+
+    @property
+    def identity(self) -> str:
+        return json.dumps([self.cluster, self.user], sort_keys=True, default=str)
+
+
+def resolve(connection: Connection) -> Profile:
+    found = _find(connection)
+    cluster, user = dict(found.cluster), found.user
+    if connection.server:
+        cluster["server"] = connection.server.strip()
+    if connection.ca_file:
+        cluster.pop("certificate-authority-data", None)
+        cluster |= {"certificate-authority": _absolute(connection.ca_file), "insecure-skip-tls-verify": False}
+    if not connection.verify_tls:
+        cluster["insecure-skip-tls-verify"] = True
+    if connection.token_file:
+        user = {"tokenFile": _absolute(connection.token_file)}
+    elif connection.token:
+        user = {"token": connection.token}
+    cluster["server"] = _server_url(str(cluster.get("server") or ""))
+    return Profile(cluster, user, found.namespace, found.context)
+
+
+def _find(connection: Connection) -> Profile:
+    if connection.in_cluster:
+        return _in_cluster()
+    if connection.kubeconfig_text:
+        return _select([(_load(connection.kubeconfig_text, "the text"), Path.cwd())], connection)
+    if connection.server and (connection.token or connection.token_file) and not connection.kubeconfig:
+        return Profile({}, {})
+    listed = connection.kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
+    paths = [Path(_absolute(path)) for path in listed.split(os.pathsep) if path.strip()]
+    if present := [path for path in paths if path.exists()]:
+        return _select(
+            [(_load(read_file(path, "kubeconfig"), path), path.parent) for path in present], connection
+        )
+    if connection.kubeconfig:
+        raise SettingsError(f"{listed} does not exist", "kubeconfig")
+    if connection.server:
+        return Profile({}, {})
+    if os.environ.get("KUBERNETES_SERVICE_HOST"):
+        return _in_cluster()
+    raise SettingsError(f"none was given, {listed} does not exist, and this is not a pod", "kubeconfig")
+
+
+def _in_cluster() -> Profile:
+    host, port = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT", "443")
+    if not host:
+        raise SettingsError("this is not a pod: KUBERNETES_SERVICE_HOST is not set", "in_cluster")
+    server = f"https://[{host}]:{port}" if ":" in host else f"https://{host}:{port}"
+    return Profile(
+        {"server": server, "certificate-authority": str(SERVICE_ACCOUNT / "ca.crt")},
+        {"tokenFile": str(SERVICE_ACCOUNT / "token")},
+        read_file(SERVICE_ACCOUNT / "namespace", "in_cluster").decode().strip(),
+    )
+
+
+def read_file(path: Path, option: str, most: int = -1) -> bytes:
+    try:
+        with path.expanduser().open("rb") as file:
+            return file.read(most)
+    except OSError as error:
+        raise SettingsError(f"{path} cannot be read: {error.strerror}", option) from None
+
+
+def _load(source: str | bytes, origin: object) -> Entry:
+    try:
+        config = yaml.load(source, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+    except yaml.YAMLError as error:
+        # The parser's own message quotes the line, which may hold a token.
+        mark = getattr(error, "problem_mark", None)
+        where = f" at line {mark.line + 1}" if mark else ""
+        raise SettingsError(f"{origin} is not valid YAML{where}", "kubeconfig") from None
+    if not isinstance(config, dict):
+        raise SettingsError(f"{origin} is not a kubeconfig", "kubeconfig")
+    return config
+
+
+def _select(configs: list[tuple[Entry, Path]], connection: Connection) -> Profile:
+    """Of several files, the first to set something wins."""
+    current = next(
+        (config["current-context"] for config, _ in configs if config.get("current-context")), None
+    )
+    name = connection.context or current
+    if not (name or connection.cluster or connection.server):
+        raise SettingsError("has no current-context; set one, or name a context", "kubeconfig")
+    context = _entry(configs, "context", name)
+    return Profile(
+        _entry(configs, "cluster", connection.cluster or context.get("cluster")),
+        _entry(configs, "user", connection.user or context.get("user")),
+        str(context.get("namespace") or "default"),
+        name,
+    )
+
+
+def _entry(configs: list[tuple[Entry, Path]], section: str, name: str | None) -> Entry:
+    if not name:
+        return {}
+    try:
+        for config, folder in configs:
+            for entry in config.get(f"{section}s") or ():
+                if str(entry["name"]) == str(name):
+                    return _anchored(entry.get(section) or {}, folder)
+    except (TypeError, KeyError, AttributeError):
+        raise SettingsError(f"`{section}s` must be a list of entries with a name", "kubeconfig") from None
+    raise SettingsError(f"has no {section} named {name!r}", "kubeconfig")
+
+
+def _anchored(entry: Entry, folder: Path) -> Entry:
+    """Relative paths start at the file that holds them."""
+    entry = entry | {key: str(folder / entry[key]) for key in _PATH_KEYS if entry.get(key)}
+    if os.sep in (command := (entry.get("exec") or {}).get("command", "")):
+        entry["exec"] = entry["exec"] | {"command": str(folder / command)}
+    return entry
+
+
+def _absolute(path: str) -> str:
+    return str(Path(path.strip()).expanduser().absolute())
+
+
+def _server_url(server: str) -> str:
+    url = (server if "://" in server else f"https://{server}").rstrip("/")
+    try:
+        parts = urlsplit(url)
+        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
+    except ValueError:
+        valid = False
+    if not valid or re.search(r"[\s@?#]", url):
+        raise SettingsError(
+            "must be a URL such as https://host:6443, with no user, password or query", "server"
+        )
+    return url

@@ -1,0 +1,95 @@
+"""Credentials that a program hands out: exec plugins, and the older auth providers."""
+
+import asyncio
+import base64
+import json
+import os
+import sys
+from contextlib import suppress
+from subprocess import DEVNULL, PIPE
+from typing import Any
+
+from jobtrail.kube.errors import NoCredentials
+from jobtrail.kube.kubeconfig import Entry
+from jobtrail.kube.tasks import first
+
+_TIME_TO_LOG_IN = 120
+
+
+async def run_exec_plugin(cluster: Entry, plugin: Entry) -> Entry:
+    """Return a `user` entry, with `expiry` if the plugin gives one."""
+    command = str(plugin.get("command"))
+    interactive = (
+        plugin.get("interactiveMode") != "Never" and bool(sys.stdin) and os.isatty(0) and os.isatty(2)
+    )
+    spec = {"interactive": interactive} | (
+        {"cluster": _cluster_info(cluster)} if plugin.get("provideClusterInfo") else {}
+    )
+    request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
+    environment = os.environ | {each["name"]: str(each["value"]) for each in plugin.get("env") or ()}
+    try:
+        process = await asyncio.create_subprocess_exec(
+            command,
+            *map(str, plugin.get("args") or ()),
+            env=environment | {"KUBERNETES_EXEC_INFO": json.dumps(request)},
+            stdin=None if interactive else DEVNULL,
+            stdout=PIPE,
+            stderr=None if interactive else PIPE,
+        )
+    except OSError as error:
+        hint = plugin.get("installHint") or "install it, or correct the kubeconfig"
+        raise NoCredentials(
+            f"the credential plugin {command} cannot be run ({error.strerror}); {hint}"
+        ) from None
+    try:
+        output, complaint = await first(process.communicate(), timeout=_TIME_TO_LOG_IN)
+    except TimeoutError:
+        raise NoCredentials(f"the credential plugin {command} gave no answer; run it by hand") from None
+    finally:
+        # The transport kills the plugin and closes its pipes, which its own children may still hold.
+        process._transport.close()  # type: ignore[attr-defined]
+        await process.wait()
+    if process.returncode:
+        said = (complaint or b"").decode(errors="replace").strip()[-300:]
+        raise NoCredentials(
+            f"the credential plugin {command} failed with code {process.returncode} ({said}); log in again"
+        )
+    return _user_entry(output, command)
+
+
+def _cluster_info(cluster: Entry) -> Entry:
+    extensions = {each["name"]: each.get("extension") for each in cluster.get("extensions") or ()}
+    info = {key: value for key, value in cluster.items() if key != "extensions"}
+    return info | {"config": extensions.get("client.authentication.k8s.io/exec")}
+
+
+def _user_entry(output: bytes, command: str) -> Entry:
+    with suppress(ValueError, KeyError, TypeError, AttributeError):
+        status = json.loads(output)["status"]
+        user = {"token": status.get("token"), "expiry": status.get("expirationTimestamp")}
+        if certificate := status.get("clientCertificateData"):
+            user["client-certificate-data"] = base64.b64encode(certificate.encode())
+            user["client-key-data"] = base64.b64encode(status["clientKeyData"].encode())
+        if user["token"] or certificate:
+            return user
+    raise NoCredentials(f"the credential plugin {command} printed no ExecCredential; run it by hand")
+
+
+def ask_auth_provider(cluster: Entry, user: Entry) -> str:
+    """Return a token. This blocks, and writes a refreshed token back into `user`."""
+    from kubernetes import client, config  # slow to import, and needed for nothing else
+
+    document: dict[str, Any] = {
+        "current-context": "it",
+        "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+        "clusters": [{"name": "it", "cluster": {"server": cluster["server"]}}],
+        "users": [{"name": "it", "user": {"auth-provider": user["auth-provider"]}}],
+    }
+    configuration = client.Configuration()
+    try:
+        config.load_kube_config_from_dict(document, client_configuration=configuration, persist_config=False)
+        return str(configuration.auth_settings()["BearerToken"]["value"]).removeprefix("Bearer ")
+    except Exception as error:  # the package lets through whatever its OAuth libraries raise
+        raise NoCredentials(
+            f"the auth provider gave no token ({type(error).__name__}); log in again"
+        ) from None
