@@ -95,7 +95,7 @@ def _fate(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, str]:
 
 
 def unseen_pods(snapshot: Snapshot, checkpoint: Checkpoint) -> list[str]:
-    """Pods that came and went unobserved. Events name them for an hour; the Job's counters still count them."""
+    """Pods that came and went unobserved. Events name them for an hour; after that they are only counted."""
     seen = {record.name for record in checkpoint.pods.values()}
     created = [
         event.message.removeprefix("Created pod: ")

@@ -30,7 +30,7 @@ def trouble(finding: Finding) -> Notice:
     elif finding.fatal:
         outlook = f"; giving up if that lasts {format_duration(rule.grace)}" if rule.grace else ""
     else:
-        outlook = f"; {finding.fix}" if finding.fix and not rule.queued else ""
+        outlook = f". Fix: {finding.fix}" if finding.fix and not rule.queued else ""
     text = f"{subject_of(finding)}: {finding.summary}{outlook}"
     return Notice(rule.id, text, "info" if rule.queued else "warning", finding.quote)
 

@@ -191,7 +191,7 @@ rules:
   - id: crash-loop
     match: {source: container, reason: CrashLoopBackOff}
     summary: it keeps failing, and the kubelet pauses longer before each restart
-    fix: read its last lines; backoffLimit decides when the Job fails
+    fix: see its last lines for why it exits
 
   # Volumes and sandboxes
 

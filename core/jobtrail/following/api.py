@@ -47,9 +47,9 @@ async def follow(
     try:
         while update := await outbox.take():
             yield update
-        yield task.result()
     finally:
         await stop([task])
+    yield task.result()
 
 
 async def give_up(checkpoint: Checkpoint, **settings: Any) -> Outcome:

@@ -5,10 +5,10 @@ The wait runs on a thread of its own, so that a caller who is slow or stalled de
 
 import asyncio
 import threading
-from collections.abc import Awaitable, Callable, Iterator
+from collections.abc import Callable, Iterator
 from concurrent.futures import Future
 from contextlib import contextmanager
-from typing import Any, TypeVar
+from typing import Any
 
 from jobtrail.following.api import connected, follow
 from jobtrail.following.explain import look
@@ -17,8 +17,6 @@ from jobtrail.model.explanation import Explanation
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.submission import Submission
 from jobtrail.model.updates import Update
-
-T = TypeVar("T")
 
 
 def wait(
@@ -55,7 +53,7 @@ def explain(target: str, **settings: Any) -> Explanation:
             return await look(request, source)
 
     with _background_loop() as loop:
-        return _submit(look_once(), loop).result()
+        return asyncio.run_coroutine_threadsafe(look_once(), loop).result()
 
 
 class Updates(Iterator[Update]):
@@ -70,7 +68,7 @@ class Updates(Iterator[Update]):
     def __next__(self) -> Update:
         if self.outcome:
             raise StopIteration
-        self._next = self._next or _submit(anext(self._stream), self._loop)
+        self._next = self._next or asyncio.run_coroutine_threadsafe(self._advance(), self._loop)
         update = self._next.result()
         self._next, self.outcome = None, update if isinstance(update, Outcome) else None
         return update
@@ -82,19 +80,16 @@ class Updates(Iterator[Update]):
             next(self)
         return self.outcome
 
+    async def _advance(self) -> Update:
+        """A loop closes only the generators that were started on its own thread."""
+        return await anext(self._stream)
+
 
 @contextmanager
 def updates(target: str | Submission, **settings: Any) -> Iterator[Updates]:
     """`follow` as an iterator. Leaving the block ends the wait, and leaves the Job alone."""
     with _background_loop() as loop:
         yield Updates(loop, target, settings)
-
-
-def _submit(work: Awaitable[T], loop: asyncio.AbstractEventLoop) -> Future[T]:
-    async def awaited() -> T:
-        return await work
-
-    return asyncio.run_coroutine_threadsafe(awaited(), loop)
 
 
 @contextmanager
