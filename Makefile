@@ -8,7 +8,7 @@ READY := .venv/.ready
 # Without cached bytecode, each `import kubernetes` takes three seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lint unit test dist demo lock clean
+.PHONY: lint unit test dist demo bench soak lock clean
 .NOTPARALLEL:
 
 lint: $(READY)
@@ -34,6 +34,12 @@ dist: $(READY)
 
 demo: $(READY)
 	$(BIN)/python -m tests.demo
+
+bench: $(READY)
+	$(BIN)/python -m benchmarks $(ARGS)
+
+soak: $(READY)
+	$(BIN)/python -m benchmarks.soak $(ARGS)
 
 lock: $(READY)
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.10 \

@@ -1,0 +1,1 @@
+"""jobtrail measured beside its peers, and soaked in faults, on the test cluster."""

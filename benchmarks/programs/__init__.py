@@ -1,0 +1,1 @@
+"""Scripts that the benchmarks run in other Pythons. None of them imports anything of the benchmarks."""

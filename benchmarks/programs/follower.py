@@ -1,0 +1,51 @@
+"""Follow many Jobs on one event loop, as a triggerer does: follower.py [TRANSCRIPTS]
+
+Each line of stdin names a Job, and its end stops the waits. Prints `following NAME` once a Job is found,
+and `stall SECONDS` at each new longest pause of the loop. With a folder, keeps each Job's updates there.
+"""
+
+import asyncio
+import sys
+import time
+from pathlib import Path
+
+from jobtrail import Status, follow
+from jobtrail.cli.json_lines import encode
+
+TICK = 0.025
+
+
+async def tick() -> None:
+    """The whole time between two ticks counts, since a stall may have begun right after the first."""
+    longest = 0.0
+    while True:
+        before = time.monotonic()
+        await asyncio.sleep(TICK)
+        if (pause := time.monotonic() - before) > longest:
+            longest = pause
+            print("stall", longest, flush=True)
+
+
+async def attend(name: str, transcripts: Path | None) -> None:
+    found = False
+    async for update in follow(name):
+        if isinstance(update, Status) and not found:
+            found = True
+            print("following", name, flush=True)
+        if transcripts:
+            with (transcripts / name).open("ab") as file:
+                file.write(encode(update))
+
+
+async def main(transcripts: Path | None) -> None:
+    names = asyncio.StreamReader()
+    await asyncio.get_running_loop().connect_read_pipe(lambda: asyncio.StreamReaderProtocol(names), sys.stdin)
+    tasks = {asyncio.create_task(tick())}
+    async for name in names:
+        task = asyncio.create_task(attend(name.decode().strip(), transcripts))
+        tasks.add(task)
+        task.add_done_callback(tasks.discard)
+
+
+if __name__ == "__main__":
+    asyncio.run(main(Path(sys.argv[1]) if sys.argv[1:] else None))

@@ -1,0 +1,24 @@
+"""The scenarios. Each measures one kind of work, and returns its figures."""
+
+from benchmarks.rows import exit_delay, finished_log, line_delay, live_log, many_waits, quiet_job, wide_job
+
+ROWS = {
+    "finished-log": finished_log.measure,
+    "live-log": live_log.measure,
+    "exit-delay": exit_delay.measure,
+    "line-delay": line_delay.measure,
+    "quiet-job": quiet_job.measure,
+    "many-waits": many_waits.measure,
+    "wide-job": wide_job.measure,
+}
+
+# Rows that read a clock run alone, and before those that leave the cluster much to clear away.
+# The last two only count requests, CPU time and memory, and one of them does little but sleep.
+STAGES = (
+    ["finished-log"],
+    ["exit-delay"],
+    ["line-delay"],
+    ["live-log"],
+    ["many-waits"],
+    ["quiet-job", "wide-job"],
+)

@@ -1,0 +1,37 @@
+"""Read the log of a Job that has ended: the whole process, from start to exit."""
+
+from statistics import median
+
+from benchmarks import numbered
+from benchmarks.bench import Bench
+from benchmarks.figures import Figure, times, under
+from benchmarks.process import Command, Process, Usage
+
+
+def measure(bench: Bench) -> list[Figure]:
+    count, rounds = bench.size(70_000, quick=7_000), bench.size(5, quick=1)
+    with bench.cluster.namespace() as ns:
+        ns.job(numbered.printer(count, rate=50_000))
+        ns.finished()
+        readers = {
+            "jobtrail": bench.commands.step(ns.kubeconfig),
+            "kubectl logs": bench.commands.kubectl(ns.kubeconfig, "logs", "job/work"),
+            "stern": bench.commands.stern(ns.kubeconfig, "--no-follow"),
+        }
+        # In turns, so that a drift in the machine's speed hits all alike. The first round warms caches.
+        _, *runs = [{name: _read(each, count) for name, each in readers.items()} for _ in range(rounds + 1)]
+
+    wall = {name: median(run[name].wall for run in runs) for name in readers}
+    peak = {name: median(run[name].peak_mib for run in runs) for name in readers}
+    return [
+        Figure(f"wall time, {count:,} lines", "s", wall.pop("jobtrail"), times(1.5, "kubectl logs"), wall),
+        Figure("peak memory", "MiB", peak.pop("jobtrail"), under(90), peak),
+    ]
+
+
+def _read(command: Command, count: int) -> Usage:
+    with Process(command) as reader:
+        usage = reader.wait()
+        if wrong := numbered.mistakes(reader.lines, count):
+            raise RuntimeError(f"{command.argv[0]} lost or repeated {wrong} lines, so its time means nothing")
+        return usage

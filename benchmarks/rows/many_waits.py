@@ -1,0 +1,70 @@
+"""Many waits on one event loop, as in a triggerer. Most of the Jobs are suspended, as a queue holds them."""
+
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+from benchmarks.bench import Bench
+from benchmarks.figures import Figure, times, under
+from benchmarks.process import Process
+from tests.cluster import Namespace
+from tests.support import until
+
+SETTLE = 4  # for the first requests to end, and their idle connections to close
+
+
+def measure(bench: Bench) -> list[Figure]:
+    total, running = bench.size(1000, quick=100), bench.size(50, quick=5)
+    seconds = bench.size(70, quick=5)  # long enough for every timer of a quiet wait to fire
+    names = [f"job-{number}" for number in range(total)]
+    few = total // 10  # these include all that run, so that later waits add no log streams
+
+    with bench.cluster.namespace() as ns:
+        _create(ns, names, running=set(names[1 : running + 1]))
+        with Process(bench.commands.follower(ns.kubeconfig)) as follower:
+
+            def grow(start: int, end: int) -> None:
+                follower.tell(names[start:end])
+                follower.wait_for(b"following", times=end)
+                time.sleep(SETTLE)
+
+            grow(0, 1)
+            memory_of_one = follower.resident_mib
+            grow(1, few)
+            watches_of_few = _lasting_connections(follower) - running
+            grow(few, total)
+            watches = _lasting_connections(follower) - running
+            cpu = follower.cpu
+            time.sleep(seconds)
+            share = (follower.cpu - cpu) / seconds
+            each = (follower.resident_mib - memory_of_one) / (total - 1)
+            stall = max(float(line.split()[1]) for line in follower.lines if line.startswith(b"stall"))
+
+    fewer = f"{few} waits"
+    return [
+        Figure(f"memory for each of {total:,} waits", "KiB", 1024 * each, under(150)),
+        Figure("share of a core when quiet", "%", 100 * share, under(5)),
+        Figure("longest loop stall, start included", "ms", 1000 * stall, under(200)),
+        Figure("connections other than logs", "", watches, times(1, fewer), {fewer: watches_of_few}),
+    ]
+
+
+def _create(ns: Namespace, names: list[str], running: set[str]) -> None:
+    def create(name: str) -> None:
+        ns.job("echo started; sleep 900", name=name, spec={"suspend": name not in running})
+
+    def all_run() -> bool:
+        time.sleep(1)
+        return sum(pod["status"]["phase"] == "Running" for pod in ns.pods()) == len(running)
+
+    with ThreadPoolExecutor(4) as pool:
+        list(pool.map(create, names))
+    until(all_run, 180, what="the pods to run")
+
+
+def _lasting_connections(follower: Process) -> int:
+    """The fewest in a few looks, since a passing request has a connection too."""
+    counts = []
+    for _ in range(6):
+        counts.append(follower.connections)
+        time.sleep(0.5)
+    return min(counts)

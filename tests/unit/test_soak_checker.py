@@ -1,0 +1,80 @@
+"""The soak's zeros mean something only if its checker would notice."""
+
+import pytest
+
+from benchmarks.soaking.checker import check, is_flat
+from jobtrail import Gap
+from jobtrail.decisions.narration import lines_missing
+
+WIDTH = 12
+
+
+def lines(*numbers, pod="a", run=0):
+    return [{"type": "line", "pod": pod, "run": run, "text": f"{number:09} x"} for number in numbers]
+
+
+def gap(pod="a", container="main"):
+    return [{"type": "notice", "text": lines_missing(Gap(pod, container, "it was rotated")).text}]
+
+
+def faults(updates, written=5, said="succeeded", others=None):
+    updates = [*updates, {"type": "outcome", "status": said}]
+    return check(updates, "succeeded", {("a", 0): written, **(others or {})}, WIDTH).faults
+
+
+def test_whole_logs_have_no_faults():
+    assert faults(lines(1, 2) + lines(1, run=1) + lines(3, 4, 5), others={("a", 1): 1}) == []
+
+
+def test_a_repeat_is_caught_even_after_a_notice():
+    assert faults(lines(1, 2, 3) + gap() + lines(3, 4, 5)) == ["repeated: line 3 of a, run 0"]
+
+
+@pytest.mark.parametrize(
+    ("shown", "lost"), [((3, 4, 5), "1 to 2"), ((1, 4, 5), "2 to 3"), ((1, 2), "3 to 5"), ((), "1 to 5")]
+)
+def test_a_silent_loss_is_caught_wherever_it_is(shown, lost):
+    assert faults(lines(*shown)) == [f"lost in silence: lines {lost} of a, run 0"]
+
+
+@pytest.mark.parametrize(
+    "updates",
+    [
+        lines(3) + gap() + lines(4, 5),
+        lines(1) + gap() + lines(4, 5),
+        lines(1, 2) + gap(),
+        gap() + lines(2) + gap() + lines(4) + gap(),
+        gap("1 pod", container=""),
+    ],
+)
+def test_an_announced_loss_is_no_fault(updates):
+    assert faults(updates) == []
+
+
+@pytest.mark.parametrize(
+    "updates",
+    [
+        lines(1) + gap("b") + lines(4, 5),
+        gap() + lines(1, 4, 5),
+        lines(2, 3) + gap() + lines(5),
+        lines(1, 2) + gap("2 pods", container=""),
+    ],
+    ids=["another pod", "another place", "another loss", "unseen pods"],
+)
+def test_a_notice_about_something_else_excuses_nothing(updates):
+    assert len(faults(updates)) == 1
+
+
+def test_a_cut_line_is_caught():
+    cut = {"type": "line", "pod": "a", "run": 0, "text": "000000002 "}
+    assert faults([*lines(1), cut, *lines(2)], written=2) == ["damaged: '000000002 ' after line 1 of a"]
+
+
+def test_a_wrong_or_missing_verdict_is_caught():
+    assert faults([], written=0, said="gone") == ["the Job succeeded, but jobtrail said gone"]
+    assert check([], "failed", {}, WIDTH).faults == ["the Job failed, but jobtrail said nothing"]
+
+
+def test_memory_may_warm_up_and_spike_but_not_climb():
+    assert is_flat([20, 30, 40] + [40] * 11 + [90])
+    assert not is_flat(range(40, 55))
