@@ -1,0 +1,31 @@
+import pytest
+
+from tests.e2e import operators
+from tests.e2e.command import Command
+
+
+@pytest.fixture
+def command(tmp_path):
+    """Starts `jobtrail` with these arguments, and sees it ended with the test."""
+    started = []
+
+    def start(*arguments, **more):
+        started.append(Command(*arguments, folder=tmp_path, **more))
+        return started[-1]
+
+    yield start
+    for each in started:
+        each.process.kill()
+        each.process.wait()
+
+
+@pytest.fixture
+def jobtrail(command, ns):
+    """The same, in the test's namespace. `via` is anything with a kubeconfig, such as the proxy."""
+    return lambda *arguments, via=ns, **more: command(*arguments, "--kubeconfig", via.kubeconfig, **more)
+
+
+@pytest.fixture
+def operator(cluster, ns):
+    operators.install(cluster, *operators.API_VERSIONS)
+    return operators.Operator(ns)

@@ -1,0 +1,146 @@
+"""Plays the operators that this cluster lacks: minimal CRDs, and the objects, status and events they write.
+
+Names, labels, reasons and messages follow mpi-operator (v2beta1), the Kubeflow training operator 1.9,
+JobSet (v1alpha2), Kubeflow Trainer (v1alpha1) and Kueue (v1beta2). Pods and child Jobs are real.
+"""
+
+import json
+from datetime import datetime, timezone
+
+from tests.cluster import ApiError
+from tests.e2e.command import name_of
+
+API_VERSIONS = {
+    "MPIJob": "kubeflow.org/v2beta1",
+    "PyTorchJob": "kubeflow.org/v1",
+    "JobSet": "jobset.x-k8s.io/v1alpha2",
+    "TrainJob": "trainer.kubeflow.org/v1alpha1",
+    "Workload": "kueue.x-k8s.io/v1beta2",
+}
+KUBEFLOW, JOBSET = "training.kubeflow.org/", "jobset.sigs.k8s.io/"
+
+
+def install(cluster, *kinds):
+    for kind in kinds:
+        group, version = API_VERSIONS[kind].split("/")
+        plural = f"{kind.lower()}s"
+        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
+        served = {
+            "name": version,
+            "served": True,
+            "storage": True,
+            "schema": schema,
+            "subresources": {"status": {}},
+        }
+        spec = {
+            "group": group,
+            "scope": "Namespaced",
+            "names": {"kind": kind, "plural": plural},
+            "versions": [served],
+        }
+        cluster.create(
+            {
+                "apiVersion": "apiextensions.k8s.io/v1",
+                "kind": "CustomResourceDefinition",
+                "metadata": {"name": f"{plural}.{group}"},
+                "spec": spec,
+            }
+        )
+
+
+def owned_by(owner):
+    reference = {key: owner[key] for key in ("apiVersion", "kind")} | {
+        "name": name_of(owner),
+        "uid": owner["metadata"]["uid"],
+    }
+    return {"ownerReferences": [reference | {"controller": True}]}
+
+
+def custom(kind, spec, name="train", **metadata):
+    return {
+        "apiVersion": API_VERSIONS[kind],
+        "kind": kind,
+        "metadata": {"name": name, **metadata},
+        "spec": spec,
+    }
+
+
+def mpijob(workers=2, **run_policy):
+    replicas = {"Launcher": {"replicas": 1}, "Worker": {"replicas": workers}}
+    return custom("MPIJob", {"mpiReplicaSpecs": replicas, "runPolicy": run_policy})
+
+
+class Operator:
+    def __init__(self, ns):
+        self.ns = ns
+
+    def set_conditions(self, obj, **conditions):
+        """Each is True or False, or a tuple of that, a reason and a message."""
+        now = datetime.now(timezone.utc).strftime("%Y-%m-%dT%H:%M:%SZ")
+        written = []
+        for type_, value in conditions.items():
+            status, reason, message = value if isinstance(value, tuple) else (value, obj["kind"] + type_, "")
+            written.append(
+                {
+                    "type": type_,
+                    "status": str(status),
+                    "reason": reason,
+                    "message": message,
+                    "lastTransitionTime": now,
+                }
+            )
+        self.ns.patch(obj["kind"], name_of(obj), {"status": {"conditions": written}}, status=True)
+
+    def pod(self, owner, name, labels, **job):
+        spec = self.ns.manifest(**job)["spec"]["template"]["spec"]
+        metadata = {"name": name, "labels": labels, **owned_by(owner)}
+        return self.ns.create({"apiVersion": "v1", "kind": "Pod", "metadata": metadata, "spec": spec})
+
+    def child_job(self, owner, name, labels, pod_labels, **job):
+        manifest = self.ns.manifest(name=name, **job)
+        manifest["metadata"] |= {"labels": labels, **owned_by(owner)}
+        manifest["spec"]["template"]["metadata"] = {"labels": pod_labels}
+        return self.ns.create(manifest)
+
+    def mpi_worker(self, owner, index, **job):
+        labels = _kubeflow(owner, "job-role", "worker") | {KUBEFLOW + "replica-index": str(index)}
+        return self.pod(owner, f"{name_of(owner)}-worker-{index}", labels, **job)
+
+    def mpi_launcher(self, owner, **job):
+        name = name_of(owner)
+        return self.child_job(
+            owner, f"{name}-launcher", {"app": name}, _kubeflow(owner, "job-role", "launcher"), **job
+        )
+
+    def pytorch_replica(self, owner, role, index, **job):
+        labels = _kubeflow(owner, "replica-type", role) | {KUBEFLOW + "replica-index": str(index)}
+        return self.pod(owner, f"{name_of(owner)}-{role}-{index}", labels, **job)
+
+    def replicated_job(self, owner, role, index, **job):
+        labels = {
+            JOBSET + "jobset-name": name_of(owner),
+            JOBSET + "replicatedjob-name": role,
+            JOBSET + "job-index": str(index),
+        }
+        indexed = {"completionMode": "Indexed", "completions": 1}
+        return self.child_job(owner, f"{name_of(owner)}-{role}-{index}", labels, labels, spec=indexed, **job)
+
+    def report_refusal(self, owner, reason, wording, create):
+        """Try to create a child, and pass the API server's real complaint on in the operator's event."""
+        try:
+            create()
+        except ApiError as error:
+            self.ns.event(owner, reason, wording.format(json.loads(error.body)["message"]))
+        else:
+            raise AssertionError("the API server accepted the child")
+
+    def kueue_workload(self, owner):
+        labels = {"kueue.x-k8s.io/job-uid": owner["metadata"]["uid"]}
+        name = f"{owner['kind'].lower()}-{name_of(owner)}-1a2b3"
+        return self.ns.create(
+            custom("Workload", {"queueName": "main", "active": True}, name, labels=labels, **owned_by(owner))
+        )
+
+
+def _kubeflow(owner, role_label, role):
+    return {KUBEFLOW + "job-name": name_of(owner), KUBEFLOW + role_label: role}

@@ -1,0 +1,148 @@
+"""The connection never decides the verdict."""
+
+import json
+import socket
+import time
+
+import pytest
+
+from tests.e2e.command import advance, numbered, stepped
+from tests.support import until
+
+TWO_HALVES = "seq 1 100; step 1; seq 101 200; sleep 1"
+
+
+def whole_and_silent(wait):
+    assert wait.exits(0).lines == numbered(1, 200)
+    assert "missing" not in wait.stderr
+
+
+@pytest.fixture
+def halfway(ns, proxy, jobtrail):
+    """A wait through the proxy that has shown the first half of its Job."""
+
+    def start(*arguments):
+        ns.job(**stepped(TWO_HALVES))
+        return jobtrail("wait", "work", *arguments, via=proxy).shows("100\n")
+
+    return start
+
+
+@pytest.mark.disruptive
+def test_the_api_server_may_restart(cluster, ns, jobtrail):
+    ns.job(**stepped(TWO_HALVES))
+    wait = jobtrail("wait", "work").shows("100\n")
+    cluster.restart_apiserver(down_for=4)
+    wait.shows("the cluster is back")
+    advance(ns, ns.running_pod(), 1)
+    whole_and_silent(wait)
+    assert "no right" not in wait.stderr
+
+
+def test_the_kubelet_may_restart(ns, node, jobtrail):
+    node.start()
+    ns.job("for i in $(seq 1 200); do echo $i; usleep 50000; done; sleep 1", pod=node.pod_spec)
+    wait = jobtrail("wait", "work").shows("20\n")
+    node.restart_kubelet()
+    whole_and_silent(wait)
+
+
+def test_a_frozen_connection_is_noticed_within_45_seconds(ns, proxy, halfway):
+    wait = halfway()
+    assert proxy.freeze() >= 3
+    frozen_at = time.monotonic()
+    advance(ns, ns.running_pod(), 1)
+    whole_and_silent(wait)
+    assert time.monotonic() - frozen_at < 45
+
+
+def test_a_follow_that_goes_silent_is_opened_again(ns, proxy, jobtrail):
+    ns.job(**stepped("echo one; step 1; echo two; sleep 600"))
+    wait = jobtrail("wait", "work", via=proxy).shows("one")
+    assert proxy.freeze("follow=true") == 1
+    advance(ns, ns.running_pod(), 1)
+    assert wait.shows("two", timeout=45).lines == ["one", "two"]
+
+
+@pytest.mark.parametrize("status", [401, 403, 410, 429, 500, 503])
+def test_passing_refusals_change_nothing(ns, proxy, halfway, status):
+    wait = halfway()
+    proxy.reply(
+        "GET", status, {"message": "not now"}, {"Retry-After": "1"} if status == 429 else {}, times=10
+    )
+    proxy.cut()
+    advance(ns, ns.running_pod(), 1)
+    whole_and_silent(wait)
+
+
+def test_a_watch_may_expire_in_mid_stream(ns, proxy, halfway):
+    wait = halfway()
+    expired = {"type": "ERROR", "object": {"kind": "Status", "code": 410, "message": "too old"}}
+    proxy.reply("watch=true", 200, json.dumps(expired) + "\n", times=3)
+    proxy.cut("watch=true")
+    advance(ns, ns.running_pod(), 1)
+    whole_and_silent(wait)
+
+
+def test_retry_after_is_obeyed(ns, proxy, jobtrail):
+    ns.job("true")
+    proxy.reply("/jobs/work", 429, {"message": "slow down"}, {"Retry-After": "3"})
+    wait = jobtrail("wait", "work", via=proxy)
+    until(lambda: proxy.requests)
+    time.sleep(2)
+    assert len(proxy.requests) == 1
+    wait.exits(0)
+
+
+def test_lists_may_come_in_pages(ns, proxy, jobtrail):
+    gated = {"schedulingGates": [{"name": "test/hold"}]}
+    ns.job("true", pod=gated, spec={"completions": 230, "parallelism": 230})
+    until(lambda: len(ns.pods()) == 230)
+    outcome = jobtrail("wait", "work", "--timeout", "1", "-o", "json", via=proxy).exits(4).outcome
+    assert len(outcome["attempts"]) == 230
+    assert any("continue=" in request for request in proxy.requests)
+
+
+def test_a_new_node_may_be_slow_to_serve_logs(ns, proxy, jobtrail):
+    proxy.reply("/log", 500, {"message": "remote error: tls: internal error"}, times=None)
+    ns.job("seq 1 200; sleep 12")
+    wait = jobtrail("wait", "work", via=proxy).shows("cannot be read just now")
+    proxy.clear()
+    whole_and_silent(wait)
+
+
+def test_a_log_that_cannot_be_read_delays_the_verdict_only_so_long(ns, proxy, jobtrail):
+    proxy.reply("/log", 500, {"message": "no route to the node"}, times=None)
+    ns.job("echo unseen")
+    outcome = jobtrail("wait", "work", "-o", "json", via=proxy).exits(0, timeout=60).outcome
+    assert ["no route to the node" in gap["why"] for gap in outcome["gaps"]] == [True]
+
+
+def test_the_patience_with_an_outage_starts_anew_each_time(ns, proxy, halfway):
+    wait = halfway("--reconnect-timeout", "12")
+    for outage in (1, 2, 3):
+        proxy.refuse()
+        until(lambda outage=outage: wait.stderr.count("contact is lost") == outage)
+        proxy.refuse(False)
+        until(lambda outage=outage: wait.stderr.count("is back") == outage)
+    advance(ns, ns.running_pod(), 1)
+    whole_and_silent(wait)
+
+
+def test_a_cluster_that_stays_away_is_exit_6_and_the_job_is_left(ns, proxy, halfway):
+    wait = halfway("--reconnect-timeout", "4", "--on-give-up", "delete")
+    proxy.refuse()
+    assert "may still be running" in wait.exits(6, timeout=15).stderr
+    assert ns.get("Job", "work")
+
+
+@pytest.mark.parametrize(("listens", "cause"), [(False, "connection refused"), (True, "did not answer")])
+def test_a_cluster_that_was_never_reached_is_one_line_within_15_seconds(command, listens, cause):
+    with socket.socket() as nobody:
+        nobody.bind(("127.0.0.1", 0))
+        if listens:
+            nobody.listen()
+        wait = command("wait", "work", "--server", f"https://127.0.0.1:{nobody.getsockname()[1]}")
+        [line] = wait.exits(6, timeout=15).stderr.splitlines()
+    assert cause in line
+    assert "check the server's address" in line

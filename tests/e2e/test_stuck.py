@@ -1,0 +1,200 @@
+"""Jobs that do not start: what is said, and when jobtrail gives up."""
+
+import json
+import time
+from concurrent.futures import ThreadPoolExecutor
+from pathlib import Path
+
+import pytest
+import yaml
+
+from tests.cluster import ApiError
+from tests.e2e.command import advance, name_of, stepped
+from tests.support import until
+
+SCENARIOS = yaml.safe_load((Path(__file__).parent / "data" / "stuck.yaml").read_text())
+NO_NODE_FITS = {"resources": {"requests": {"cpu": "64"}}}
+
+
+def play(cluster, command, scenario):
+    with cluster.namespace(scenario.get("labels")) as ns:
+        case = json.loads(json.dumps(scenario).replace("$NAMESPACE", ns.name))
+        for obj in case.get("before", ()):
+            ns.create(obj)
+        until(lambda: all(quota["status"] for quota in ns.list("ResourceQuota")))
+        # Started first, so that the scenario's clock does not count Python's start-up.
+        wait = command("wait", "work", "--kubeconfig", ns.kubeconfig).shows("to appear")
+        ns.job("echo ran", **{part: case.get(part) for part in ("container", "pod", "spec")})
+        deadline = time.monotonic() + case["within"]
+        if mend := case.get("mend"):
+            wait.keeps_waiting(mend["after"])
+            if "create" in mend:
+                ns.create(mend["create"])
+            elif "push" in mend:
+                cluster.push(*mend["push"])
+            else:
+                kind, name = mend["delete"].split("/")
+                ns.delete(kind.capitalize(), name)
+        if case["exit"] is None:
+            assert wait.keeps_waiting(deadline - time.monotonic()).stderr.count("jobtrail: still ") == 2
+        else:
+            wait.exits(case["exit"], timeout=deadline - time.monotonic())
+        assert case["says"].lower() in wait.stderr.lower(), str(wait)
+
+
+def test_every_scenario_has_its_outcome_under_default_settings(cluster, command, subtests):
+    longest_first = sorted(SCENARIOS, key=lambda name: -SCENARIOS[name]["within"])
+    with ThreadPoolExecutor(len(SCENARIOS)) as pool:
+        plays = {}
+        for name in longest_first:
+            plays[name] = pool.submit(play, cluster, command, SCENARIOS[name])
+            time.sleep(1)
+        for name, played in plays.items():
+            with subtests.test(name):
+                played.result()
+
+
+def test_a_signal_is_told_within_two_seconds_and_once(ns, jobtrail):
+    ns.job("true", container=NO_NODE_FITS)
+    wait = jobtrail("wait", "work").shows("giving up if that lasts 15m")
+    pod = ns.pods()[0]
+    for _ in range(2):
+        ns.event(
+            pod,
+            "TriggeredScaleUp",
+            "pod triggered scale-up: [{big 0->1 (max: 3)}]",
+            "Normal",
+            "cluster-autoscaler",
+        )
+        wait.shows("the autoscaler is adding one; giving up if that lasts 1h", timeout=2)
+    assert wait.keeps_waiting(2).stderr.count("the autoscaler is adding one") == 1
+
+
+def test_evidence_that_no_pool_fits_shortens_the_wait(ns, jobtrail):
+    ns.job("true", container=NO_NODE_FITS)
+    wait = jobtrail("wait", "work", "--rules", "[{id: no-pool-fits, grace: 1}]").shows("Insufficient cpu")
+    message = "pod didn't trigger scale-up: 2 Insufficient cpu"
+    ns.event(ns.pods()[0], "NotTriggerScaleUp", message, "Normal", "cluster-autoscaler")
+    assert "rule:     no-pool-fits" in wait.exits(3, timeout=15).stderr
+
+
+def test_a_pod_that_waits_for_a_busy_node_is_queued(ns, node, jobtrail):
+    node.start()
+    whole_node = {
+        "resources": {"requests": {"cpu": ns.get("Node", node.name)["status"]["allocatable"]["cpu"]}}
+    }
+    ns.job(**stepped("step 1", name="hog", container=whole_node, pod=node.pod_spec))
+    hog = ns.running_pod()
+    ns.job("echo ran; sleep 1", container=whole_node, pod=node.pod_spec)
+    patient = jobtrail("wait", "work", "--rules", "[{id: no-node-fits, grace: 1}]").shows("queued for room")
+    assert "in a queue" in jobtrail("wait", "work", "--queue-timeout", "3").exits(4).stderr
+    advance(ns, hog, 1)
+    assert patient.exits(0).lines == ["ran"]
+
+
+def test_one_stuck_pod_is_only_a_warning_while_others_are_at_work(ns, jobtrail):
+    ns.create({"kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "1"}}})
+    until(lambda: ns.get("ResourceQuota", "q")["status"])
+    ns.job(**stepped("step 1", spec={"completions": 2, "parallelism": 2}))
+    first = ns.running_pod()
+    wait = jobtrail("wait", "work", "--rules", "[{id: quota-full, action: fail, grace: 30s}]")
+    wait.shows("other pods are at work, so the wait goes on")
+    advance(ns, first, 1)
+    advance(ns, ns.running_pod(other_than=first), 1)
+    wait.exits(0)
+
+
+def test_an_admission_policy_that_refuses_the_pods_is_quoted(cluster, ns, jobtrail):
+    api = {"apiVersion": "admissionregistration.k8s.io/v1", "metadata": {"name": ns.name}}
+    pods = {"apiGroups": [""], "apiVersions": ["v1"], "operations": ["CREATE"], "resources": ["pods"]}
+    here = {"namespaceSelector": {"matchLabels": {"kubernetes.io/metadata.name": ns.name}}}
+    policy = {
+        "matchConstraints": {"resourceRules": [pods]} | here,
+        "validations": [{"expression": "false", "message": "exceeded quota of patience"}],
+    }
+    cluster.create(api | {"kind": "ValidatingAdmissionPolicy", "spec": policy})
+    cluster.create(
+        api
+        | {
+            "kind": "ValidatingAdmissionPolicyBinding",
+            "spec": {"policyName": ns.name, "validationActions": ["Deny"]},
+        }
+    )
+    until(lambda: refuses_pods(cluster, ns))
+    ns.job("true")
+    wait = jobtrail("wait", "work", "--rules", "[{id: policy-denied, grace: 1}]").exits(3)
+    assert "exceeded quota of patience" in wait.stderr
+
+
+def refuses_pods(cluster, ns):
+    probe = {"metadata": {"name": "probe"}, "spec": {"containers": [{"name": "c", "image": "busybox"}]}}
+    try:
+        cluster.request("POST", f"/api/v1/namespaces/{ns.name}/pods?dryRun=All", probe)
+    except ApiError:
+        return True
+    return False
+
+
+def test_an_unknown_warning_is_shown_and_ends_nothing(ns, jobtrail):
+    ns.job("true", pod={"nodeName": "nowhere"})
+    wait = jobtrail("wait", "work").shows("waiting for")
+    ns.event(until(ns.pods)[0], "Gremlins", "they are \x1b[2Jin the\nrack")
+    assert "  cluster:  they are  [2Jin the rack\n" in wait.shows("the cluster reports Gremlins").stderr
+    wait.keeps_waiting(1)
+
+
+def test_an_eviction_is_explained_and_left_to_the_job(cluster, ns, jobtrail):
+    ns.job(**stepped("echo here; step 1", spec={"backoffLimit": 1}))
+    first = name_of(ns.running_pod())
+    wait = jobtrail("wait", "work").shows("here")
+    eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": first}}
+    cluster.request("POST", f"/api/v1/namespaces/{ns.name}/pods/{first}/eviction", eviction)
+    advance(ns, ns.running_pod(other_than=first), 1)
+    assert f"pod {first}: it was evicted" in wait.exits(0).stderr
+
+
+def test_a_preemption_is_explained(cluster, ns, node, jobtrail):
+    node.start()
+    whole_node = {
+        "resources": {"requests": {"cpu": ns.get("Node", node.name)["status"]["allocatable"]["cpu"]}}
+    }
+    ns.job("echo here; sleep 600", container=whole_node, pod=node.pod_spec)
+    wait = jobtrail("wait", "work").shows("here")
+    cluster.create({"kind": "PriorityClass", "metadata": {"name": ns.name}, "value": 10})
+    ns.job("true", name="urgent", container=whole_node, pod=node.pod_spec | {"priorityClassName": ns.name})
+    assert "it was preempted" in wait.exits(1).stderr.partition("cause:")[2]
+
+
+def test_a_crash_loop_is_explained_and_left_to_the_job(ns, jobtrail):
+    ns.job("echo crash; sleep 1; exit 3", pod={"restartPolicy": "OnFailure"}, spec={"backoffLimit": 2})
+    wait = jobtrail("wait", "work").exits(1)
+    assert wait.stderr.count("it keeps failing") == 1
+    assert "exited with code 3" in wait.stderr.partition("cause:")[2]
+
+
+@pytest.mark.parametrize("flags", [(), ("--no-show-log",)], ids=["shown", "hidden"])
+def test_silence_is_a_timeout_only_for_a_silent_job(ns, jobtrail, flags):
+    ns.job("for i in $(seq 16); do echo $i; sleep 0.5; done", name="chatty")
+    ns.job("echo once; sleep 600", name="silent")
+    chatty, silent = (
+        jobtrail("wait", name, "--silence-timeout", "4", *flags) for name in ("chatty", "silent")
+    )
+    assert "printed nothing for 4s" in silent.exits(4).stderr
+    chatty.exits(0)
+
+
+def test_explain_says_the_state_the_cause_and_the_fix(ns, jobtrail):
+    ns.job("true", container={"envFrom": [{"secretRef": {"name": "db-login"}}]})
+    ns.job("exit 5", name="failing")
+    ns.finished("failing")
+    jobtrail("wait", "work").shows("db-login")
+
+    state, cause, cluster, fix, rule = jobtrail("explain", "work").exits(0).lines
+    assert state.startswith("job/work is pending")
+    assert 'secret "db-login" does not exist' in cause
+    assert 'secret "db-login" not found' in cluster
+    assert "create it" in fix
+    assert rule.endswith("config-missing; a wait gives up after 1m")
+    assert jobtrail("explain", "work", "-o", "json").exits(0).outcome["causes"][0]["rule"] == "config-missing"
+    assert "exited with code 5" in jobtrail("explain", "failing").exits(0).lines[1]
+    assert "does not exist" in jobtrail("explain", "nothing").exits(5, timeout=8).stderr

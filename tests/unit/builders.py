@@ -1,0 +1,101 @@
+"""Snapshots for tests of the decisions, and a wait whose clock the test turns."""
+
+from itertools import count
+
+from jobtrail.decisions.diagnosis import Diagnoser
+from jobtrail.decisions.judge import Judge, Moment
+from jobtrail.decisions.rules import with_overrides
+from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.kinds import JOB
+from jobtrail.model.options import Options
+from jobtrail.model.snapshot import Condition, Container, Event, Exit, Pod, Run, Snapshot, Workload
+
+_versions = count(1)
+
+
+def job(*conditions, **fields):
+    true = tuple(each if isinstance(each, Condition) else Condition(each, True) for each in conditions)
+    return Workload(
+        **{"uid": "job", "name": "work", "kind": JOB, "touched": True, "conditions": true} | fields
+    )
+
+
+def pod(*containers, name="p", **fields):
+    defaults = {"uid": name, "name": name, "node": "n", "owners": ("job",), "acknowledged": True}
+    return Pod(**defaults | {"containers": containers or (waiting("ContainerCreating"),)} | fields)
+
+
+def unschedulable(message, **fields):
+    return pod(
+        Container(name="main"),
+        node="",
+        conditions=(Condition("PodScheduled", False, "Unschedulable", message),),
+        **fields,
+    )
+
+
+def waiting(reason, message="", name="main", image="etl:1", **fields):
+    return Container(name=name, image=image, waiting=reason, message=message, **fields)
+
+
+def running(name="main", **fields):
+    return Container(name=name, runs=(Run(0, 1.0),), **fields)
+
+
+def exited(code, reason="", name="main", message=""):
+    return Container(name=name, runs=(Run(0, 1.0, Exit(code, reason, message, 2.0)),))
+
+
+def event(reason, message="", about="p", **fields):
+    version = next(_versions)
+    return Event(
+        uid=str(version), name="e", version=version, about=about, reason=reason, message=message, **fields
+    )
+
+
+def snapshot(*things, **fields):
+    events = [each for each in things if isinstance(each, Event)]
+    return Snapshot(
+        workload=next((each for each in things if isinstance(each, Workload)), job()),
+        pods=tuple(each for each in things if isinstance(each, Pod)),
+        events={about: tuple(e for e in events if e.about == about) for about in {e.about for e in events}},
+        **fields,
+    )
+
+
+def rules_found(*things, rules=None, **fields):
+    diagnosis = Diagnoser(rules and with_overrides(rules)).diagnose(snapshot(*things, **fields))
+    return [finding.rule.id for finding in diagnosis.findings]
+
+
+class Wait:
+    """Looks again exactly when the judge asks to, as the loop does."""
+
+    def __init__(self, checkpoint=None, **options):
+        self.checkpoint, self.options = (
+            checkpoint or Checkpoint("Job", "work", "etl", "job"),
+            Options.parse(options),
+        )
+        self.diagnoser = Diagnoser(self.options.rules and with_overrides(self.options.rules))
+        self._judge = Judge(self.checkpoint, self.options, self.diagnoser)
+        self.now, self._spoke_at, self.notices = 0.0, 0.0, []
+
+    def sees(self, *things, lasting=0, blind=False, **fields):
+        """Hold a snapshot for so many seconds. Return the ending, if one comes; `now` then says when."""
+        seen, since, until = snapshot(*things, **fields), self.now, self.now + lasting
+        while True:
+            blind_for = self.now - since + 1e-9 if blind else 0
+            moment = Moment(
+                now=self.now, elapsed=self.now, quiet_for=self.now - self._spoke_at, blind_for=blind_for
+            )
+            ruling = self._judge.consider(seen, moment)
+            self.notices += ruling.notices
+            self._spoke_at = self.now if ruling.notices else self._spoke_at
+            if ruling.ending or self.now >= until:
+                return ruling.ending
+            assert ruling.look_again_in > 0
+            self.now = min(until, self.now + ruling.look_again_in)
+
+    @property
+    def said(self):
+        return [notice.id for notice in self.notices if notice.id != "alive"]

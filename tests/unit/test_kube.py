@@ -1,0 +1,65 @@
+"""Views and retries, on a virtual clock."""
+
+import asyncio
+
+import pytest
+
+from jobtrail.kube.errors import ApiError
+from jobtrail.kube.retry import Backoff, persist
+from jobtrail.kube.tasks import now
+from jobtrail.kube.view import View
+from jobtrail.model.kinds import NAME, PODS
+from jobtrail.model.snapshot import Query
+from tests.unit.builders import pod
+
+
+@pytest.fixture
+def view():
+    return View(Query(PODS, NAME, "p"), lambda: None)
+
+
+def test_a_watch_that_is_behind_does_not_undo_a_fresh_list(view):
+    view.put_all([pod(version=9, phase="Succeeded")], version=10)
+    view.put(pod(version=5, phase="Running"))
+    assert view.objects["p"].phase == "Succeeded"
+
+
+def test_a_list_that_is_behind_does_not_delete_what_is_newer(view):
+    view.put(pod(version=11))
+    view.put_all([], version=10)
+    assert not view.objects["p"].gone
+
+
+def test_what_a_list_lacks_is_gone_and_may_still_learn_its_last_state(view):
+    view.put(pod(version=5))
+    view.put_all([], version=10)
+    view.put(pod(version=8, phase="Succeeded"))
+    assert (view.objects["p"].gone, view.objects["p"].phase) == (True, "Succeeded")
+
+
+def test_pauses_grow_to_a_limit_with_jitter_and_start_anew():
+    backoff = Backoff()
+    pauses = [backoff.next() for _ in range(20)]
+    assert pauses[0] <= 0.1
+    assert all(2.5 <= pause <= 5 for pause in pauses[10:])
+    assert len(set(pauses[10:])) > 1
+    backoff.reset()
+    assert backoff.next() <= 0.1
+
+
+@pytest.mark.looptime
+@pytest.mark.parametrize(("status", "lasts"), [(503, 900), (0, 900), (403, 0)])
+async def test_only_what_is_transient_is_tried_until_the_time_is_up(status, lasts):
+    async def request():
+        raise ApiError("no", status)
+
+    began = now()
+    with pytest.raises(ApiError, match="no"):
+        await persist(request, 900)
+    assert now() - began == pytest.approx(lasts, abs=0.01)
+
+
+@pytest.mark.looptime
+async def test_a_request_that_hangs_ends_with_the_time():
+    with pytest.raises(ApiError, match="did not answer within 10s"):
+        await persist(asyncio.Event().wait, 10)

@@ -1,0 +1,100 @@
+"""Only the workload's own word decides."""
+
+import pytest
+
+from jobtrail.decisions.parsing import parse
+from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, PODS
+from jobtrail.model.snapshot import Condition
+from tests.unit.builders import Wait, event, exited, job, pod, running
+
+
+@pytest.mark.parametrize(
+    ("things", "status"),
+    [
+        ([job("Complete")], "succeeded"),
+        ([job("Failed"), pod(exited(0), phase="Succeeded")], "failed"),
+        ([job(Condition("Failed", False), ended_pods=3), pod(exited(1), phase="Failed")], None),
+        ([job("Complete", gone=True)], "succeeded"),
+        ([job("FailureTarget", gone=True)], "failed"),
+        ([job(gone=True), pod(exited(0), phase="Succeeded")], "gone"),
+        ([job(deleting=True), pod(running())], "gone"),
+        ([job(gone=True), event("Completed", about="job")], "succeeded"),
+        ([job(gone=True), event("DeadlineExceeded", about="job")], "failed"),
+        ([job(gone=True), event("Completed", about="an older namesake")], "gone"),
+        ([job(kind=MPIJOB, gone=True), event("MPIJobFailed", about="job")], "gone"),
+        ([job(kind=MPIJOB, gone=True), event("BackoffLimitExceeded/Evicted", about="job")], "failed"),
+        ([job("Complete", kind=JOBSET)], None),
+        ([job("Completed", kind=JOBSET)], "succeeded"),
+    ],
+)
+def test_the_verdict(things, status):
+    ending = Wait().sees(*things, lasting=2)
+    assert (ending and ending.status) == status
+
+
+@pytest.mark.parametrize(
+    ("things", "seconds"),
+    [
+        ([job("FailureTarget"), pod(running(), deleting=True)], 45),
+        ([job("Failed"), pod(running(), deleting=True)], 45),
+        ([job("SuccessCriteriaMet"), pod(exited(0), phase="Succeeded", finalizers=("held",))], 5),
+        ([job("Succeeded", kind=MPIJOB), pod(running(), deleting=True)], 0),
+    ],
+)
+def test_stopping_pods_are_heard_out_but_only_so_long(things, seconds):
+    wait = Wait()
+    assert wait.sees(*things, lasting=3600).is_verdict
+    assert wait.now == seconds
+
+
+def test_a_main_container_must_succeed_for_every_index():
+    def index(number, container):
+        return pod(container, running("envoy"), name=f"p{number}", labels={COMPLETION_INDEX: str(number)})
+
+    wait, two = Wait(main_container="main"), job(completions=2, parallel=True, wanted=2)
+    assert not wait.sees(two, index(0, exited(0)), index(1, running()))
+    assert wait.sees(two, index(0, exited(0)), index(1, exited(0))).status == "succeeded"
+
+
+@pytest.mark.parametrize(
+    "retried", [{"deleting": True}, {"restart_policy": "OnFailure"}, {"phase": "Failed"}]
+)
+def test_a_main_container_that_the_job_will_retry_is_no_verdict(retried):
+    assert not Wait(main_container="main").sees(pod(exited(1), running("envoy"), **retried))
+
+
+ENDED = {"terminated": {"containerID": "a", "exitCode": 1}}
+
+
+@pytest.mark.parametrize(
+    ("status", "runs"),
+    [
+        ({"restartCount": 0, "state": {"waiting": {}}}, []),
+        (
+            {
+                "restartCount": 3,
+                "containerID": "b",
+                "state": {"running": {"startedAt": None}},
+                "lastState": ENDED,
+            },
+            [(2, True), (3, False)],
+        ),
+        ({"restartCount": 3, "containerID": "a", "state": {"waiting": {}}, "lastState": ENDED}, [(3, True)]),
+        ({"restartCount": 3, "containerID": "b", "state": {"waiting": {}}, "lastState": ENDED}, [(2, True)]),
+        (
+            {
+                "restartCount": 0,
+                "state": {"terminated": {"exitCode": 137, "reason": "ContainerStatusUnknown"}},
+            },
+            [],
+        ),
+    ],
+    ids=["not yet", "restarted", "backing off", "next one created", "invented ending"],
+)
+def test_runs_are_numbered_as_the_kubelet_serves_them(status, runs):
+    data = {
+        "metadata": {"uid": "u", "name": "p"},
+        "spec": {"containers": [{"name": "main"}]},
+        "status": {"containerStatuses": [{"name": "main", **status}]},
+    }
+    assert [(run.number, run.previous) for run in parse(PODS, data).containers[0].runs] == runs
