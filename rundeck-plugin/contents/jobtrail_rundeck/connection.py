@@ -1,0 +1,43 @@
+"""Which cluster a step talks to. The sources come in Kubernetes-Wait-Job's order."""
+
+from collections.abc import Callable
+
+from jobtrail import Connection
+from jobtrail_rundeck.form import TITLES, Form
+
+_TRUST_HINT = (
+    f'give its CA as "{TITLES["ssl_ca_cert"]}" (ssl_ca_cert), '
+    f'or set "{TITLES["verify_ssl"]}" (verify_ssl) to false'
+)
+
+
+def read_connection(form: Form, warn: Callable[[str], None]) -> Connection:
+    context = form.text("context")
+    verify = form.flag("verify_ssl", default=True)
+    # `env` and `token_storage_path` are not fields: they come from the server's own environment.
+    if form.text("env") == "incluster":
+        return Connection(in_cluster=True)
+    if path := form.text("config_file"):
+        return Connection(kubeconfig=path, context=context)
+    if text := form.stored("stored_kubeconfig"):
+        return Connection(kubeconfig_text=text, context=context)
+    if path := form.context("node.kubernetes_config_file").strip():
+        return Connection(kubeconfig=path, context=context)
+
+    url, token = form.text("url"), form.stored("token") or form.text("token_storage_path")
+    if url and token:
+        if not verify:
+            warn(
+                f'"{TITLES["verify_ssl"]}" is false, so the token goes to whoever answers at the cluster URL'
+            )
+        return Connection(
+            server=url,
+            token=token,
+            ca_file=form.text("ssl_ca_cert"),
+            verify_tls=verify,
+            trust_hint=_TRUST_HINT,
+        )
+    if url or token:
+        given, missing = ("url", "token") if url else ("token", "url")
+        warn(f'"{TITLES[given]}" is ignored without "{TITLES[missing]}"; using the default kubeconfig')
+    return Connection(context=context)

@@ -1,0 +1,78 @@
+"""The step's form and its execution's context, which Rundeck hands over as RD_* variables."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal
+
+from jobtrail import SettingsError
+from jobtrail.model.options import OPTIONS, parse_flag
+
+Mode = Literal["wait", "run"]
+
+# plugin.yaml is not unpacked beside the scripts, so errors take their titles from here.
+TITLES = {name: option.title for name, option in OPTIONS.items()} | {
+    "name": "Name",
+    "namespace": "Namespace",
+    "manifest": "Manifest",
+    "manifest_file": "Manifest file",
+    "step_id": "Step id",
+    "export_data": "Export data",
+    "allow_directives": "Allow directives",
+    "retries": "Retries",
+    "sleep": "Sleep",
+    "config_file": "Kubeconfig file",
+    "stored_kubeconfig": "Stored kubeconfig",
+    "context": "Context",
+    "url": "Cluster URL",
+    "token": "Token",
+    "verify_ssl": "Verify TLS",
+    "ssl_ca_cert": "CA certificate file",
+    "debug": "Debug",
+    "interpreter": "Python interpreter",
+}
+
+# Settings that the core knows by another name, or that several fields can give.
+_FIELDS = {
+    "manifest": ("manifest", "manifest_file"),
+    "kubeconfig": ("config_file", "stored_kubeconfig"),
+    "server": ("url",),
+    "certificate-authority": ("ssl_ca_cert",),
+}
+
+
+@dataclass(frozen=True)
+class Form:
+    """A field that is blank counts as not given: an option that was left empty expands to nothing."""
+
+    environment: Mapping[str, str] = field(repr=False)
+
+    def context(self, reference: str) -> str:
+        """What `${reference}` is in a job definition."""
+        return self.environment.get("RD_" + reference.upper().replace(".", "_"), "")
+
+    def title(self, setting: str) -> str:
+        """The title of the field that gave a setting."""
+        name = next(filter(self.text, _FIELDS.get(setting, ())), setting)
+        return TITLES.get(name, name)
+
+    def text(self, name: str) -> str | None:
+        return self.context(f"config.{name}").strip() or None
+
+    def document(self, name: str) -> str | None:
+        """Like `text`, but YAML that spans lines keeps its indentation and its line numbers."""
+        text = self.text(name)
+        return self.context(f"config.{name}") if text and "\n" in text else text
+
+    def flag(self, name: str, *, default: bool = False) -> bool:
+        try:
+            return parse_flag(self.text(name) or default)
+        except ValueError as error:
+            raise SettingsError(str(error), name) from None
+
+    def stored(self, name: str) -> str | None:
+        """A value from key storage. Where Rundeck could not read it, it passes the path instead."""
+        value = self.document(name)
+        if value and value.lstrip("/").startswith("keys/"):
+            problem = f"Rundeck could not read {value} from key storage; check the path and who may read it"
+            raise SettingsError(problem, name)
+        return value

@@ -1,0 +1,66 @@
+"""The execution's log. Rundeck shows stderr as errors, and its log filters obey some lines on stdout."""
+
+import logging
+import re
+import threading
+from collections.abc import Callable
+from dataclasses import dataclass, field
+
+from jobtrail import Lines, Notice, Outcome, Update
+from jobtrail.model.text import plain
+
+# The filters match at the start of a line, and for Rundeck a lone CR starts one too.
+_DIRECTIVE = re.compile(rb"[\r\n](?=(?:#BEGIN:|#END:)?RUNDECK:)")
+
+
+def defuse(text: bytes) -> bytes:
+    """Quote each line that a log filter would obey."""
+    if b"RUNDECK:" not in text:
+        return text
+    return _DIRECTIVE.sub(rb"\g<0>> ", b"\n" + text)[1:]
+
+
+@dataclass
+class ExecutionLog:
+    """Only a pod's lines need defusing: all other foreign text is `plain`, and follows words of ours."""
+
+    stdout: Callable[[bytes], object]
+    stderr: Callable[[bytes], object]
+    allow_directives: bool = False
+    # Debug lines come from another thread. One that split a pod's line could bare a directive.
+    _turn: threading.RLock = field(default_factory=threading.RLock, init=False)
+
+    def show(self, update: Update) -> None:
+        match update:
+            case Lines():
+                self._write(update.to_bytes() if self.allow_directives else defuse(update.to_bytes()))
+            case Outcome(succeeded=False):
+                self.error(*update.report())
+            case Notice() | Outcome():
+                self.say(*update.report())
+
+    def say(self, *lines: str) -> None:
+        self._write(_encode(lines))
+
+    def warn(self, text: str) -> None:
+        self.say(f"jobtrail: warning: {plain(text)}")
+
+    def error(self, *lines: str) -> None:
+        self.stderr(_encode(lines))
+
+    def _write(self, data: bytes) -> None:
+        with self._turn:
+            self.stdout(data)
+
+
+class DebugHandler(logging.Handler):
+    def __init__(self, log: ExecutionLog) -> None:
+        super().__init__()
+        self._log = log
+
+    def emit(self, record: logging.LogRecord) -> None:
+        self._log.say(*(f"jobtrail: debug: {plain(line)}" for line in self.format(record).splitlines()))
+
+
+def _encode(lines: tuple[str, ...]) -> bytes:
+    return "".join(f"{line}\n" for line in lines).encode(errors="backslashreplace")

@@ -1,0 +1,26 @@
+"""The core's options, as the form gives them."""
+
+from jobtrail import SettingsError
+from jobtrail.model.durations import parse_duration
+from jobtrail.model.options import options_for
+from jobtrail_rundeck.form import Form, Mode
+
+
+def read_options(mode: Mode, form: Form) -> dict[str, str | None]:
+    options = {name: form.document(name) for name in options_for(mode)}
+    options["reconnect_timeout"] = options["reconnect_timeout"] or _retries_times_sleep(form)
+    return options
+
+
+def _retries_times_sleep(form: Form) -> str | None:
+    """Kubernetes-Wait-Job's two settings, with its default for the one that is missing."""
+    retries, sleep = form.text("retries"), form.text("sleep")
+    if not (retries or sleep):
+        return None
+    if retries and not (retries.isdecimal() and len(retries) <= 12):
+        raise SettingsError(f"{retries!r} is not a whole number of up to 12 digits", "retries")
+    try:
+        seconds = int(retries or 100) * parse_duration(sleep or 10)
+    except ValueError as error:
+        raise SettingsError(str(error), "sleep") from None
+    return f"{seconds:f}"

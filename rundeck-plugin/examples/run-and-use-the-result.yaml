@@ -1,0 +1,43 @@
+- name: Run a Job and use its result
+  group: jobtrail
+  description: Submits a Job, shows its log, and hands its result to the next step.
+  loglevel: INFO
+  retry: "1"
+  options:
+    - name: namespace
+      value: default
+  sequence:
+    keepgoing: false
+    strategy: node-first
+    commands:
+      - type: jobtrail-run-job
+        nodeStep: false
+        configuration:
+          namespace: ${option.namespace}
+          timeout: 10m
+          export_data: "true"
+          manifest: |
+            apiVersion: batch/v1
+            kind: Job
+            metadata:
+              generateName: load-
+            spec:
+              backoffLimit: 2
+              template:
+                spec:
+                  restartPolicy: Never
+                  containers:
+                    - name: load
+                      image: busybox
+                      command:
+                        - sh
+                        - -c
+                        - |
+                          for rows in 100 200 300; do echo "loaded $rows rows"; sleep 1; done
+                          echo '{"rows": 300}' > /dev/termination-log
+        plugins:
+          LogFilter:
+            - type: key-value-data
+              config:
+                regex: ^RUNDECK:DATA:\s*([^\s]+?)\s*=\s*(.+)$
+      - exec: echo ${data.jobtrail_name} loaded ${data.jobtrail_result_rows} rows
