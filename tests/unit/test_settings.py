@@ -8,6 +8,7 @@ import pytest
 
 import jobtrail
 from jobtrail import Connection, Options, SettingsError
+from jobtrail.following.request import prepare
 from jobtrail.kube.kubeconfig import resolve
 from jobtrail.kube.tls import proxy_url
 from jobtrail.model.durations import format_duration, parse_duration
@@ -102,6 +103,15 @@ def test_a_bad_connection_is_named_and_its_secret_is_not(connection, complaint):
     with pytest.raises(SettingsError, match=complaint) as refusal:
         jobtrail.wait("work", connection=connection)
     assert "hunter2" not in str(refusal.value)
+
+
+@pytest.mark.parametrize(
+    ("given", "in_manifest", "chosen"), [(None, None, "usual"), (None, "its", "its"), ("mine", None, "mine")]
+)
+def test_a_connections_namespace_yields_to_any_other(given, in_manifest, chosen):
+    job = jobtrail.Submission({"metadata": {"name": "work", "namespace": in_manifest}, "spec": {}})
+    connection = Connection(server=NOWHERE.server, token="t", namespace="usual")
+    assert prepare(job, given, connection, jobtrail.Checkpoint(), {}).namespace == chosen
 
 
 def test_a_connection_does_not_show_its_secrets():

@@ -63,7 +63,7 @@ def prepare(
     return Request(
         kind=kind,
         name=name,
-        namespace=valid_namespace(namespace or profile.namespace),
+        namespace=valid_namespace(namespace or connection.namespace or profile.namespace),
         options=options,
         rules=rules,
         connection=connection,

@@ -14,6 +14,7 @@ class Connection:
     kubeconfig: str | None = None  # a path, or several joined as in $KUBECONFIG
     kubeconfig_text: str | None = field(default=None, repr=False)
     context: str | None = None
+    namespace: str | None = field(default=None, compare=False)  # in place of the context's
     cluster: str | None = None
     user: str | None = None
     in_cluster: bool = False
