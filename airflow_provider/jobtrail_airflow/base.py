@@ -1,0 +1,235 @@
+"""What the operators share: the life of a task, from `execute` through one deferral to its ending."""
+
+import json
+import time
+from collections.abc import Container, Iterator, Mapping
+from contextlib import contextmanager
+from dataclasses import asdict
+from datetime import timedelta
+from typing import Any
+
+from jobtrail import Checkpoint, Notice, Options, Outcome, SettingsError, Submission
+from jobtrail_airflow import handover, masks
+from jobtrail_airflow.cluster import Cluster
+from jobtrail_airflow.handover import Lease, Progress
+from jobtrail_airflow.host import (
+    AIRFLOW_3,
+    BaseOperator,
+    Context,
+    conf,
+    exceptions,
+    get_current_context,
+    secrets_masker,
+)
+from jobtrail_airflow.shift import Shift
+from jobtrail_airflow.task import Task
+from jobtrail_airflow.tasklog import REPEATS, TaskLog, inert
+from jobtrail_airflow.trigger import JobTrigger
+from jobtrail_airflow.vendored import load_core
+
+_RESUME = "resume_following"
+# The trigger keeps the time limit. The scheduler steps in this much later, in case no triggerer runs.
+_TRIGGER_GRACE_SECONDS = 30
+# States that only a person, or a DAG run's timeout, puts a running task in.
+_STOPPED = ("failed", "success", "skipped", "restarting", "removed", None)
+_WHY_A_WORKER = {
+    "flood": "the Job prints more than a triggerer can log; a worker follows it from here",
+    "no-access": "the triggerer could not follow the Job; a worker tries from here",
+}
+
+
+class FollowingOperator(BaseOperator):
+    """A subclass says which Job, and with which options."""
+
+    kubernetes_conn_id: str | None
+    config_file: str | None
+    cluster_context: str | None
+    in_cluster: bool | None
+    namespace: str | None
+    deferrable: bool
+    skip_on_exit_code: int | Container[int] | None
+
+    _on_shift = False
+    _terminated = False
+
+    def _target(self, context: Context) -> str | Submission:
+        raise NotImplementedError
+
+    def _given_options(self, context: Context) -> Mapping[str, object]:
+        raise NotImplementedError
+
+    def execute(self, context: Context) -> Any:
+        with self._shift(context, Checkpoint()) as shift:
+            began = shift.begin(self._target(context), self.namespace or None)
+            if isinstance(began, Outcome):
+                return self._conclude(context, shift, began)
+            context["ti"].xcom_push(key="job_name", value=shift.checkpoint.name)
+            context["ti"].xcom_push(key="job_namespace", value=shift.checkpoint.namespace)
+            if self.deferrable and began.state != "finishing":
+                self._try_to_defer(context, shift)
+            return self._finish(context, shift)
+
+    def resume_execution(self, next_method: str, next_kwargs: dict[str, Any] | None, context: Context) -> Any:
+        if next_method != "__fail__":
+            return super().resume_execution(next_method, next_kwargs, context)
+        # The trigger crashed, could not be imported, or never ran. That says nothing about the Job.
+        failure = next_kwargs or {}
+        self.log.warning("%s", inert("".join(failure.get("traceback") or [str(failure.get("error"))])))
+        return self.resume_following(context, {"reason": "no-access"})
+
+    def resume_following(self, context: Context, event: Mapping[str, str]) -> Any:
+        """Stay to the end. Airflow 3 would start a second deferral by emptying the first one's log."""
+        task = Task.of(context["ti"])
+        lease, progress = Lease.read(task), Progress.read(task)
+        if not lease or not progress:
+            raise exceptions.AirflowException(
+                "the task's jobtrail_* XComs were deleted while it was deferred"
+            )
+        masks.restore(lease.masks)
+        handover.erase(task)
+        with self._shift(context, progress.checkpoint) as shift:
+            if why := _WHY_A_WORKER.get(event["reason"]):
+                shift.log.show(Notice(event["reason"], why))
+            if not progress.exact:
+                shift.log.show(REPEATS)
+            shift.log.write_all(progress.unshown)
+            return self._finish(context, shift)
+
+    def on_kill(self) -> None:
+        """Called from the handler of SIGTERM, whoever sent it, and after `execution_timeout`."""
+        if self._on_shift:
+            raise _Terminated
+        if AIRFLOW_3:
+            self._terminated = True  # the task is left to run on, and must not start a Job
+        elif self.execution_timeout:
+            self._give_up_if_overdue(get_current_context())
+
+    def _finish(self, context: Context, shift: Shift) -> Any:
+        return self._conclude(context, shift, shift.finish())
+
+    @contextmanager
+    def _shift(self, context: Context, checkpoint: Checkpoint) -> Iterator[Shift]:
+        load_core()
+        try:
+            shift = Shift(
+                connection=self._cluster.connect(),
+                options=self._options(context),
+                log=TaskLog(self.log),
+                checkpoint=checkpoint,
+            )
+            with self._minding_kills(context, shift):
+                yield shift
+        except SettingsError as error:
+            raise exceptions.AirflowFailException(inert(str(error))) from None
+
+    @contextmanager
+    def _minding_kills(self, context: Context, shift: Shift) -> Iterator[None]:
+        try:
+            self._on_shift = True
+            try:
+                if self._terminated:
+                    raise _Terminated
+                yield
+            finally:
+                self._on_shift = False
+        except exceptions.AirflowTaskTimeout:
+            shift.give_up()
+            raise
+        except _Terminated:
+            if Task.of(context["ti"]).state() in _STOPPED:
+                shift.give_up()
+                raise exceptions.AirflowTaskTerminated("the task was stopped") from None
+            raise exceptions.AirflowException(
+                "the worker is stopping; the Job is left running, and a retry will reattach to it"
+            ) from None
+
+    def _give_up_if_overdue(self, context: Context) -> None:
+        """Airflow 2 does not resume a task whose time ran out while it was deferred. It only kills it."""
+        ti = context["ti"]
+        overdue = time.time() >= (ti.start_date + self.execution_timeout).timestamp()
+        if overdue and (progress := Progress.read(task := Task.of(ti))):
+            with self._shift(context, progress.checkpoint) as shift:
+                shift.log.write_all(progress.unshown)
+                shift.give_up()
+            handover.erase(task)
+
+    def _try_to_defer(self, context: Context, shift: Shift) -> None:
+        try:
+            sealed = masks.seal(self._cluster.secrets())
+        except SettingsError as error:
+            shift.log.show(Notice("not-deferred", f"waiting on the worker: {error}", "warning"))
+            return
+        task = Task.of(context["ti"])
+        Progress(shift.checkpoint).write(task)
+        Lease(sealed).write(task)
+        limit = Options.parse(shift.options).timeout
+        self.defer(
+            trigger=JobTrigger(
+                version=handover.VERSION,
+                task=asdict(task),
+                cluster=asdict(self._cluster),
+                options=shift.options,
+            ),
+            method_name=_RESUME,
+            timeout=timedelta(seconds=limit + _TRIGGER_GRACE_SECONDS) if limit else None,
+        )
+
+    def _conclude(self, context: Context, shift: Shift, outcome: Outcome) -> Any:
+        shift.log.show(outcome)
+        context["ti"].xcom_push(key="outcome", value=_for_xcom(outcome))
+        code, skips = outcome.container_exit_code, self.skip_on_exit_code
+        if code is not None and code in ([skips] if isinstance(skips, int) else skips or ()):
+            raise exceptions.AirflowSkipException(f"exit code {code} is in skip_on_exit_code")
+        if outcome.succeeded:
+            return outcome.result
+        error = exceptions.AirflowFailException if outcome.permanent else exceptions.AirflowException
+        fix = outcome.fix and f"fix: {outcome.fix}"
+        raise error(inert("; ".join(filter(None, (outcome.summary, outcome.cause, fix)))))
+
+    def _submission(self, context: Context, job: object) -> Submission:
+        ti = context["ti"]
+        task = Task.of(ti)
+        # Two Airflows may run the same DAG, on the same schedule, in one namespace.
+        airflow = conf.get("api" if AIRFLOW_3 else "webserver", "base_url", fallback="")
+        return Submission(
+            job,
+            run_id=json.dumps([airflow, task.dag_id, task.run_id, task.task_id, task.map_index]),
+            # Clearing a task raises its max_tries. A run that is deleted and made again starts anew.
+            round=f"{ti.max_tries}/{context['dag_run'].start_date}",
+        )
+
+    def _options(self, context: Context) -> dict[str, str]:
+        """As text, which any Airflow can store."""
+        options = {
+            name: _text(value) for name, value in self._given_options(context).items() if value is not None
+        }
+        if self.execution_timeout:
+            # Airflow 3 stops that clock while a task is deferred; jobtrail's runs on.
+            limits = (Options.parse(options).timeout, self.execution_timeout.total_seconds())
+            options["timeout"] = str(min(filter(None, limits)))
+        return options
+
+    @property
+    def _cluster(self) -> Cluster:
+        return Cluster(
+            conn_id=self.kubernetes_conn_id,
+            config_file=str(self.config_file) if self.config_file else None,
+            context=self.cluster_context,
+            in_cluster=self.in_cluster,
+        )
+
+
+class _Terminated(BaseException):
+    """Carries a SIGTERM out of its handler, to where it is safe to log and to ask Airflow why."""
+
+
+def _text(value: object) -> str:
+    if isinstance(value, timedelta):
+        return str(value.total_seconds())
+    return ",".join(value) if isinstance(value, list | tuple | set) else str(value)
+
+
+def _for_xcom(outcome: Outcome) -> Any:
+    record = outcome.to_dict()
+    record["last_lines"] = [line.replace("\0", "") for line in outcome.last_lines]  # Postgres refuses NUL
+    return secrets_masker().redact(record)

@@ -1,0 +1,87 @@
+"""From an operator's arguments and Airflow's `kubernetes` connection to jobtrail's Connection."""
+
+import json
+import os
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from jobtrail import Connection, SettingsError
+from jobtrail.model.options import parse_flag
+from jobtrail_airflow.host import BaseHook, exceptions
+
+DEFAULT_CONN_ID = "kubernetes_default"
+_LEGACY_PREFIX = "extra__kubernetes__"
+_SERVICE_ACCOUNT_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/token")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Cluster:
+    """Says where the credentials are, and holds none, so it may be stored. Arguments override extras."""
+
+    conn_id: str | None = DEFAULT_CONN_ID
+    config_file: str | None = None
+    context: str | None = None
+    in_cluster: bool | None = None
+
+    def connect(self) -> Connection:
+        """Look the connection up, which blocks."""
+        stored = self._stored()
+        extras = {
+            name.removeprefix(_LEGACY_PREFIX): value
+            for name, value in sorted(stored.extra_dejson.items() if stored else (), key=_legacy_first)
+            if value
+        }
+        return Connection(
+            **self._source(extras),
+            context=self.context or extras.get("cluster_context"),
+            namespace=extras.get("namespace"),
+            verify_tls=not _flag(extras, "disable_verify_ssl"),
+            trust_hint="put its CA in the kubeconfig, or set the connection's disable_verify_ssl",
+        )
+
+    def secrets(self) -> list[str]:
+        """What Airflow masks, in any process, once that process has looked the connection up."""
+        stored = self._stored()
+        return [stored.password or "", stored.extra or ""] if stored else []
+
+    def _stored(self) -> Any:
+        try:
+            return BaseHook.get_connection(self.conn_id) if self.conn_id else None
+        except exceptions.AirflowNotFoundException:
+            if self.conn_id == DEFAULT_CONN_ID:
+                return None
+            # Not a SettingsError: a secrets backend that is down looks just the same.
+            raise
+
+    def _source(self, extras: dict[str, Any]) -> dict[str, Any]:
+        text = extras.get("kube_config")
+        given = {"in_cluster": self.in_cluster, "kubeconfig": self.config_file}
+        stored = {
+            "in_cluster": self.in_cluster is None and _flag(extras, "in_cluster"),
+            "kubeconfig": extras.get("kube_config_path"),
+            "kubeconfig_text": json.dumps(text) if isinstance(text, dict) else text,
+        }
+        for sources, names in (
+            (given, "in_cluster and config_file"),
+            (stored, f"in_cluster, kube_config and kube_config_path in connection {self.conn_id!r}"),
+        ):
+            chosen = {name: value for name, value in sources.items() if value}
+            if len(chosen) > 1:
+                raise SettingsError(f"set only one of {names}")
+            if chosen:
+                return chosen
+        # Airflow's hook tries the pod's service account before ~/.kube/config; kubectl, after.
+        in_pod = "KUBERNETES_SERVICE_HOST" in os.environ and _SERVICE_ACCOUNT_TOKEN.exists()
+        return {"in_cluster": in_pod and self.in_cluster is None}
+
+
+def _legacy_first(extra: tuple[str, object]) -> bool:
+    return not extra[0].startswith(_LEGACY_PREFIX)
+
+
+def _flag(extras: dict[str, Any], name: str) -> bool:
+    try:
+        return parse_flag(extras.get(name, False))
+    except ValueError as error:
+        raise SettingsError(str(error), f"the connection's {name}") from None

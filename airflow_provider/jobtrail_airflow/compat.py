@@ -1,0 +1,150 @@
+"""Airflow's KubernetesJobOperator, with jobtrail doing the waiting. Needs the extra `cncf`."""
+
+import json
+from collections.abc import Mapping, Sequence
+from typing import Any
+
+from airflow.providers.cncf.kubernetes.operators import job as official
+from airflow.providers.cncf.kubernetes.utils.xcom_sidecar import PodDefaults
+from kubernetes.client import ApiException
+
+from jobtrail import Outcome, Submission
+from jobtrail_airflow.base import FollowingOperator
+from jobtrail_airflow.host import Context, exceptions
+from jobtrail_airflow.shift import Shift
+
+_RANDOM_SUFFIX_LENGTH = 8
+_SIDECAR = PodDefaults.SIDECAR_CONTAINER_NAME
+# The pause lets the runtime read what was printed; some drop the last output of a container that exits.
+_SIDECAR_SCRIPT = (
+    f"trap 'cat {PodDefaults.XCOM_MOUNT_PATH}/return.json 2>/dev/null; echo; sleep 1; exit 0' TERM; "
+    "while true; do sleep 3600 & wait; done"
+)
+
+
+class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
+    """Takes the official operator's arguments, builds the same Job, and pushes the same XComs.
+
+    :param jobtrail_options: any of jobtrail's options for a run, such as ``{"queue_timeout": "1h"}``.
+    """
+
+    name: str | None
+    job_request_obj: Any
+
+    template_fields: Sequence[str] = (*official.KubernetesJobOperator.template_fields, "jobtrail_options")
+
+    def __init__(self, *, jobtrail_options: Mapping[str, object] | None = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.jobtrail_options = jobtrail_options
+
+    def execute(self, context: Context) -> Any:
+        if not self.wait_until_job_complete:
+            return official.KubernetesJobOperator.execute(self, context)
+        return super().execute(context)
+
+    def on_kill(self) -> None:
+        if self.wait_until_job_complete:
+            super().on_kill()
+        else:
+            official.KubernetesJobOperator.on_kill(self)
+
+    def _target(self, context: Context) -> Submission:
+        return self._submission(context, self._manifest(context))
+
+    def _given_options(self, context: Context) -> Mapping[str, object]:
+        pod = self._manifest(context)["spec"]["template"]["spec"]
+        shown = [
+            *_chosen(self.init_container_logs, pod.get("initContainers", [])),
+            *_chosen(self.container_logs, pod["containers"]),
+        ]
+        return {
+            "show_log": bool(self.get_logs and shown),
+            "containers": shown,
+            "on_finish": "keep",  # the official operator keeps the Job, and deletes only its pods
+            "on_give_up": "keep" if self.on_kill_propagation_policy == "Orphan" else "delete",
+            **(self.jobtrail_options or {}),
+        }
+
+    def _manifest(self, context: Context) -> dict[str, Any]:
+        if self.job_request_obj is None:
+            self.name = self._set_name(self.name)
+            self.job_request_obj = self.build_job_request_obj(context)
+        manifest: dict[str, Any] = self.job_client.api_client.sanitize_for_serialization(self.job_request_obj)
+        if self.random_name_suffix:  # jobtrail derives its own, which is the same for a retry
+            metadata = manifest["metadata"]
+            metadata["generateName"] = metadata.pop("name")[:-_RANDOM_SUFFIX_LENGTH]
+        if self.do_xcom_push:
+            _make_sidecar_native(manifest["spec"]["template"]["spec"])
+        return manifest
+
+    def _finish(self, context: Context, shift: Shift) -> Any:
+        # Read first: tidying restores a short TTL, and the Job may be gone at once.
+        untidied = shift.finish(tidy=False)
+        results = self._collect(context, untidied)
+        outcome = shift.finish()
+        if outcome.status != untidied.status:  # it healed in between
+            results = self._collect(context, outcome)
+        if outcome.status in ("succeeded", "failed"):
+            self._clean_up_pods(context, outcome)
+        self._conclude(context, shift, outcome)
+        if not self.do_xcom_push:
+            return None
+        return results[0] if self.unwrap_single and len(results) == 1 else results
+
+    def _collect(self, context: Context, outcome: Outcome) -> list[Any]:
+        """Push the `job` XCom, and return the sidecars' results."""
+        if outcome.status not in ("succeeded", "failed"):
+            return []
+        try:
+            self.job = self.hook.get_job(job_name=outcome.name, namespace=outcome.namespace)
+            context["ti"].xcom_push(key="job", value=self.job.to_dict())
+        except ApiException as error:
+            self.log.warning("Could not read the Job for the `job` XCom: %s", error.reason)
+        if not (self.do_xcom_push and outcome.succeeded):
+            return []
+        pods = dict.fromkeys(attempt.pod for attempt in outcome.attempts if attempt.exit_code == 0)
+        return [self._sidecar_result(pod, outcome.namespace) for pod in pods]
+
+    def _sidecar_result(self, pod: str, namespace: str) -> Any:
+        try:
+            # Raw, because the client would otherwise parse the JSON and return its repr.
+            text = self.client.read_namespaced_pod_log(
+                pod, namespace, container=_SIDECAR, _preload_content=False
+            ).data
+            return json.loads(text) if text.strip() else None
+        except ApiException as error:
+            raise exceptions.AirflowException(f"cannot read the XCom of pod {pod}: {error.reason}") from None
+        except ValueError as error:
+            raise exceptions.AirflowException(f"return.json of pod {pod} is not JSON: {error}") from None
+
+    def _clean_up_pods(self, context: Context, outcome: Outcome) -> None:
+        """Apply `on_finish_action`. Whatever goes wrong here, the verdict stands."""
+        try:
+            selector = f"controller-uid={outcome.uid}"
+            self.pods = self.client.list_namespaced_pod(outcome.namespace, label_selector=selector).items
+            for pod in self.pods:
+                self.process_pod_deletion(pod, reraise=False)
+                for callback in self.callbacks:
+                    callback.on_pod_cleanup(
+                        pod=pod, client=self.client, mode="sync", operator=self, context=context
+                    )
+        except Exception:
+            self.log.warning("Could not clean up the Job's pods", exc_info=True)
+
+
+def _chosen(wanted: Any, containers: list[dict[str, Any]]) -> list[str]:
+    if wanted is True:
+        return [container["name"] for container in containers if container["name"] != _SIDECAR]
+    return [wanted] if isinstance(wanted, str) else list(wanted or ())
+
+
+def _make_sidecar_native(pod: dict[str, Any]) -> None:
+    """Have the kubelet end the XCom sidecar, which then prints the result.
+
+    The official one runs until a worker enters the pod and kills it. Until then the pod does not end,
+    so the Job neither replaces a failed pod nor reaches a verdict.
+    """
+    (sidecar,) = (container for container in pod["containers"] if container["name"] == _SIDECAR)
+    pod["containers"].remove(sidecar)
+    sidecar.update(restartPolicy="Always", command=["sh", "-c", _SIDECAR_SCRIPT])
+    pod.setdefault("initContainers", []).append(sidecar)

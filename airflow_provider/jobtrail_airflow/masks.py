@@ -1,0 +1,58 @@
+"""Airflow masks secrets process by process, so a deferred task takes along those that it knows.
+
+They travel encrypted with the Fernet key, which is how Airflow keeps Connections in the same database.
+"""
+
+import json
+import re
+from collections.abc import Callable, Iterable
+from contextlib import suppress
+from functools import partial
+from urllib.parse import urlsplit
+
+from cryptography.fernet import Fernet, InvalidToken, MultiFernet
+
+from jobtrail import SettingsError
+from jobtrail_airflow.host import conf, mask_secret, secrets_masker
+
+
+def seal(known_there: Iterable[str]) -> str:
+    """The secrets that this process masks, less those that any other has anyway. Empty for none."""
+    masked = {re.sub(r"(?s)\\(.)", r"\1", pattern) for pattern in secrets_masker().patterns}  # unescaped
+    secrets = masked.difference(known_there, _configured_secrets())
+    return _fernet().encrypt(json.dumps(list(secrets)).encode()).decode() if secrets else ""
+
+
+def masker(sealed: str) -> Callable[[str], str]:
+    """For a triggerer, whose own masker would keep every task's secrets for ever."""
+    secrets = sorted(_unseal(sealed), key=len, reverse=True)
+    return partial(re.compile("|".join(map(re.escape, secrets))).sub, "***") if secrets else str
+
+
+def restore(sealed: str) -> None:
+    """For the worker that resumes the task, and does not render its manifest again."""
+    for secret in _unseal(sealed):
+        mask_secret(secret)
+
+
+def _unseal(sealed: str) -> list[str]:
+    try:
+        return list(json.loads(_fernet().decrypt(sealed.encode()))) if sealed else []
+    except InvalidToken:
+        raise SettingsError("differs from that of the worker that deferred", "[core] fernet_key") from None
+
+
+def _fernet() -> MultiFernet:
+    if not (keys := conf.get("core", "fernet_key", fallback="")):
+        raise SettingsError(
+            "is not set, so a triggerer could not mask this task's secrets", "[core] fernet_key"
+        )
+    return MultiFernet([Fernet(key) for key in keys.split(",")])
+
+
+def _configured_secrets() -> Iterable[str]:
+    for section, key in conf.sensitive_config_values:
+        if value := conf.get(section, key, fallback="", suppress_warnings=True):
+            yield value
+            with suppress(ValueError):
+                yield urlsplit(value).password or ""

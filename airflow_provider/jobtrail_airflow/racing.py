@@ -1,0 +1,49 @@
+"""Running coroutines against each other, and against a signal."""
+
+import asyncio
+import contextvars
+from collections.abc import Awaitable, Coroutine
+from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import suppress
+from typing import Any, TypeVar
+
+T = TypeVar("T")
+
+
+async def first(*rivals: Awaitable[T]) -> T:
+    """The result of whichever ends first. The others are cancelled, and have ended too."""
+    tasks = [asyncio.ensure_future(rival) for rival in rivals]
+    try:
+        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
+    finally:
+        for task in tasks:
+            task.cancel()
+        await asyncio.wait(tasks)
+    return next(task for task in tasks if task in done).result()
+
+
+async def despite_cancellation(work: Awaitable[None], timeout: float) -> None:
+    """A triggerer cancels a trigger anew every second, until it has ended."""
+    task = asyncio.ensure_future(asyncio.wait_for(work, timeout))
+    while not task.done():
+        with suppress(asyncio.CancelledError):
+            await asyncio.wait([task])
+    task.result()
+
+
+def run_aside(work: Coroutine[Any, Any, T]) -> T:
+    """Like asyncio.run, but in another thread, while this one only waits.
+
+    Airflow stops a task by raising from a signal handler. An event loop could swallow that exception,
+    and it could strike a thread that holds the log's lock.
+    """
+    abandoned: Future[T] = Future()
+
+    async def race() -> T:
+        return await first(work, asyncio.wrap_future(abandoned))
+
+    with ThreadPoolExecutor(1, "jobtrail") as thread:
+        try:
+            return thread.submit(contextvars.copy_context().run, lambda: asyncio.run(race())).result()
+        finally:
+            abandoned.cancel()

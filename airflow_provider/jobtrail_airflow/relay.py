@@ -1,0 +1,91 @@
+"""Carrying a wait's updates into the task log from a triggerer, at a pace that it can bear."""
+
+import asyncio
+import time
+from collections.abc import AsyncGenerator, Awaitable, Callable
+from contextlib import aclosing
+from typing import Literal
+
+from jobtrail import Notice, Outcome, Update
+from jobtrail_airflow.handover import Progress
+from jobtrail_airflow.pace import shared_pace
+from jobtrail_airflow.racing import first
+from jobtrail_airflow.tasklog import Entry, TaskLog, entries
+
+Reason = Literal["ended", "flood", "no-access"]
+
+# Past any of these, a worker goes on instead.
+_MOST_CHARACTERS_BEHIND = 512 * 1024
+_MOST_SECONDS_BEHIND = 15
+_LONGEST_LINE = 48 * 1024
+
+# A record takes a moment to reach its file, and is lost if the trigger ends or dies meanwhile. So progress
+# is saved only once it is this old, which means that up to twice as much is repeated after a crash.
+_SETTLING_SECONDS = 0.9
+_QUIET_SAVE_SECONDS = 300  # the checkpoint's clocks run without any update
+_FAILED_SAVE_SECONDS = 15
+
+
+class Relay:
+    def __init__(
+        self,
+        progress: Progress,
+        log: TaskLog,
+        mask: Callable[[str], str],
+        save: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._progress = progress
+        self._log = log
+        self._mask = mask
+        self._save = save
+        self._readable = asyncio.Event()
+        self._moved = asyncio.Event()
+
+    async def run(self, updates: AsyncGenerator[Update, None]) -> Reason:
+        """Relay until a worker is needed, and leave it the exact progress."""
+        self._progress.exact = False
+        await self._save(self._progress.dumps())
+        reason = await first(self._read(updates), self._write(), self._keep_saving())
+        await asyncio.sleep(_SETTLING_SECONDS)
+        self._progress.exact = True
+        await self._save(self._progress.dumps())
+        return reason
+
+    async def _read(self, updates: AsyncGenerator[Update, None]) -> Reason:
+        unshown = self._progress.unshown
+        async with aclosing(updates):
+            async for update in updates:
+                if isinstance(update, Outcome):  # the worker reports it, once it has dealt with the Job
+                    return "no-access" if update.status in ("denied", "unreachable") else "ended"
+                unshown.extend(Entry(level, self._mask(text)) for level, text in entries(update))
+                if sum(len(entry.text) + 16 for entry in unshown) > _MOST_CHARACTERS_BEHIND:
+                    return "flood"
+                self._readable.set()
+                self._moved.set()
+                await asyncio.sleep(0)
+        return "ended"
+
+    async def _write(self) -> Reason:
+        unshown, pace = self._progress.unshown, shared_pace()
+        while True:
+            too_late = time.monotonic() + _MOST_SECONDS_BEHIND
+            while unshown:
+                if time.monotonic() > too_late or len(unshown[0].text) > _LONGEST_LINE:
+                    return "flood"
+                await pace.write(lambda: self._log.write_next(unshown))
+                self._moved.set()
+            self._readable.clear()
+            await self._readable.wait()
+
+    async def _keep_saving(self) -> Reason:
+        while True:
+            await first(self._moved.wait(), asyncio.sleep(_QUIET_SAVE_SECONDS, True))
+            self._moved.clear()
+            dumped = self._progress.dumps()
+            await asyncio.sleep(_SETTLING_SECONDS)
+            try:
+                await self._save(dumped)
+            except Exception as error:  # a database that is away for a moment need not end the deferral
+                self._log.show(Notice("unsaved", f"could not save the progress: {error!r}", "warning"))
+                await asyncio.sleep(_FAILED_SAVE_SECONDS)
+                self._moved.set()

@@ -1,0 +1,46 @@
+"""A worker's part of a wait: all of it, or the stretches before and after the deferral."""
+
+import asyncio
+from contextlib import aclosing
+from dataclasses import dataclass, field
+from typing import Any
+
+import jobtrail
+from jobtrail import Checkpoint, Connection, Outcome, Status, Submission
+from jobtrail_airflow.racing import run_aside
+from jobtrail_airflow.tasklog import TaskLog
+
+_GIVE_UP_SECONDS = 25
+
+
+@dataclass(kw_only=True)
+class Shift:
+    connection: Connection
+    options: dict[str, Any]
+    log: TaskLog
+    checkpoint: Checkpoint = field(default_factory=Checkpoint)
+
+    def begin(self, target: str | Submission, namespace: str | None) -> Outcome | Status:
+        """Submit or find the Job, and stop as soon as it is pinned. An outcome means that it never was."""
+        return run_aside(self._follow(target, Status, namespace=namespace))
+
+    def finish(self, *, tidy: bool = True) -> Outcome:
+        outcome = run_aside(self._follow(self.checkpoint.name, Outcome, tidy=tidy))
+        assert isinstance(outcome, Outcome)
+        return outcome
+
+    def give_up(self) -> None:
+        if self.checkpoint.uid:
+            giving_up = jobtrail.give_up(self.checkpoint, connection=self.connection, **self.options)
+            self.log.show(run_aside(asyncio.wait_for(giving_up, _GIVE_UP_SECONDS)))
+
+    async def _follow(
+        self, target: str | Submission, until: type[Outcome | Status], **more: Any
+    ) -> Outcome | Status:
+        updates = jobtrail.follow(
+            target, connection=self.connection, checkpoint=self.checkpoint, **self.options, **more
+        )
+        async with aclosing(updates):
+            while not isinstance(update := await anext(updates), (until, Outcome)):
+                self.log.show(update)
+        return update

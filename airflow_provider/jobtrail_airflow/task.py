@@ -1,0 +1,74 @@
+"""One try of a task instance, as both its worker and a triggerer can reach it. Every call blocks."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+from typing import Any
+
+from jobtrail_airflow.host import AIRFLOW_3
+
+if AIRFLOW_3:
+    # Not the configured backend, which may leave an object in a bucket for each write.
+    from airflow.sdk.bases.xcom import BaseXCom as XCom
+else:
+    from airflow.models.taskinstance import TaskInstance
+    from airflow.models.xcom import XCom
+    from airflow.utils.session import create_session
+
+
+@dataclass(frozen=True, kw_only=True)
+class Task:
+    """Its notes are XComs, the only store that a trigger can write to."""
+
+    dag_id: str
+    run_id: str
+    task_id: str
+    map_index: int
+    try_number: int
+
+    @classmethod
+    def of(cls, ti: Any) -> Task:
+        return cls(
+            dag_id=ti.dag_id,
+            run_id=ti.run_id,
+            task_id=ti.task_id,
+            map_index=-1 if ti.map_index is None else ti.map_index,
+            try_number=ti.try_number,
+        )
+
+    def read(self, note: str) -> str | None:
+        text: str | None = XCom.get_one(key=self._key(note), **self._where)
+        return text
+
+    def write(self, note: str, text: str) -> None:
+        XCom.set(key=self._key(note), value=text, **self._where)
+
+    def erase(self, note: str) -> None:
+        if AIRFLOW_3:
+            XCom.delete(key=self._key(note), **self._where)
+        else:
+            with create_session() as session:
+                session.query(XCom).filter_by(key=self._key(note), **self._where).delete()
+
+    def state(self) -> str | None:
+        """The task instance's state now, whichever try it is on. None once cleared or deleted."""
+        state: str | None
+        if AIRFLOW_3:
+            from airflow.sdk.execution_time.task_runner import RuntimeTaskInstance
+
+            runs = RuntimeTaskInstance.get_task_states(
+                dag_id=self.dag_id, run_ids=[self.run_id], task_ids=[self.task_id], map_index=self.map_index
+            )
+            state = next(iter(runs.get(self.run_id, {}).values()), None)
+        else:
+            with create_session() as session:
+                state = session.query(TaskInstance.state).filter_by(**self._where).scalar()
+        return state
+
+    def _key(self, note: str) -> str:
+        # With the try in it, a trigger that outlives its try cannot overwrite the next one's notes.
+        return f"jobtrail_{note}_{self.try_number}"
+
+    @property
+    def _where(self) -> dict[str, Any]:
+        return {name: getattr(self, name) for name in ("dag_id", "run_id", "task_id", "map_index")}

@@ -1,0 +1,75 @@
+"""Writing to a task log, so that what a pod prints arrives as text, and all of it."""
+
+import logging
+import re
+from collections import deque
+from collections.abc import Iterable
+from typing import Any, NamedTuple
+
+from jobtrail import Lines, Notice, Outcome, Update
+from jobtrail_airflow.host import AIRFLOW_3
+
+# The UI folds, or drops, any line that has one of these in it.
+_FOLD_MARKER = re.compile(r"(?<=::)(?=(?:end)?group::)|(?<=##\[)(?=(?:end)?group\])")
+_ZERO_WIDTH_SPACE = "\u200b"
+
+# A record costs Airflow 3 as much as many lines do, so a backlog goes several lines to a record.
+_BACKLOG_LINES = 200
+_PACKED_CHARACTERS = 8000
+
+REPEATS = Notice("resumed", "going on after the triggerer stopped; the last few lines may be repeated")
+
+
+class Entry(NamedTuple):
+    level: int
+    text: str
+
+
+def entries(update: Update) -> list[Entry]:
+    texts: list[str] = []
+    level = logging.INFO
+    if isinstance(update, Lines):
+        texts = update.to_text()
+    elif isinstance(update, Notice):
+        texts, level = update.report(), logging.WARNING if update.level == "warning" else logging.INFO
+    elif isinstance(update, Outcome):
+        texts, level = update.report(), logging.INFO if update.succeeded else logging.ERROR
+    return [Entry(level, text) for text in texts]
+
+
+def inert(text: str) -> str:
+    """The same to the eye, but no longer a command to the log viewer."""
+    return _FOLD_MARKER.sub(_ZERO_WIDTH_SPACE, text) if "group" in text else text
+
+
+class TaskLog:
+    def __init__(self, logger: Any) -> None:
+        self._logger = logger
+        self._odd = False
+
+    def show(self, update: Update) -> None:
+        self.write_all(entries(update))
+
+    def write_all(self, backlog: Iterable[Entry]) -> None:
+        queue = deque(backlog)
+        while queue:
+            self.write_next(queue)
+
+    def write_next(self, queue: deque[Entry]) -> str:
+        """Take one record's worth from the queue, write it, and return its text."""
+        level, text = queue.popleft()
+        if AIRFLOW_3:
+            while len(queue) > _BACKLOG_LINES and _fits(queue[0], level, text):
+                text += "\n" + queue.popleft().text
+            self._logger.log(level, "%s", inert(text))
+            return text
+        # Airflow 2 reads its logs back with splitlines(), and drops a line that equals the one before,
+        # millisecond and all. Naming two call sites in turn keeps neighbours apart.
+        for line in text.splitlines() or [""]:
+            self._odd = not self._odd
+            self._logger.log(level, "%s", inert(line), stacklevel=1 + self._odd)
+        return text
+
+
+def _fits(entry: Entry, level: int, record: str) -> bool:
+    return entry.level == level and len(record) + len(entry.text) < _PACKED_CHARACTERS

@@ -1,0 +1,119 @@
+"""The trigger. It shows a Job's lines while the task is deferred, and leaves the ending to a worker."""
+
+import asyncio
+import contextvars
+import uuid
+from collections.abc import AsyncIterator, Callable
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
+from typing import Any, TypeVar
+
+from airflow.triggers.base import BaseTrigger, TriggerEvent
+
+import jobtrail
+from jobtrail import Notice, SettingsError
+from jobtrail_airflow import handover, masks
+from jobtrail_airflow.cluster import Cluster
+from jobtrail_airflow.handover import Lease, Progress
+from jobtrail_airflow.racing import despite_cancellation
+from jobtrail_airflow.relay import Reason, Relay
+from jobtrail_airflow.task import Task
+from jobtrail_airflow.tasklog import REPEATS, TaskLog, entries
+from jobtrail_airflow.vendored import load_core
+
+T = TypeVar("T")
+
+_KILL_SECONDS = 25  # Airflow allows 30
+
+# Not the loop's own threads, which it waits for when it stops: a call to Airflow then never returns.
+_lookups = ThreadPoolExecutor(4, "jobtrail-lookup")
+# One thread, so that saves land in order, and many busy triggers save less often rather than pile up.
+_saves = ThreadPoolExecutor(1, "jobtrail-save")
+
+
+class JobTrigger(BaseTrigger):
+    """Its arguments are stored in clear, and outlive an upgrade: no secrets, and a version."""
+
+    def __init__(
+        self, *, version: int, task: dict[str, Any], cluster: dict[str, Any], options: dict[str, str]
+    ) -> None:
+        super().__init__()
+        self._arguments = {"version": version, "task": task, "cluster": cluster, "options": options}
+        self._version = version
+        self._task = Task(**task)
+        self._cluster = Cluster(**cluster)
+        self._options: dict[str, Any] = options
+        self._holder = uuid.uuid4().hex
+        self._cancelled = False
+
+    def serialize(self) -> tuple[str, dict[str, Any]]:
+        return "jobtrail_airflow.trigger.JobTrigger", self._arguments
+
+    async def run(self) -> AsyncIterator[TriggerEvent]:
+        reason: Reason
+        try:
+            reason = await self._relay()
+        except SettingsError as error:
+            TaskLog(self.log).show(Notice("no-access", f"on the triggerer: {error}", "warning"))
+            reason = "no-access"
+        except asyncio.CancelledError:
+            self._cancelled = True
+            raise
+        yield TriggerEvent({"reason": reason})  # events are logged, so the progress goes by XCom
+
+    async def on_kill(self) -> None:
+        await despite_cancellation(self._give_up_if_stopped(), _KILL_SECONDS)
+
+    async def cleanup(self) -> None:
+        if self._cancelled and not hasattr(BaseTrigger, "on_kill"):  # before Airflow 3.3
+            await self.on_kill()
+
+    async def _relay(self) -> Reason:
+        handover.check_version(self._version)
+        lease, progress = await _call(self._sign_lease)
+        if not progress.exact:
+            progress.unshown.extendleft(entries(REPEATS))
+        relay = Relay(progress, TaskLog(self.log), await _call(lambda: masks.masker(lease.masks)), self._save)
+        connection = await _call(self._connect)
+        checkpoint = progress.checkpoint
+        return await relay.run(
+            jobtrail.follow(
+                checkpoint.name, connection=connection, checkpoint=checkpoint, tidy=False, **self._options
+            )
+        )
+
+    async def _give_up_if_stopped(self) -> None:
+        if progress := await _call(self._progress_if_stopped):
+            connection = await _call(self._connect)
+            outcome = await jobtrail.give_up(progress.checkpoint, connection=connection, **self._options)
+            TaskLog(self.log).show(outcome)
+            await _call(lambda: handover.erase(self._task), _saves)
+
+    async def _save(self, dumped: str) -> None:
+        await _call(lambda: handover.write_progress(self._task, dumped), _saves)
+
+    def _sign_lease(self) -> tuple[Lease, Progress]:
+        lease, progress = Lease.read(self._task), Progress.read(self._task)
+        if not lease or not progress:
+            raise SettingsError("the task's jobtrail_* XComs have been deleted")
+        replace(lease, holder=self._holder).write(self._task)
+        return lease, progress
+
+    def _progress_if_stopped(self) -> Progress | None:
+        """Airflow also cancels a trigger that has moved to another triggerer, and calls that a kill.
+
+        Then the task is still deferred, or else the other triggerer has signed the lease and ended the
+        deferral. The state alone cannot tell that from a task that was cleared and is queued again.
+        """
+        if self._task.state() == "deferred":
+            return None
+        lease = Lease.read(self._task)
+        return Progress.read(self._task) if lease and lease.holder in (None, self._holder) else None
+
+    def _connect(self) -> jobtrail.Connection:
+        load_core()
+        return self._cluster.connect()
+
+
+async def _call(blocking: Callable[[], T], threads: ThreadPoolExecutor = _lookups) -> T:
+    return await asyncio.wrap_future(threads.submit(contextvars.copy_context().run, blocking))
