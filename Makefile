@@ -8,7 +8,7 @@ READY := .venv/.ready
 # Without cached bytecode, each `import kubernetes` takes three seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lint unit test dist demo bench soak lock clean
+.PHONY: lint unit test dist demo demo-airflow bench soak docs lock clean
 .NOTPARALLEL:
 
 lint: $(READY)
@@ -25,8 +25,8 @@ test: unit
 
 .PHONY: on-cluster
 on-cluster:
-	$(BIN)/pytest tests/e2e -m "not disruptive" -n $(WORKERS) --dist worksteal
-	$(BIN)/pytest tests/e2e -m disruptive
+	$(BIN)/pytest tests/e2e -m "not (disruptive or timed)" -n $(WORKERS) --dist worksteal
+	$(BIN)/pytest tests/e2e -m "disruptive or timed"
 	$(if $(wildcard tests/airflow),$(BIN)/pytest tests/airflow)
 
 dist: $(READY)
@@ -35,11 +35,17 @@ dist: $(READY)
 demo: $(READY)
 	$(BIN)/python -m tests.demo
 
+demo-airflow: $(READY)
+	$(BIN)/python -m tests.airflow.demo
+
 bench: $(READY)
 	$(BIN)/python -m benchmarks $(ARGS)
 
 soak: $(READY)
 	$(BIN)/python -m benchmarks.soak $(ARGS)
+
+docs: $(READY)
+	$(BIN)/python -m tools.docs
 
 lock: $(READY)
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.10 \

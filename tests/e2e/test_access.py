@@ -75,6 +75,7 @@ def test_get_alone_is_enough_for_the_job(ns, limited):
     assert limited(rules, "wait", "work").exits(0).lines == ["one"]
 
 
+@pytest.mark.timed
 def test_no_right_to_read_jobs_is_one_line_with_the_fix(limited):
     [line] = (
         limited(without(role("wait"), resource="jobs"), "wait", "work")

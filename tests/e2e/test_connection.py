@@ -52,8 +52,10 @@ def test_a_frozen_connection_is_noticed_within_45_seconds(ns, proxy, halfway):
     assert proxy.freeze() >= 3
     frozen_at = time.monotonic()
     advance(ns, ns.running_pod(), 1)
-    whole_and_silent(wait)
+    asked = len(proxy.requests)
+    until(lambda: any("jobs?" in request for request in proxy.requests[asked:]))
     assert time.monotonic() - frozen_at < 45
+    whole_and_silent(wait)
 
 
 def test_a_follow_that_goes_silent_is_opened_again(ns, proxy, jobtrail):
@@ -137,6 +139,7 @@ def test_a_cluster_that_stays_away_is_exit_6_and_the_job_is_left(ns, proxy, half
 
 
 @pytest.mark.parametrize(("listens", "cause"), [(False, "connection refused"), (True, "did not answer")])
+@pytest.mark.timed
 def test_a_cluster_that_was_never_reached_is_one_line_within_15_seconds(command, listens, cause):
     with socket.socket() as nobody:
         nobody.bind(("127.0.0.1", 0))

@@ -15,8 +15,11 @@ THIRD_RUN_SUCCEEDS = "echo >> /count/n; n=$(wc -l < /count/n); echo run $n; slee
 
 
 def test_each_restart_in_place_is_shown_once_and_a_late_wait_owns_up(ns, jobtrail):
+    live, as_json = (
+        jobtrail("wait", "work", "--appear-timeout", "1m", "-o", form).shows("to appear")
+        for form in ("text", "json")
+    )
     ns.job(THIRD_RUN_SUCCEEDS, **COUNTING)
-    live, as_json = jobtrail("wait", "work"), jobtrail("wait", "work", "-o", "json")
     assert live.exits(0).lines == ["run 1", "run 2", "run 3"]
     assert "missing" not in live.stderr
     assert [attempt["exit_code"] for attempt in as_json.exits(0).outcome["attempts"]] == [1, 1, 0]

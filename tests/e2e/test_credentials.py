@@ -136,6 +136,7 @@ def test_a_url_and_a_token_need_no_kubeconfig(cluster, ns, logs_in):
     assert logs_in(*server, "--insecure-skip-tls-verify", env=token)
 
 
+@pytest.mark.timed
 def test_an_untrusted_certificate_names_both_ways_out(cluster, command):
     wait = command("wait", "work", "--server", cluster.server, env={"JOBTRAIL_TOKEN": cluster.token})
     [line] = wait.exits(6, timeout=15).stderr.splitlines()

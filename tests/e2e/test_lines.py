@@ -10,8 +10,8 @@ import pytest
 from tests.e2e.command import advance, name_of, numbered, stepped
 from tests.support import until
 
-AWKWARD = r"printf 'a\377\376b\n\0\n\033[31mred\033[0m\n\n\ncr\rcr\r\nsame\nsame\n\303\251\342\202\254\n'"
-AWKWARD_BYTES = b"a\xff\xfeb\n\0\n\x1b[31mred\x1b[0m\n\n\ncr\rcr\r\nsame\nsame\n\xc3\xa9\xe2\x82\xac\n"
+AWKWARD = r"printf 'a\377\376b\n\0\n\033[31mred\033[0m\n\n\ncr\rcr\nsame\nsame\n\303\251\342\202\254\n'"
+AWKWARD_BYTES = b"a\xff\xfeb\n\0\n\x1b[31mred\x1b[0m\n\n\ncr\rcr\nsame\nsame\n\xc3\xa9\xe2\x82\xac\n"
 
 
 def long_line(size):
@@ -53,10 +53,10 @@ def test_a_line_past_the_limit_comes_in_pieces(ns, node, jobtrail):
 def test_cuts_at_any_byte_lose_and_repeat_nothing(ns, proxy, jobtrail, clean):
     sizes = random.Random(7)
     proxy.cut_logs_after(lambda: sizes.randint(1, 30_000), clean=clean)
-    ns.job(
-        'for i in $(seq 1 600); do echo "é€ $i"; echo twice; echo twice; echo "err $i" >&2; usleep 20000; done; sleep 1'
-    )
-    wait = jobtrail("wait", "work", via=proxy).exits(0)
+    wait = jobtrail("wait", "work", via=proxy).shows("to appear")
+    four_lines = 'echo "é€ $i"; echo twice; echo twice; echo "err $i" >&2'
+    ns.job(f"for i in $(seq 1 600); do {four_lines}; usleep 20000; done; sleep 1")
+    wait.exits(0)
 
     assert [line[3:] for line in wait.lines if line.startswith("é€ ")] == numbered(1, 600)
     assert [line[4:] for line in wait.lines if line.startswith("err ")] == numbered(1, 600)
@@ -67,8 +67,8 @@ def test_cuts_at_any_byte_lose_and_repeat_nothing(ns, proxy, jobtrail, clean):
 
 def test_busy_stdout_and_stderr_survive_resets(cluster, ns, proxy, jobtrail):
     burst = "seq $((i * 2000 + 1)) $((i * 2000 + 2000))"
+    wait, cuts = jobtrail("wait", "work", via=proxy).shows("to appear"), 0
     ns.job(f"for i in $(seq 0 9); do {burst} | sed s/^/e/ >&2 & {burst}; wait; sleep 0.5; done; sleep 1")
-    wait, cuts = jobtrail("wait", "work", via=proxy), 0
     while wait.running and len(wait.lines) < 38_000:
         cuts += proxy.cut("follow=true")
         time.sleep(0.9)

@@ -14,6 +14,8 @@ import pytest
 
 from tests.support import until
 
+pytestmark = pytest.mark.timed
+
 
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT])
 def test_a_signal_ends_the_wait_within_a_second_even_on_a_frozen_network(ns, proxy, jobtrail, number):
@@ -37,11 +39,12 @@ def test_a_signal_ends_the_wait_though_its_reader_has_stalled(ns, jobtrail, outp
 
 
 def test_a_signal_ends_a_credential_plugin_that_hangs(command, tmp_path):
+    hangs = f"{{command: sh, args: [-c, 'echo $$ > {tmp_path}/pid; exec sleep 60']}}"
     (tmp_path / "config").write_text(
         "current-context: a\n"
         "contexts: [{name: a, context: {cluster: a, user: a}}]\n"
         "clusters: [{name: a, cluster: {server: 'https://127.0.0.1:1'}}]\n"
-        f"users: [{{name: a, user: {{exec: {{command: sh, args: [-c, 'echo $$ > {tmp_path}/pid; exec sleep 60']}}}}}}]"
+        f"users: [{{name: a, user: {{exec: {hangs}}}}}]"
     )
     wait = command("wait", "work", "--kubeconfig", tmp_path / "config")
     pid = int(until(lambda: (tmp_path / "pid").exists() and (tmp_path / "pid").read_text()))
@@ -56,7 +59,7 @@ def on_a_terminal(ns, **env):
     environment = {"TERM": "xterm", "PATH": os.environ["PATH"], **env}
     with (
         subprocess.Popen(arguments, stdout=terminal, stderr=terminal, env=environment),
-        open(screen, "rb", 0) as shown,
+        os.fdopen(screen, "rb", 0) as shown,
     ):
         os.close(terminal)
         text = b""

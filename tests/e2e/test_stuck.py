@@ -54,6 +54,7 @@ def test_every_scenario_has_its_outcome_under_default_settings(cluster, command,
                 played.result()
 
 
+@pytest.mark.timed
 def test_a_signal_is_told_within_two_seconds_and_once(ns, jobtrail):
     ns.job("true", container=NO_NODE_FITS)
     wait = jobtrail("wait", "work").shows("giving up if that lasts 15m")
@@ -166,9 +167,9 @@ def test_a_preemption_is_explained(cluster, ns, node, jobtrail):
 
 
 def test_a_crash_loop_is_explained_and_left_to_the_job(ns, jobtrail):
+    wait = jobtrail("wait", "work").shows("to appear")
     ns.job("echo crash; sleep 1; exit 3", pod={"restartPolicy": "OnFailure"}, spec={"backoffLimit": 2})
-    wait = jobtrail("wait", "work").exits(1)
-    assert wait.stderr.count("it keeps failing") == 1
+    assert wait.exits(1).stderr.count("it keeps failing") == 1
     assert "exited with code 3" in wait.stderr.partition("cause:")[2]
 
 

@@ -9,7 +9,7 @@ EPOCH = 1_800_000_000 * SECOND
 
 @dataclass(frozen=True)
 class Record:
-    """One entry of the file. A line that the runtime stored in pieces ends with the one that has a newline."""
+    """One entry of the file. Of a line that is stored in pieces, only the last has a newline."""
 
     stamp: int
     data: bytes

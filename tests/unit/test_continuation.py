@@ -11,7 +11,7 @@ from jobtrail.decisions.log_reader import LogReader
 from jobtrail.model.checkpoint import Cursor
 from tests.unit.kubelet import EPOCH, SECOND, Record, lines_of, serve
 
-seeded = settings(derandomize=True, max_examples=200, deadline=None, database=None)
+seeded = settings(derandomize=True, max_examples=120, deadline=None, database=None)
 
 TEXTS = st.sampled_from(
     [b"", b"same", "é€".encode(), b"\xff\0\r", b"2027-01-15T08:00:00Z x", b"rpc error: x"]

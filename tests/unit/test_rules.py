@@ -43,9 +43,10 @@ def test_what_a_switched_off_rule_matched_is_still_shown():
         FILE.replace("\n", "\r\n").encode(),
         f"---\n{FILE}\n\n---\n",
         FILE.partition("rules:\n")[2],
+        FILE.replace("vault (", "vault\N{NO-BREAK SPACE}("),
         FILE.replace("action: fail", "action: Fail ").replace("5m", "'300'").replace("false", "Off"),
     ],
-    ids=["bom", "utf-16", "crlf", "separators", "bare list", "as typed"],
+    ids=["bom", "utf-16", "crlf", "separators", "bare list", "pasted", "as typed"],
 )
 def test_a_file_as_people_save_it_means_the_same(saved):
     assert with_overrides(saved) == with_overrides(FILE)
@@ -71,6 +72,7 @@ def test_a_file_as_people_save_it_means_the_same(saved):
         ("[{id: suspended}, {grace: 1}]", "rule 2: id"),
         ("version: 2\nrules: []", "reads format 1"),
         ("rules:\n  - id: a\n   grace: 1", "line 3"),
+        ("[{id: a, summary: s, match: {source: pod, message: }}]", "rule a: match: message: has no value"),
         ("rules: 7", "must be a list"),
     ],
 )

@@ -8,7 +8,8 @@ from jobtrail.model.checkpoint import PodRecord, RunRecord
 from jobtrail.model.snapshot import Admission, Condition, Container, Exit
 from tests.unit.builders import event, exited, job, pod, rules_found, running, unschedulable, waiting
 
-CONTAINERD = 'failed to pull and unpack image "docker.io/library/IMAGE": failed to resolve reference "docker.io/library/IMAGE": '
+REFERENCE = '"docker.io/library/IMAGE"'
+CONTAINERD = f"failed to pull and unpack image {REFERENCE}: failed to resolve reference {REFERENCE}: "
 CRIO = "initializing source docker://quay.io/IMAGE: "
 DOCKER = "Error response from daemon: "
 HEAD = 'failed to do request: Head "https://registry.test/v2/library/NAME/manifests/1": '
@@ -165,7 +166,7 @@ REFUSALS = [
     ),
     (
         "gang-queued",
-        'admission webhook "validatepod.volcano.sh" denied the request: failed to create pod <etl/p> as the podgroup phase is Pending',
+        'admission webhook "validatepod.volcano.sh" denied the request: the podgroup phase is Pending',
     ),
     ("policy-denied", "ValidatingAdmissionPolicy 'a' with binding 'b' denied request: exceeded quota"),
     ("webhook-unreachable", 'Internal error occurred: failed calling webhook "a.test": connection refused'),

@@ -8,7 +8,7 @@ from jobtrail.model.diagnosis import Finding, Match, Rule, Signal
 from jobtrail.model.snapshot import Pod
 
 # Where the cluster repeats what users chose: in quotes, in a taint's braces, and in URLs.
-_CHOSEN_TEXT = re.compile(r'"(?:\\.|[^"\\])*"|\{[^{}]*\}|\w+://\S+')
+_CHOSEN_TEXT = re.compile(r'"(?:\\.|[^"\\])*"|\{[^{}]*\}|\w+://\S*[^\s:,]')
 _PREEMPTION_REPORT = re.compile(r",? (no new claims to deallocate|preemption: ).*", re.DOTALL)
 
 
@@ -47,12 +47,11 @@ def _search(match: Match, message: str, image: str) -> dict[str, str] | None:
 
 def _chosen_spans(message: str, image: str) -> list[tuple[int, int]]:
     spans = [(found.start() + 1, found.end()) for found in _CHOSEN_TEXT.finditer(message)]
-    if repository := re.split("[:@]", image.rpartition("/")[2])[0]:
+    if name := re.escape(re.split("[:@]", image.rpartition("/")[2])[0]):
         # Runtimes also give the image unquoted, and with its registry and tag filled in.
-        name = re.escape(repository)
-        spans += [
-            found.span() for found in re.finditer(rf"(?<!\S)(\S*/{name}[:@,]\S*|{name}[:@]\S+)", message)
-        ]
+        tag = r"[:@]\S*[^\s:,]"
+        reference = rf"(?<!\S)(\S*/{name}({tag}|(?=[:,]))|{name}{tag})"
+        spans += [found.span() for found in re.finditer(reference, message)]
     return spans
 
 

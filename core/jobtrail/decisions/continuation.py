@@ -71,8 +71,7 @@ class Continuation:
         if not _checked(last_line) and self.drained:
             return True  # rotated after its last line
         ending = self.reader.ending
-        # Of a long line the kubelet returns only the last piece, under a stamp of its own.
-        saw_all = last_line == ending or (self._repeated and ending.endswith(unstamped(last_line)))
+        saw_all = last_line == ending or (self._repeated and self._ends_alike(last_line))
         if saw_all and self.reader.found:
             return True
         self.drained = False
@@ -86,6 +85,11 @@ class Continuation:
         """The line that had no newline, once no read can complete it."""
         whole = self.reader.found and self.drained and STAMP.match(self.reader.unfinished)
         return [unstamped(self.reader.unfinished)] if whole else []
+
+    def _ends_alike(self, last_line: bytes) -> bool:
+        """Of a long line the kubelet returns only its last piece, and we may have kept only ours."""
+        theirs, ours = unstamped(last_line), unstamped(self.reader.ending)
+        return ours.endswith(theirs) or (self.reader.cut_a_line and theirs.endswith(ours))
 
     def _missed(self) -> None:
         """Look through the whole file before calling the cursor's line lost; then all of it is new."""

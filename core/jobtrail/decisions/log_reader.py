@@ -32,6 +32,7 @@ class LogReader:
         self.cursor = cursor
         self.found = cursor.nth == 0  # the cursor's line has gone by, so what follows is new
         self.stop: Stop | None = None
+        self.cut_a_line = False
         self._opened_at = self._received_at = opened_at
         self._longest = longest
         self._pending = bytearray()
@@ -113,5 +114,5 @@ class LogReader:
             between_characters = (at for at in range(self._longest, 0, -1)[:4] if text[at] & 0xC0 != 0x80)
             cut = next(between_characters, self._longest)
             pieces.append(stamp + text[:cut])
-            text = text[cut:]
+            text, self.cut_a_line = text[cut:], True
         return [*pieces, stamp + text]

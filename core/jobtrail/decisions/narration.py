@@ -82,6 +82,12 @@ def run_started(workload: Workload, checkpoint: Checkpoint, pod: PodRecord, run:
     return Notice("started", text)
 
 
+def is_mishap(pod: Pod, record: PodRecord, run: RunRecord) -> bool:
+    """Not of a container that was stopped with its pod, as a native sidecar always is."""
+    work_done = pod.over or all(each.exit for each in pod.containers if each.role == "main")
+    return bool(run.exit and run.exit.code) and not record.fate and not (run.role == "sidecar" and work_done)
+
+
 def failure(pod: PodRecord, run: RunRecord, why: Finding | None) -> str:
     code = run.exit.code if run.exit else None
     return f"container {run.container} of {pod.name} exited with code {code}" + (

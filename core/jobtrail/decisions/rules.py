@@ -55,7 +55,7 @@ def _entries(document: Any) -> list[Any]:
     if isinstance(document, dict) and "id" in document:
         return [document]
     if isinstance(document, dict):
-        document = _read(document, {"version": _version, "rules": lambda rules: rules}).get("rules", [])
+        document = _read(document, {"version": _version, "rules": lambda rules: rules or []}).get("rules", [])
     if not isinstance(document, list):
         raise ValueError("must be a list of rules, alone or under `rules:`")
     return document
@@ -97,8 +97,9 @@ def _read(entry: Any, readers: Readers) -> dict[str, Any]:
         if name not in readers:
             raise ValueError(f"{name}: there is no such field{_hint(str(name), readers)}")
         try:
-            if value is not None:
-                values[name] = readers[name](value)
+            if value is None and name != "rules":  # left out, it would match or change something else
+                raise ValueError("has no value")
+            values[name] = readers[name](value)
         except ValueError as error:
             raise ValueError(f"{name}: {error}") from None
     return values
@@ -148,7 +149,7 @@ def _listed(value: Any) -> list[Any]:
 def _text(value: Any) -> str:
     if isinstance(value, dict | list | bool) or value is None or not str(value).strip():
         raise ValueError(f"must be text, not {value!r}; put it in quotes")
-    return str(value).strip()
+    return " ".join(str(value).split())  # text pasted from a web page has no-break spaces
 
 
 def _one_of(*choices: str) -> Callable[[Any], str]:

@@ -45,8 +45,11 @@ class Observer:
         while True:
             snapshot = self.snapshot()
             if all(view.health != Health() for view in self._views.values()):
-                return snapshot
+                break
             await self._bell.wait()
+        if any(pod.gone for pod in snapshot.pods):  # or a shared watch has not heard of it yet
+            await self.refresh(only_pods=True)
+        return self.snapshot()
 
     def snapshot(self) -> Snapshot:
         self._source.check()
@@ -63,8 +66,8 @@ class Observer:
                 view.put_all(
                     *await persist(lambda: read_scope(self._source.api, view.query), _REFRESH_WITHIN)
                 )
-            except ApiError:
-                return False
+            except ApiError as error:  # a right that was taken away must not hold up every ending
+                return not error.transient and view.query != self._own
             view.set_health(replace(view.health, loaded=True))
             return True
 

@@ -137,7 +137,7 @@ class Runs:
             if taken:
                 await tail.read()
             await tail.bell.until(lambda: tail.ended or desk.closing)
-            if run.exit and run.exit.code and not pod.fate and not (run.role == "sidecar" and tail.pod.over):
+            if narration.is_mishap(tail.pod, pod, run):
                 desk.outbox.say(narration.run_failed(pod, run, self._diagnoser.explain(pod, run)))
             run.told = tail.ended
         finally:

@@ -235,7 +235,7 @@ class Tail:
         if not _withdrawn(error):
             self._log.fail()
         answered = not isinstance(error, ApiError) or error.status
-        if answered and now() - self.failing_since >= _WORTH_A_WORD and self.pod.live:
+        if answered and now() - self.failing_since >= _WORTH_A_WORD and not self.pod.gone:
             text = f"a log on {self.pod.node} cannot be read just now; trying again"
             self._desk.outbox.say_once(
                 f"log {self.pod.node}", Notice("log-delayed", text, "warning", str(error))
