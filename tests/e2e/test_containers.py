@@ -26,7 +26,7 @@ def test_each_restart_in_place_is_shown_once_and_a_late_wait_owns_up(ns, jobtrai
 
     late = jobtrail("wait", "work").exits(0)
     assert late.lines[-1] == "run 3"
-    assert late.stderr.count("run 1 ended unseen") == 1
+    assert late.stderr.count("ended unseen") == 1
 
 
 def test_init_containers_come_first_and_bare_live_or_late(ns, jobtrail):

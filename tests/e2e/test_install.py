@@ -9,9 +9,9 @@ from pathlib import Path
 import pytest
 import yaml
 
+from tests.cluster.programs import Kit, from_conda_forge
 from tests.e2e.command import advance, name_of, role, stepped
-from tests.support import ROOT, locked
-from tools import CACHE
+from tests.support import ROOT
 
 UV = Path(sys.executable).with_name("uv")
 OLDEST_PYTHON, NEWEST_PYTHON = "3.10", "3.15"
@@ -20,23 +20,15 @@ OLDEST_DEPENDENCIES = ("aiohttp==3.10.0", "kubernetes==28.1.0", "pyyaml==6.0.1")
 SUBMIT_A_MODEL = """
 import sys, jobtrail
 from kubernetes import client as k
-pod = k.V1PodSpec(restart_policy="Never", containers=[k.V1Container(name="main", image="busybox", command=["true"])])
+main = k.V1Container(name="main", image="busybox", command=["true"])
+pod = k.V1PodSpec(restart_policy="Never", containers=[main])
 job = k.V1Job(metadata=k.V1ObjectMeta(name="model"), spec=k.V1JobSpec(template=k.V1PodTemplateSpec(spec=pod)))
 print(jobtrail.run(job, kubeconfig=sys.argv[1]).status)
 """
 
 
 def python(version):
-    prefix = CACHE / f"python-{version}"
-    with locked(CACHE / f"python-{version}.lock"):
-        if not (prefix / "ready").exists():
-            subprocess.run(
-                [sys.executable, "-m", "tests.cluster.conda", prefix, f"python={version}"],
-                cwd=ROOT,
-                check=True,
-            )
-            (prefix / "ready").touch()
-    return prefix / "bin" / "python"
+    return Kit("python", from_conda_forge, (f"python={version}",)).folders()[0] / "python"
 
 
 @pytest.mark.timeout(600)
