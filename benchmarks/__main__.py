@@ -27,6 +27,14 @@ def measure(bench: Bench, name: str) -> list[Figure]:
         print(f"{name}: took {time.monotonic() - began:.0f} s", file=sys.stderr)
 
 
+def side_by_side(bench: Bench, names: list[str]) -> dict[str, list[Figure]]:
+    """One runs on this thread, where a signal can interrupt it."""
+    with ThreadPoolExecutor() as pool:
+        others = {name: pool.submit(measure, bench, name) for name in names[1:]}
+        own = {name: measure(bench, name) for name in names[:1]}
+        return own | {name: row.result() for name, row in others.items()}
+
+
 def main() -> int:
     parser = argparse.ArgumentParser(prog="python -m benchmarks", description=__doc__)
     parser.add_argument("rows", nargs="*", metavar="ROW", help=f"{', '.join(ROWS)}; all by default")
@@ -36,10 +44,9 @@ def main() -> int:
         parser.error(f"no such row: {', '.join(sorted(unknown))}; choose from {', '.join(ROWS)}")
 
     results: dict[str, list[Figure]] = {name: [] for name in ROWS if name in (arguments.rows or ROWS)}
-    with set_up(quick=arguments.quick) as bench, ThreadPoolExecutor() as pool:
+    with set_up(quick=arguments.quick) as bench:
         for stage in STAGES:
-            started = {name: pool.submit(measure, bench, name) for name in stage if name in results}
-            results |= {name: row.result() for name, row in started.items()}
+            results |= side_by_side(bench, [name for name in stage if name in results])
 
     print(table(results))
     host = f"{os.cpu_count()} {platform.machine()} cores, Python {platform.python_version()}"

@@ -21,20 +21,20 @@ class Commands:
         self._plugin = Plugin(dist.rundeck_zip(dist.wheel(home), home), home / "plugin")
         self._python, self._library = self._plugin.bin / "python3", self._plugin.base / "lib"
         # As after any first run. Nothing imports `kubernetes` unless an auth provider needs it.
-        compile_all = [sys.executable, "-m", "compileall", "-q", "-x", "/kubernetes/", self._plugin.base]
-        subprocess.run(compile_all, check=True)
+        compiler = [sys.executable, "-m", "compileall", "-q", "-x", "/kubernetes/"]
+        subprocess.run([*compiler, self._plugin.base], check=True)
 
     def step(self, kubeconfig: Path, job: str = "work") -> Command:
         """The Rundeck step that waits."""
-        argv = [self._python, "-E", "-S", self._plugin.base / "step.py", "wait"]
+        argv: list[str | Path] = [self._python, "-E", "-S", self._plugin.base / "step.py", "wait"]
         return self._command(argv, kubeconfig, RD_CONFIG_NAME=job)
 
     def jobtrail(self, kubeconfig: Path, *arguments: str) -> Command:
-        argv = [self._python, "-m", "jobtrail", *arguments]
+        argv: list[str | Path] = [self._python, "-m", "jobtrail", *arguments]
         return self._command(argv, kubeconfig, PYTHONPATH=str(self._library))
 
     def follower(self, kubeconfig: Path, *arguments: Path) -> Command:
-        argv = [self._python, PROGRAMS / "follower.py", *arguments]
+        argv: list[str | Path] = [self._python, PROGRAMS / "follower.py", *arguments]
         return self._command(argv, kubeconfig, PYTHONPATH=str(self._library))
 
     def kubectl(self, kubeconfig: Path, *arguments: str) -> Command:

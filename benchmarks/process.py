@@ -2,13 +2,13 @@
 
 import json
 import os
-import signal
 import subprocess
 import sys
 import tempfile
 import threading
 import time
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -55,9 +55,11 @@ class Process:
         return self
 
     def __exit__(self, *_: object) -> None:
-        with self._meter, self._folder:
-            if self._meter.poll() is None:
-                os.killpg(self._meter.pid, signal.SIGKILL)
+        with self._folder, self._meter, suppress(psutil.NoSuchProcess):
+            while self._meter.poll() is None:  # it ends when its program does
+                for program in psutil.Process(self._meter.pid).children():
+                    program.kill()
+                time.sleep(0.01)
 
     @property
     def lines(self) -> list[bytes]:
@@ -109,6 +111,11 @@ class Process:
             raise self._failure(f"exited with {usage.code}")
         return usage
 
+    def let_run(self, seconds: float) -> None:
+        with suppress(subprocess.TimeoutExpired):
+            self._meter.wait(seconds)
+            raise self._failure("has ended")
+
     def stop(self) -> Usage:
         """For a program that never ends by itself."""
         self._program().terminate()
@@ -122,7 +129,6 @@ class Process:
                 stdin=subprocess.PIPE,
                 stdout=output,
                 stderr=errors,
-                start_new_session=True,  # a group of its own, to be killed as one
             )
 
     def _program(self) -> psutil.Process:

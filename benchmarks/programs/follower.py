@@ -9,7 +9,7 @@ import sys
 import time
 from pathlib import Path
 
-from jobtrail import Status, follow
+from jobtrail import Outcome, Status, follow
 from jobtrail.cli.json_lines import encode
 
 TICK = 0.025
@@ -29,7 +29,7 @@ async def tick() -> None:
 async def attend(name: str, transcripts: Path | None) -> None:
     found = False
     async for update in follow(name):
-        if isinstance(update, Status) and not found:
+        if isinstance(update, Status | Outcome) and not found:
             found = True
             print("following", name, flush=True)
         if transcripts:

@@ -57,5 +57,5 @@ def _operator(bench: Bench, end_after: float) -> float:
 
 
 def _watch(bench: Bench, ns: Namespace) -> Timed:
-    path = f"/apis/batch/v1/namespaces/{ns.name}/jobs?watch=true"
+    path = f"/apis/batch/v1/namespaces/{ns.name}/jobs?watch=true&resourceVersion=0"
     return Timed(bench.commands.kubectl(ns.kubeconfig, "get", "--raw", path))

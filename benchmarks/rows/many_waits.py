@@ -25,7 +25,7 @@ def measure(bench: Bench) -> list[Figure]:
             def grow(start: int, end: int) -> None:
                 follower.tell(names[start:end])
                 follower.wait_for(b"following", times=end)
-                time.sleep(SETTLE)
+                follower.let_run(SETTLE)
 
             grow(0, 1)
             memory_of_one = follower.resident_mib
@@ -34,7 +34,7 @@ def measure(bench: Bench) -> list[Figure]:
             grow(few, total)
             watches = _lasting_connections(follower) - running
             cpu = follower.cpu
-            time.sleep(seconds)
+            follower.let_run(seconds)
             share = (follower.cpu - cpu) / seconds
             each = (follower.resident_mib - memory_of_one) / (total - 1)
             stall = max(float(line.split()[1]) for line in follower.lines if line.startswith(b"stall"))

@@ -1,7 +1,5 @@
 """What it costs to wait for a Job that runs and prints nothing. Each waiter has a proxy that counts."""
 
-import time
-
 from benchmarks.bench import Bench
 from benchmarks.figures import Figure, at_most, under
 from benchmarks.process import Process
@@ -27,13 +25,13 @@ def measure(bench: Bench) -> list[Figure]:
         theirs.wait_for(b"is incomplete")
         with Process(commands.step(proxy.kubeconfig)) as ours:
             ours.wait_for(READY)
-            time.sleep(SETTLE)
+            ours.let_run(SETTLE)
 
             def totals() -> list[float]:
                 return [len(proxy.requests), len(their_proxy.requests), ours.cpu, theirs.cpu]
 
             before = totals()
-            time.sleep(seconds)
+            ours.let_run(seconds)
             rates = [(end - start) / seconds for start, end in zip(before, totals(), strict=True)]
 
     requests, their_requests, cpu, their_cpu = rates
