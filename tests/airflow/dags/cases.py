@@ -1,0 +1,38 @@
+"""DAGs for any Airflow. Each test gives its own Job and options in the run's conf."""
+
+from datetime import timedelta
+
+from airflow import DAG
+
+from jobtrail_airflow import RunJobOperator, WaitJobOperator
+
+
+def conf(name, default=""):
+    return f"{{{{ dag_run.conf.get('{name}', '{default}') }}}}"
+
+
+def case(dag_id, operator=RunJobOperator, **arguments):
+    if operator is RunJobOperator:
+        arguments = {"job": conf("job"), "on_finish": conf("on_finish"), **arguments}
+    with DAG(dag_id, schedule=None, default_args={"retry_delay": timedelta(seconds=1)}):
+        operator(
+            task_id="task",
+            kubernetes_conn_id=conf("conn_id", "kubernetes_default"),
+            on_give_up=conf("on_give_up"),
+            **arguments,
+        )
+
+
+case("deferred")  # by [operators] default_deferrable
+case("blocking", deferrable=False)
+case("deferred_retrying", retries=1, skip_on_exit_code=[42])
+case("blocking_retrying", retries=1, deferrable=False)
+case("deferred_limited", execution_timeout=timedelta(seconds=30))
+case("blocking_limited", execution_timeout=timedelta(seconds=20), deferrable=False)
+case("waiting", WaitJobOperator, name="work", namespace=conf("namespace"), result="last-line")
+case("secretive", job="secretive.yaml", namespace=conf("namespace"))
+
+with DAG("mapped", schedule=None):
+    RunJobOperator.partial(task_id="task", job="mapped.yaml", namespace=conf("namespace")).expand(
+        prefix=["always", "never"]
+    )

@@ -1,0 +1,28 @@
+"""DAGs that need the Kubernetes provider."""
+
+from airflow import DAG
+
+from jobtrail_airflow.compat import KubernetesJobOperator
+
+for dag_id, arguments in {
+    "compat": {"wait_until_job_complete": True, "do_xcom_push": True, "backoff_limit": 1},
+    "compat_parallel": {
+        "wait_until_job_complete": True,
+        "do_xcom_push": True,
+        "deferrable": False,
+        "completions": 2,
+        "completion_mode": "Indexed",
+        "ttl_seconds_after_finished": 0,
+    },
+    "compat_detached": {},
+}.items():
+    with DAG(dag_id, schedule=None):
+        KubernetesJobOperator(
+            task_id="task",
+            name="legacy",
+            namespace="{{ dag_run.conf.namespace }}",
+            kubernetes_conn_id="{{ dag_run.conf.get('conn_id', 'kubernetes_default') }}",
+            image="busybox",
+            cmds=["sh", "-c", "{{ dag_run.conf.script }}"],
+            **arguments,
+        )

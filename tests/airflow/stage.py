@@ -1,0 +1,73 @@
+"""What one test works with: the shared Airflow, and a namespace of its own."""
+
+import json
+import subprocess
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from tests.airflow.api import PATIENCE, Airflow, TaskRun
+from tests.cluster import Cluster, Namespace
+from tests.support import ROOT, until
+
+DAGS = Path(__file__).with_name("dags")
+EXAMPLES = ROOT / "airflow_provider" / "jobtrail_airflow" / "example_dags"
+
+# A pod's script stops here until `Stage.release`, so no test depends on how fast Airflow is.
+GATE = "until rm /tmp/go 2>/dev/null; do sleep 0.3; done"
+
+# Five numbered lines a second, from one release to the next.
+COUNT = f'{GATE}; n=0; until [ -e /tmp/go ]; do n=$((n+1)); echo "> $n"; sleep 0.2; done; echo "total $n"'
+
+
+@dataclass(frozen=True)
+class Stage:
+    airflow: Airflow
+    cluster: Cluster
+    ns: Namespace
+
+    def run(self, dag_id: str, script: str, options: dict[str, str] | None = None, **shape: Any) -> TaskRun:
+        """Have a DAG of dags/cases.py run a shell script as job/work."""
+        # Without the pause, containerd 1.6 may drop the last lines.
+        job = self.ns.manifest(f"trap 'sleep 1' EXIT; {script}", **shape)
+        return self.airflow.trigger(dag_id, job=json.dumps(job), **options or {})
+
+    def pod(self, other_than: tuple[str, ...] = ()) -> str:
+        """The name of a running pod, once there is one."""
+
+        def running() -> str | None:
+            pods = [pod for pod in self.ns.pods() if not pod["metadata"].get("deletionTimestamp")]
+            names = (pod["metadata"]["name"] for pod in pods if pod["status"]["phase"] == "Running")
+            return next((name for name in names if name not in other_than), None)
+
+        return until(running, PATIENCE, "a running pod")
+
+    def release(self, pod: str | None = None) -> None:
+        self.touch(pod or self.pod(), "/tmp/go")
+
+    def touch(self, pod: str, *files: str) -> None:
+        kubectl = [self.cluster.tool("kubectl"), f"--kubeconfig={self.ns.kubeconfig}"]
+        subprocess.run([*kubectl, "exec", "--quiet", pod, "--", "touch", *files], check=True)
+
+    def job_uid(self) -> str | None:
+        job = self.ns.get("Job", "work")
+        return job["metadata"]["uid"] if job and not job["metadata"].get("deletionTimestamp") else None
+
+    def becomes_empty(self) -> None:
+        until(lambda: not self.ns.list("Job") and not self.ns.pods(), what="the Job and its pods to go")
+
+
+def starting(prefix: str, lines: list[str]) -> list[str]:
+    return [line for line in lines if line.startswith(prefix)]
+
+
+def mentions(lines: list[str], text: str) -> bool:
+    return any(text in line for line in lines)
+
+
+def repeats_in_count(lines: list[str]) -> int:
+    """Check that every line of COUNT is there, and return how many are there twice."""
+    (total,) = {int(line.split()[1]) for line in starting("total ", lines)}
+    numbers = [int(line[2:]) for line in starting("> ", lines)]
+    assert list(dict.fromkeys(numbers)) == list(range(1, total + 1))
+    return len(numbers) - total

@@ -1,0 +1,229 @@
+"""The operators on Airflow 3, judged by the task log, the XComs and the cluster."""
+
+import json
+import signal
+import uuid
+
+import pytest
+
+from tests.airflow.stage import GATE, mentions, starting
+
+pytestmark = pytest.mark.side_by_side
+
+RULES = [
+    {"apiGroups": ["batch"], "resources": ["jobs"], "verbs": ["get", "list", "watch"]},
+    {"apiGroups": [""], "resources": ["pods", "pods/log", "events"], "verbs": ["get", "list", "watch"]},
+]
+
+
+def test_lines_are_live_while_deferred_across_a_replaced_pod(stage):
+    script = (
+        f"""{GATE}; echo "> $HOSTNAME"; {GATE}; echo '> last'; echo '{{"rows": 3}}' >/dev/termination-log"""
+    )
+    task = stage.run("deferred", script, spec={"backoffLimit": 1})
+    task.reaches("deferred")
+    stage.release(first := stage.pod())
+    task.shows(f"> {first}")
+    stage.ns.delete("Pod", first)
+    stage.release(second := stage.pod(other_than=(first,)))
+    task.shows(f"> {second}")
+    assert task.state == "deferred"
+
+    stage.release(second)
+    assert task.ends() == "success"
+    assert starting("> ", task.log()) == [f"> {first}", f"> {second}", "> last"]
+    assert len(starting("jobtrail: job/work succeeded", task.log())) == 1
+    assert not mentions(task.log(), "repeated")
+    assert task.xcom_keys() == {"job_name", "job_namespace", "outcome", "return_value"}
+    assert (task.xcom("job_name"), task.xcom("job_namespace")) == ("work", stage.ns.name)
+    assert [attempt["pod"] for attempt in task.xcom("outcome")["attempts"]] == [first, second]
+    assert task.xcom() == {"rows": 3}
+    stage.becomes_empty()
+
+
+def test_a_retry_reattaches_to_the_job_that_a_stopping_worker_left(stage):
+    task = stage.run("blocking_retrying", f"echo '> first'; {GATE}; echo '> last'")
+    task.shows("> first")
+    uid, pid = stage.job_uid(), task.details()["pid"]
+    (worker,) = (
+        each for each in stage.airflow.deployment.components["scheduler"].family() if each.pid == pid
+    )
+    worker.send_signal(signal.SIGTERM)
+
+    task.shows("> first", attempt=2)
+    assert mentions(task.log(), "the Job is left running")
+    stage.release()
+    assert task.ends(attempt=2) == "success"
+    assert task.xcom("outcome")["uid"] == uid
+
+
+def test_a_retry_after_a_failure_starts_afresh_and_the_error_names_the_cause(stage):
+    task = stage.run("deferred_retrying", 'echo "> $HOSTNAME"; exit 7')
+    assert task.ends(attempt=2) == "failed"
+    (first,), (second,) = (starting("> ", task.log(attempt)) for attempt in (1, 2))
+    assert first != second
+    (error,) = starting("AirflowException: job/work failed", task.log(2))
+    assert "7" in error
+    assert task.xcom("outcome")["container_exit_code"] == 7
+
+
+@pytest.mark.parametrize(("dag_id", "state"), [("deferred", "deferred"), ("blocking", "running")])
+def test_marking_a_task_failed_deletes_its_job(stage, dag_id, state):
+    task = stage.run(dag_id, f"{GATE}; echo '> live'; sleep 600")
+    task.reaches(state)
+    stage.release()
+    task.shows("> live")
+    task.mark("failed")
+    stage.becomes_empty()
+    task.shows("jobtrail: job/work")
+
+
+def test_clearing_a_deferred_task_applies_on_give_up_and_starts_afresh(stage):
+    task = stage.run("deferred", f'{GATE}; echo "> $HOSTNAME"; {GATE}')
+    task.reaches("deferred")
+    stage.release(first := stage.pod())
+    task.shows(f"> {first}")
+    task.clear()
+
+    task.reaches("deferred", attempt=2)
+    stage.release(second := stage.pod(other_than=(first,)))
+    task.shows(f"> {second}", attempt=2)
+    stage.release(second)
+    assert task.ends(attempt=2) == "success"
+    stage.becomes_empty()
+
+
+def test_clearing_a_task_that_succeeded_runs_the_job_again(stage):
+    task = stage.run("blocking", "true", {"on_finish": "keep"})
+    assert task.ends() == "success"
+    earlier = stage.job_uid()
+    task.clear()
+    assert task.ends(attempt=2) == "success"
+    assert stage.job_uid() not in (None, earlier)
+
+
+def test_a_stuck_job_fails_with_its_cause_and_fix_and_is_not_retried(stage):
+    task = stage.run("deferred_retrying", "true", container={"image": "Not A Name"})
+    assert task.ends() == "failed"
+    assert task.details()["try_number"] == 1
+    (error,) = starting("AirflowFailException: job/work is stuck", task.log())
+    assert "Not A Name" in error
+    assert "fix: " in error
+    stage.becomes_empty()
+
+
+def test_a_job_that_gets_stuck_while_deferred_is_given_up(stage):
+    task = stage.run("deferred", "true", container={"image": "no-such-image:1"})
+    assert task.ends() == "failed"
+    assert mentions(task.log(), "Trigger fired event")
+    assert task.xcom("outcome")["rule"] == "image-not-found"
+    stage.becomes_empty()
+
+
+@pytest.mark.parametrize("dag_id", ["deferred_limited", "blocking_limited"])
+def test_execution_timeout_fails_the_task_and_deletes_its_job(stage, dag_id):
+    task = stage.run(dag_id, "sleep 600")
+    stage.pod()
+    assert task.ends() == "failed"
+    assert mentions(task.log(), "Trigger fired event") == (dag_id == "deferred_limited")
+    stage.becomes_empty()
+
+
+def test_an_exit_code_can_skip_the_task(stage):
+    assert stage.run("deferred_retrying", "exit 42").ends() == "skipped"
+
+
+def test_a_bad_manifest_is_not_retried(stage):
+    task = stage.airflow.trigger("deferred_retrying", job="spec: [\nmetadata: {")
+    assert task.ends() == "failed"
+    assert task.details()["try_number"] == 1
+    assert starting("AirflowFailException: manifest", task.log())
+
+
+def test_a_wait_needs_only_read_rights_and_takes_the_connections_namespace(stage):
+    token = stage.ns.token(RULES)
+    elsewhere = stage.cluster.kubeconfig_with("default", token).read_text()
+    conn_id = stage.ns.name
+    stage.airflow.connect(conn_id, extra__kubernetes__kube_config=elsewhere, namespace=stage.ns.name)
+    stage.ns.job(f"{GATE}; echo '[1, 2]'; sleep 1")
+    task = stage.airflow.trigger("waiting", conn_id=conn_id)
+    task.reaches("deferred")
+    stage.release()
+    assert task.ends() == "success"
+    assert task.xcom() == [1, 2]
+    assert stage.job_uid()
+    assert not mentions(task.log(), token)
+
+
+def test_a_secret_stays_masked_and_is_never_stored_in_clear(stage):
+    secret = f"s3cret+{uuid.uuid4().hex}"
+    stage.airflow.request("POST", "variables", {"key": "db_password", "value": secret})
+    task = stage.airflow.trigger("secretive", namespace=stage.ns.name)
+    task.reaches("deferred")
+    stage.release()
+    task.shows("turn 1 is ***")
+    assert task.state == "deferred"
+    stored = stage.airflow.deployment.database.query("SELECT kwargs FROM trigger; SELECT value FROM xcom")
+    assert "kubernetes_default" in stored
+    assert secret[7:] not in stored
+    assert "client-key-data" not in stored
+
+    stage.release()
+    assert task.ends() == "failed"
+    assert "turn 2 is ***" in task.log()
+    assert secret[7:] not in json.dumps([task.log(), task.xcom("outcome")])
+
+
+def test_mapped_tasks_each_run_their_own_job_from_a_template_file(stage):
+    task = stage.airflow.trigger("mapped", namespace=stage.ns.name)
+    parts = [task.sibling("task", index) for index in range(2)]
+    assert [part.ends() for part in parts] == ["success", "success"]
+    assert [part.xcom() for part in parts] == ["part 0", "part 1"]
+    assert "part 0" not in parts[0].log()  # it was given prefix="always"
+    assert "part 1" in parts[1].log()
+
+
+def test_the_example_dag_succeeds(stage):
+    task = stage.airflow.trigger("jobtrail_example", "report", namespace=stage.ns.name, batches=2)
+    assert task.ends() == "success"
+    assert "the load returned 20000 rows" in task.log()
+
+
+def test_compat_pushes_the_official_xcoms_although_a_pod_failed(stage):
+    stage.airflow.connect(
+        stage.ns.name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"
+    )
+    push = """echo '{"n": 1}' >/airflow/xcom/return.json"""
+    script = f'echo "> $HOSTNAME"; {GATE}; [ ! -e /tmp/fail ] && {push}'
+    task = stage.airflow.trigger("compat", namespace=stage.ns.name, conn_id=stage.ns.name, script=script)
+    task.reaches("deferred")
+    stage.touch(first := stage.pod(), "/tmp/fail", "/tmp/go")
+    task.shows(f"> {(second := stage.pod(other_than=(first,)))}")
+    stage.release(second)
+
+    assert task.ends() == "success"
+    assert task.xcom() == {"n": 1}
+    (job,) = stage.ns.list("Job")
+    assert job["metadata"]["name"].startswith("job-legacy-")
+    assert task.xcom("job_name") == task.xcom("job")["metadata"]["name"] == job["metadata"]["name"]
+    assert starting("> ", task.log()) == [f"> {first}", f"> {second}"]
+    assert all(pod["metadata"].get("deletionTimestamp") for pod in stage.ns.pods())
+
+
+def test_compat_returns_each_pods_result_despite_a_ttl_of_zero(stage):
+    stage.airflow.connect(
+        stage.ns.name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"
+    )
+    script = "echo $JOB_COMPLETION_INDEX >/airflow/xcom/return.json"
+    task = stage.airflow.trigger(
+        "compat_parallel", namespace=stage.ns.name, conn_id=stage.ns.name, script=script
+    )
+    assert task.ends() == "success"
+    assert task.xcom() == [0, 1]
+    stage.becomes_empty()
+
+
+def test_compat_only_submits_unless_told_to_wait(stage):
+    task = stage.airflow.trigger("compat_detached", namespace=stage.ns.name, script="sleep 600")
+    assert task.ends() == "success"
+    assert stage.ns.get("Job", task.xcom("job_name"))

@@ -1,0 +1,104 @@
+"""What can be checked in Airflow's Python without running a task."""
+
+import json
+from pathlib import Path
+
+import pytest
+
+from jobtrail.model.options import options_for
+
+pytestmark = pytest.mark.side_by_side
+
+FORMAT_1 = Path(__file__).with_name("deferral_format_1.json")
+
+
+def evaluate(stage, program):
+    """Run a program that leaves JSON values in `found`."""
+    printed = stage.airflow.deployment.run("-c", f"{program}\nimport json; print(json.dumps(found))")
+    return json.loads(printed.splitlines()[-1])
+
+
+def test_airflow_lists_the_provider(stage):
+    printed = stage.airflow.deployment.run("-m", "airflow", "providers", "list", "--output=json")
+    assert "jobtrail" in [provider["package_name"] for provider in json.loads(printed.splitlines()[-1])]
+
+
+def test_parsing_a_dag_imports_no_client(stage):
+    program = """
+import runpy, sys
+runpy.run_path("dags/jobtrail_example.py")
+found = [name for name in ("aiohttp", "kubernetes", "jobtrail.following") if name in sys.modules]
+"""
+    assert evaluate(stage, program) == []
+
+
+def test_each_option_is_a_templated_argument_that_default_args_can_set(stage):
+    waits, runs = list(options_for("wait")), list(options_for("run"))
+    program = f"""
+from jobtrail_airflow import RunJobOperator, WaitJobOperator
+found = []
+for kind, names in ((WaitJobOperator, {waits}), (RunJobOperator, {runs})):
+    given = dict(name="x", job="x", **{{name: name for name in names}})
+    task = kind(task_id="task", default_args=given)
+    found += [name for name in names if getattr(task, name) != name or name not in task.template_fields]
+"""
+    assert evaluate(stage, program) == []
+
+
+def test_the_connections_extras_are_read_as_the_kubernetes_hook_reads_them(stage):
+    cases = [
+        ({"kube_config_path": "/a", "cluster_context": "c", "disable_verify_ssl": "true"}, {}),
+        (
+            {
+                "extra__kubernetes__in_cluster": True,
+                "extra__kubernetes__namespace": "old",
+                "namespace": "new",
+            },
+            {},
+        ),
+        ({"kube_config": {"kind": "Config"}, "in_cluster": False}, {}),
+        ({"in_cluster": True, "cluster_context": "c"}, {"config_file": "/b", "context": "d"}),
+        ({"in_cluster": True, "kube_config_path": "/a"}, {}),
+    ]
+    program = f"""
+import json, os
+from jobtrail import Connection, SettingsError
+from jobtrail_airflow.cluster import Cluster
+found = []
+for number, (extras, arguments) in enumerate({cases}):
+    os.environ[f"AIRFLOW_CONN_C{{number}}"] = json.dumps(dict(conn_type="kubernetes", extra=extras))
+    try:
+        made = vars(Cluster(conn_id=f"c{{number}}", **arguments).connect())
+        found.append({{k: v for k, v in made.items() if v != vars(Connection())[k] and k != "trust_hint"}})
+    except SettingsError as error:
+        found.append(str(error))
+"""
+    assert evaluate(stage, program) == [
+        {"kubeconfig": "/a", "context": "c", "verify_tls": False},
+        {"in_cluster": True, "namespace": "new"},
+        {"kubeconfig_text": '{"kind": "Config"}'},
+        {"kubeconfig": "/b", "context": "d"},
+        "set only one of in_cluster, kube_config and kube_config_path in connection 'c4'",
+    ]
+
+
+def test_a_deferral_of_format_1_is_still_read(stage):
+    """Tasks stay deferred through an upgrade. Never edit the sample: add one for the next format."""
+    program = f"""
+import json, os, pathlib, types
+sample = json.loads(pathlib.Path({str(FORMAT_1)!r}).read_text())
+os.environ["AIRFLOW__CORE__FERNET_KEY"] = sample["fernet_key"]
+from pkgutil import resolve_name
+from jobtrail_airflow import handover, masks
+handover.check_version(sample["kwargs"]["version"])
+trigger = resolve_name(sample["classpath"])(**sample["kwargs"])
+task = types.SimpleNamespace(read=sample["notes"].get)
+progress, lease = handover.Progress.read(task), handover.Lease.read(task)
+found = [
+    trigger.serialize() == (sample["classpath"], sample["kwargs"]),
+    progress.checkpoint.name,
+    [entry.text for entry in progress.unshown],
+    masks.masker(lease.masks)("it is hunter2."),
+]
+"""
+    assert evaluate(stage, program) == [True, "work", ["loaded 10000 rows"], "it is ***."]
