@@ -168,13 +168,14 @@ def test_the_example_passes_its_result_on_and_cleans_up(rundeck, ns):
     until(lambda: not job_names(ns), what="the Job to go")
 
 
+@pytest.mark.timed
 def test_killing_the_execution_deletes_the_job_within_a_second(rundeck, ns):
     with rundeck.execute().start(RUN, generated(ns, ENDLESS)) as step:
         step.wait_for("at work")
         killed_at = time.monotonic()
         step.process.terminate()
         assert step.wait() == 143
-        assert time.monotonic() - killed_at < 1.5
+        assert time.monotonic() - killed_at < 1
     assert "  The Job was deleted." in step.err
     until(lambda: not job_names(ns) and not ns.pods(), what="the Job and its pod to go")
 
