@@ -58,6 +58,14 @@ def test_a_missing_right_is_named_once_and_the_verdict_still_comes(ns, limited, 
     assert (wait.stderr.count("no right"), wait.stderr.count(f"no right to {warning},")) == (1, 1)
 
 
+def test_without_events_a_bad_image_is_still_found_to_be_stuck(ns, limited):
+    ns.job("true", container={"image": "busybox:latst"})
+    assert (
+        "image-not-found"
+        in limited(without(role("wait"), resource="events"), "wait", "work").exits(3, timeout=150).stderr
+    )
+
+
 def test_without_watch_it_polls(ns, limited):
     ns.job(**stepped("echo one; step 1; echo two; sleep 1"))
     wait = limited(without(role("wait"), verb="watch"), "wait", "work").shows("one")

@@ -86,6 +86,19 @@ def test_a_watch_may_expire_in_mid_stream(ns, proxy, halfway):
     whole_and_silent(wait)
 
 
+def test_failing_events_do_not_hold_up_an_ending(ns, proxy, jobtrail):
+    ns.job("true", container={"image": "No Good"})
+    proxy.reply("/events", 500, {"message": "their etcd is away"}, times=None)
+    jobtrail("wait", "work", via=proxy).exits(3, timeout=40)
+
+
+def test_a_submission_that_keeps_failing_says_why_and_heeds_the_timeout(ns, proxy, jobtrail, tmp_path):
+    (tmp_path / "job.json").write_text(json.dumps(ns.manifest("true")))
+    proxy.reply("POST", 500, {"message": "failed calling webhook"}, times=None)
+    run = jobtrail("run", "-f", tmp_path / "job.json", "--timeout", "5", via=proxy)
+    run.shows("failed calling webhook").exits(4, timeout=40)
+
+
 def test_retry_after_is_obeyed(ns, proxy, jobtrail):
     ns.job("true")
     proxy.reply("/jobs/work", 429, {"message": "slow down"}, {"Retry-After": "3"})

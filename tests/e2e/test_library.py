@@ -143,6 +143,33 @@ async def test_a_checkpoint_owns_up_to_a_pod_that_went_while_it_was_stored(ns):
     assert (outcome.status, len(outcome.gaps), outcome.attempts[0].reason) == ("failed", 1, "Deleted")
 
 
+async def test_a_resumed_wait_doubts_a_passing_refusal_and_a_proxys_404(ns, proxy):
+    ns.job(**stepped("echo one; step 1"))
+    checkpoint = Checkpoint()
+    async with aclosing(jobtrail.follow("work", kubeconfig=ns.kubeconfig, checkpoint=checkpoint)) as stream:
+        await read_until(stream, "one")
+    advance(ns, ns.running_pod(), 1)
+    for resource in ("jobs", "pods"):
+        proxy.reply(f"/{resource}", 403, {"message": f'cannot get resource "{resource}"'})
+    proxy.reply("/jobs/work", 404, "<html>no backend</html>")
+    outcome = await outcome_of("work", kubeconfig=proxy.kubeconfig, checkpoint=checkpoint)
+    assert (outcome.status, outcome.gaps) == ("succeeded", ())
+
+
+async def test_a_stored_verdict_stands_in_an_outage_and_the_unread_log_is_kept(ns, proxy):
+    checkpoint, job = Checkpoint(), jobtrail.Submission(ns.manifest("echo one; sleep 1"))
+    proxy.reply("/log", 500, {"message": "not yet"}, times=None)
+    async with aclosing(jobtrail.follow(job, kubeconfig=proxy.kubeconfig, checkpoint=checkpoint)) as stream:
+        async for update in stream:
+            if update == Status("finishing"):
+                break
+    proxy.reply("GET", 503, {"message": "away"}, times=None)
+    outcome = await outcome_of(
+        "work", kubeconfig=proxy.kubeconfig, checkpoint=checkpoint, reconnect_timeout=1
+    )
+    assert (outcome.status, len(outcome.gaps), bool(ns.get("Job", "work"))) == ("succeeded", 1, True)
+
+
 async def test_waits_share_watches_only_with_the_same_credentials(ns, proxy):
     for number in range(12):
         ns.job(f"echo {number}; sleep 1", name=f"work-{number}", spec={"suspend": True})

@@ -3,6 +3,7 @@
 import random
 import subprocess
 import time
+from pathlib import Path
 
 import psutil
 import pytest
@@ -112,6 +113,29 @@ def test_a_kubelet_error_inside_a_200_is_a_failed_read(ns, proxy, jobtrail):
     wait = jobtrail("wait", "work", via=proxy).exits(0)
     assert wait.lines == ["real"]
     assert "missing" not in wait.stderr
+
+
+def test_a_log_that_the_node_has_discarded_does_not_hold_up_the_verdict(ns, proxy, jobtrail):
+    ns.job("echo real; sleep 1")
+    ns.finished()
+    proxy.reply("/log", 200, "unable to retrieve container logs for containerd://abc", times=None)
+    wait = jobtrail("wait", "work", via=proxy).exits(0, timeout=30)
+    assert (wait.lines, wait.stderr.count("may be missing: its log cannot be read (unable to")) == ([], 1)
+
+
+def test_a_log_whose_end_cannot_be_confirmed_is_asked_for_calmly_and_owned_up_to(ns, proxy, jobtrail):
+    ns.job("echo real; sleep 1")
+    ns.finished()
+    proxy.reply("tailLines=1", 200, "2099-01-01T00:00:00Z never served\n", times=None)
+    wait = jobtrail("wait", "work", via=proxy).exits(0, timeout=60)
+    assert (wait.lines, wait.stderr.count("may be missing: ")) == (["real"], 1)
+    assert len(proxy.requests) < 60
+
+
+def test_a_full_disk_is_mentioned_and_does_not_cost_the_verdict(ns, jobtrail):
+    ns.job("echo one; sleep 1")
+    with Path("/dev/full").open("wb") as full:
+        assert "output is lost: No space" in jobtrail("wait", "work", stdout=full).exits(0).stderr
 
 
 def test_a_closed_stdout_does_not_cost_the_verdict(ns, jobtrail):

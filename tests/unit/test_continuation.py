@@ -6,7 +6,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from jobtrail.decisions.continuation import Continuation, KubeletError, LateStart
+from jobtrail.decisions.continuation import Continuation, KubeletError
+from jobtrail.decisions.late_start import LateStart
 from jobtrail.decisions.log_reader import LogReader
 from jobtrail.model.checkpoint import Cursor
 from tests.unit.kubelet import EPOCH, SECOND, Record, lines_of, serve
@@ -162,22 +163,44 @@ def test_a_kubelets_complaint_is_a_failed_read_and_no_line(error, ending):
         log.close()
 
 
-@pytest.mark.parametrize(("delay", "stop"), [(0, None), (25, "jumped")])
-def test_a_jump_in_the_stamps_is_suspect_only_in_a_stream_that_lags(delay, stop):
-    opened_at = EPOCH / SECOND - 10
-    reader = LogReader(Cursor(), opened_at)
-    reader.feed(serve([Record(EPOCH, b"before\n")]), now=EPOCH / SECOND + delay)
+@pytest.mark.parametrize(
+    ("delay", "lines", "stop"),
+    [(0, 1000, None), (25, 1000, "jumped"), (25, 1, None)],
+    ids=["live", "lagging", "skewed"],
+)
+def test_a_jump_in_the_stamps_is_suspect_only_in_a_stream_that_lags(delay, lines, stop):
+    reader = LogReader(Cursor(), opened_at=EPOCH / SECOND - 10)
+    reader.feed(serve([Record(EPOCH, b"before\n")] * lines), now=EPOCH / SECOND + delay)
     after = reader.feed(serve([Record(EPOCH + 12 * SECOND, b"after\n")]), now=EPOCH / SECOND + delay + 12)
     assert (reader.stop, after) == (stop, [] if stop else [b"after"])
 
 
+def test_reading_the_same_bytes_again_is_not_movement():
+    log, body, moves = Continuation(Cursor()), serve([Record(EPOCH, b"line\n"), Record(EPOCH, b"50%")]), []
+    for chunk in (body, body, body + b" 60%", b"unable to retrieve container logs"):
+        log.open(0).feed(chunk, 0)
+        moves.append(log.moved())
+    assert moves == [True, False, True, False]
+
+
 @pytest.mark.parametrize(
-    ("late_by", "bytes_a_second", "rotated"),
-    [(30, 2_000_000, True), (30, 10_000, False), (1, 20_000_000, False)],
+    ("late_by", "seconds", "size", "rotated"),
+    [
+        (30, [n / 10 for n in range(50)], 200_000, True),
+        (10_000, range(50), 10_000, True),
+        (30, range(50), 10_000, False),
+        (1, [n / 10 for n in range(30)], 500_000, False),
+        (30, [0] * 20 + [3], 200_000, False),
+    ],
+    ids=["fast", "slow for hours", "slow", "on time", "one burst"],
 )
 def test_a_log_is_taken_for_rotated_only_if_its_pace_would_have_filled_a_file(
-    late_by, bytes_a_second, rotated
+    late_by, seconds, size, rotated
 ):
-    start = LateStart(started_at=EPOCH / SECOND - late_by, opened_at=EPOCH / SECOND + 5)
-    alarms = [start.rotated(EPOCH + tenth * SECOND // 10, bytes_a_second // 10) for tenth in range(50)]
-    assert sum(alarms) == rotated
+    opened_at = EPOCH / SECOND + 60
+    start, reader, alarms = LateStart(EPOCH / SECOND - late_by, opened_at), LogReader(Cursor(), opened_at), 0
+    body = serve([Record(EPOCH + int(second * SECOND), b"x" * size + b"\n") for second in seconds])
+    for at in range(0, len(body), 2**16):
+        reader.feed(body[at : at + 2**16], opened_at)
+        alarms += start.rotated(reader, 2**16)
+    assert alarms == rotated

@@ -151,3 +151,24 @@ def test_a_users_rule_can_give_up_on_an_ending():
     killed = pod(exited(137, "OOMKilled"), phase="Failed")
     assert not Wait().sees(killed, lasting=HOUR)
     assert Wait(rules="[{id: out-of-memory, action: fail, grace: 0}]").sees(killed).rule == "out-of-memory"
+
+
+def test_pods_whose_events_are_not_read_share_the_autoscalers_word():
+    pods = [unschedulable(TOO_SMALL, name=name) for name in "pqr"]
+    full = event("NotTriggerScaleUp", "1 max node group size reached", reporter="cluster-autoscaler")
+    assert not Wait().sees(job(parallel=True, wanted=3), *pods, full, lasting=2 * HOUR)
+
+
+def test_one_bad_node_does_not_end_a_job_whose_other_pods_are_still_pulling():
+    pulling = event("Pulling", about="good", container="main", warning=False)
+    assert not Wait().sees(job(parallel=True, wanted=2), pod(name="good"), pulling, bad_image(), lasting=HOUR)
+
+
+def test_without_events_the_status_shows_a_fresh_failure_and_a_long_pull_is_waited_for():
+    backing_off = pod(waiting("ImagePullBackOff", f"ErrImagePull: {NOT_FOUND}"), version=2)
+    failing, mended = Wait(), Wait()
+    for wait in (failing, mended):
+        wait.sees(bad_image(version=1), lasting=12, events_visible=False)
+        assert not wait.sees(backing_off, lasting=40, events_visible=False)
+    assert failing.sees(bad_image(version=3), events_visible=False).status == "stuck"
+    assert not mended.sees(backing_off, lasting=600, events_visible=False)

@@ -73,6 +73,7 @@ def test_a_file_as_people_save_it_means_the_same(saved):
         ("version: 2\nrules: []", "reads format 1"),
         ("rules:\n  - id: a\n   grace: 1", "line 3"),
         ("[{id: a, summary: s, match: {source: pod, message: }}]", "rule a: match: message: has no value"),
+        ("[{id: a, summary: s, match: {source: pod, reason: 'a{99999999999}'}}]", "reason: .* not a regular"),
         ("rules: 7", "must be a list"),
     ],
 )

@@ -1,5 +1,6 @@
 """Settings as people type them, and errors that come before any request."""
 
+import json
 import subprocess
 import sys
 from datetime import timedelta
@@ -14,6 +15,16 @@ from jobtrail.kube.tls import proxy_url
 from jobtrail.model.durations import format_duration, parse_duration
 
 NOWHERE = Connection(server="https://127.0.0.1:1", token="t")
+
+
+def config(cluster=None, user=None):
+    entries = {
+        "cluster": {"server": NOWHERE.server, **(cluster or {})},
+        "user": user,
+        "context": {"cluster": "a", "user": "a"},
+    }
+    sections = {f"{section}s": [{"name": "a", section: entry}] for section, entry in entries.items()}
+    return Connection(kubeconfig_text=json.dumps(sections), context="a")
 
 
 @pytest.mark.parametrize(
@@ -64,6 +75,7 @@ def test_options_are_read_as_typed():
         ("work", {"timout": 1}, "timout: .* did you mean timeout"),
         ("work", {"prefix": "maybe"}, "prefix: .* auto, always, never"),
         ("work", {"rules": "absent.yaml"}, "rules: absent.yaml cannot be read"),
+        ("work", {"rules": "~rules.yaml"}, "cannot be read"),
         ("work", {"rules": "/dev/zero"}, "rules: is larger than"),
         ("work", {"namespace": "a/../b"}, "not a valid namespace"),
         ("work,x=y", {}, "not a valid name"),
@@ -90,6 +102,10 @@ def test_a_bad_setting_is_refused_before_any_request(target, settings, complaint
     ("connection", "complaint"),
     [
         (Connection(kubeconfig_text="users:\n- user: {token: hunter2\n"), "not valid YAML at line"),
+        (config(user={"exec": {"command": "true", "env": {"A": "hunter2"}}}), "exec.env must be a list"),
+        (config(cluster={"certificate-authority-data": "LS0t…"}), "not valid PEM"),
+        (config(cluster={"certificate-authority": "/absent"}), "cannot be read"),
+        (config(cluster={"proxy-url": "socks5://me:hunter2@127.0.0.1:1"}), "http or https proxy"),
         (Connection(kubeconfig_text="hunter2"), "is not a kubeconfig"),
         (Connection(kubeconfig_text="clusters: []"), "no current-context"),
         (Connection(kubeconfig_text="contexts: [7]", context="a"), "must be a list of entries"),

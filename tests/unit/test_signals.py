@@ -243,6 +243,20 @@ SCHEDULING = [
         TOO_SMALL,
         (KARPENTER, "FailedScheduling", "Failed to schedule pod, incompatible requirements"),
     ),
+    (
+        "scale-up-delayed",
+        TOO_SMALL,
+        (KARPENTER, "FailedScheduling", "no instance type has the required offering"),
+    ),
+    (
+        "offering-missing",
+        TOO_SMALL,
+        (
+            KARPENTER,
+            "FailedScheduling",
+            "no instance type met the scheduling requirements or had a required offering",
+        ),
+    ),
     ("no-node-fits", TOO_SMALL, ("default-scheduler", "FailedScheduling", "incompatible requirements")),
     ("waiting-for-room", BUSY, (AUTOSCALER, "NotTriggerScaleUp", NO_SCALE_UP + "2 Insufficient cpu")),
     (

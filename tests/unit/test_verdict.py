@@ -2,10 +2,12 @@
 
 import pytest
 
+from jobtrail import Checkpoint
+from jobtrail.decisions.ledger import Ledger
 from jobtrail.decisions.parsing import parse
 from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, PODS
 from jobtrail.model.snapshot import Condition
-from tests.unit.builders import Wait, event, exited, job, pod, running
+from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot
 
 
 @pytest.mark.parametrize(
@@ -98,3 +100,31 @@ def test_runs_are_numbered_as_the_kubelet_serves_them(status, runs):
         "status": {"containerStatuses": [{"name": "main", **status}]},
     }
     assert [(run.number, run.previous) for run in parse(PODS, data).containers[0].runs] == runs
+
+
+def test_a_main_container_that_exits_0_because_it_is_stopped_has_not_succeeded():
+    wait = Wait(main_container="main")
+    assert not wait.sees(job(suspended=True), pod(exited(0), running("envoy"), deleting=True))
+    stopped = pod(exited(0), exited(0, name="envoy"), deleting=True, phase="Succeeded")
+    assert wait.sees(job("Failed"), stopped).status == "failed"
+
+
+def test_a_main_containers_success_stands_when_its_sidecar_fails_the_job():
+    wait = Wait(main_container="main")
+    wait.sees(pod(exited(0), running("envoy")))
+    assert wait.sees(job("Failed")).status == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("states", "gaps"),
+    [
+        ([pod(), pod(gone=True)], 1),
+        ([pod(phase="Failed", reason="Evicted")], 1),
+        ([pod(), pod(deleting=True), pod(deleting=True, phase="Failed", gone=True)], 0),
+        ([pod(phase="Failed", reason="OutOfcpu", acknowledged=False)], 0),
+    ],
+    ids=["vanished", "evicted earlier", "seen never to start", "refused by its node"],
+)
+def test_a_pod_that_may_have_run_unseen_is_a_gap(states, gaps):
+    ledger = Ledger(Checkpoint(), None)
+    assert sum(len(ledger.enter(snapshot(state)).gaps) for state in states) == gaps

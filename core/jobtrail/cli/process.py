@@ -25,8 +25,10 @@ class Sink:
                 rest = rest[self._write_some(rest) :]
             except BlockingIOError:  # a parent such as Node has made the pipe non-blocking
                 select.select([], [self._fd], [])
-            except BrokenPipeError:
+            except OSError as error:
                 self.closed = True
+                if self._fd != 2 and not isinstance(error, BrokenPipeError):
+                    Sink(2).write(f"jobtrail: the rest of the output is lost: {error.strerror}\n".encode())
 
     def _write_some(self, data: memoryview) -> int:
         if not _interrupted.is_set():
@@ -46,6 +48,10 @@ def run_main(main: Callable[[], int]) -> int:
             _interrupted.set()
             raise KeyboardInterrupt
 
+    # A standard stream that was closed would have its number taken by a socket.
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(spare)
     with suppress(KeyboardInterrupt):
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, interrupt)

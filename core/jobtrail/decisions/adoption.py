@@ -49,7 +49,7 @@ def next_step(
 ) -> Step:
     """`ours` carry this run's label. `namesake` has the name that the new Job needs."""
     for job in sorted(ours, key=_serial, reverse=True):
-        if job.deleting or SUSPENDED_ANNOTATION in job.marks:
+        if job.deleting or (job.suspended and SUSPENDED_ANNOTATION in job.marks):
             continue
         ending = by_conditions(job)
         same_round = job.marks.get(ROUND_ANNOTATION, "") == submission.round

@@ -65,11 +65,14 @@ def _finding(rule: Rule, match: Match, signal: Signal, groups: dict[str, str], c
 
     quotes = dict.fromkeys(_PREEMPTION_REPORT.sub("", each.message) for each in (context, signal))
     same_failure = [e for e in signal.reports or () if _search(match, e.message, signal.image) is not None]
+    evidence = max((event.version for event in same_failure), default=0)
+    if signal.unreported and signal.reason == "ErrImagePull" and signal.subject:
+        evidence = signal.subject.version  # the status shows it for a few seconds after each failed pull
     return Finding(
         rule=rule,
         signal=signal,
         summary=fill(rule.summary),
         fix=fill(rule.fix),
         quote=" ".join(filter(None, quotes)),
-        evidence=max((event.version for event in same_failure), default=0),
+        evidence=evidence,
     )

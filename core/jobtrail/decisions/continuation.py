@@ -24,6 +24,9 @@ class Continuation:
         self._whole_file = False
         self._repeated = False
         self._earlier_ending: bytes | None = None
+        self._opened_with = cursor
+        self._furthest = cursor, 0
+        self.untouched = not cursor.nth  # no line of this run has been seen yet
 
     @property
     def cursor(self) -> Cursor:
@@ -38,14 +41,26 @@ class Continuation:
 
     def open(self, now: float) -> LogReader:
         self._earlier_ending = self.reader.ending if self.unconfirmed else None
+        self._opened_with = self.cursor
         self.reader, self.unconfirmed = LogReader(self.cursor, now, self._longest), False
         return self.reader
+
+    def moved(self) -> bool:
+        """Whether the last chunk took us further than ever, if only into a line. A repeat does not."""
+        cursor, size = self._furthest
+        if self.cursor == cursor and self.reader.unfinished_size <= size:
+            return False
+        self._furthest, self.untouched = (
+            (self.cursor, self.reader.unfinished_size),
+            self.untouched and not self.cursor.nth,
+        )
+        return True
 
     def close(self) -> None:
         """The response ended by itself, or its reader stopped."""
         reader = self.reader
         if reader.stop == "kubelet-error" or (reader.unfinished and not STAMP.match(reader.unfinished)):
-            self.drained &= not reader.found or reader.ending == reader.unfinished
+            self.drained &= self.cursor == self._opened_with
             raise KubeletError(reader.ending.decode(errors="replace"))
         if reader.stop == "past-cursor":
             self._missed()
@@ -68,7 +83,7 @@ class Continuation:
 
     def confirm(self, last_line: bytes) -> bool:
         """Whether the clean end was the end of the log, given the log's last line."""
-        if not _checked(last_line) and self.drained:
+        if not (last_line := _checked(last_line)) and self.drained:
             return True  # rotated after its last line
         ending = self.reader.ending
         saw_all = last_line == ending or (self._repeated and self._ends_alike(last_line))
@@ -102,34 +117,4 @@ class Continuation:
 def _checked(last_line: bytes) -> bytes:
     if last_line and not STAMP.match(last_line):
         raise KubeletError(last_line.decode(errors="replace"))
-    return last_line
-
-
-class LateStart:
-    """Guesses whether a log that we came to late had been rotated already. The API does not say.
-
-    It had, most likely, if it opens at a steady pace that would have filled a file since the start.
-    """
-
-    _FILE = 8 * 2**20  # what a default 10 MiB file holds, less the runtime's framing
-    _SAMPLE = 2 * SECOND
-    _PAUSE = SECOND // 2
-    _LATE = 5
-
-    def __init__(self, started_at: float, opened_at: float) -> None:
-        self._started_at, self._opened_at = started_at, opened_at
-        self._first = self._latest = self._size = 0
-        self._sampling = True
-
-    def rotated(self, stamp: int, size: int) -> bool:
-        """Take each chunk's size and last stamp. True at most once."""
-        if not (self._sampling and stamp):
-            return False
-        self._first = self._first or stamp
-        self._sampling = not self._latest or stamp - self._latest < self._PAUSE
-        self._latest, self._size = stamp, self._size + size
-        if not self._sampling or stamp - self._first < self._SAMPLE:
-            return False
-        self._sampling = False
-        unseen = min(self._first / SECOND, self._opened_at) - self._started_at
-        return unseen >= self._LATE and unseen * self._size * SECOND / (stamp - self._first) >= self._FILE
+    return last_line[last_line.rfind(b"\n", 0, -1) + 1 :]  # not every log backend heeds `tailLines`

@@ -27,9 +27,10 @@ class Diagnoser:
         groups = [*signals(snapshot, self._pull_errors), *self._fatal_exits(snapshot)]
         found = [finding for group in groups if (finding := self._classify(group))]
         blocked = {id(finding.signal.subject) for finding in found if finding.rule.action == "fail"}
-        working = [pod for pod in snapshot.pods if _at_work(pod) and id(pod) not in blocked]
-        teams = {_team(pod, snapshot.workload) for pod in working}
-        teams |= {owner for pod in working for owner in pod.owners}
+        sound = [pod for pod in snapshot.pods if pod.live and not pod.node_lost and id(pod) not in blocked]
+        working = [pod for pod in sound if pod.running]
+        busy = working + [pod for pod in sound if _pulling(pod, snapshot)]
+        teams = {team for pod in busy for team in (_team(pod, snapshot.workload), *pod.owners)}
         findings = [
             replace(finding, shielded=True)
             if finding.rule.action == "fail" and _team(finding.signal.subject, snapshot.workload) in teams
@@ -74,8 +75,8 @@ def _exits(pod: Pod) -> list[Signal]:
     return found
 
 
-def _at_work(pod: Pod) -> bool:
-    return pod.live and pod.running and not pod.node_lost
+def _pulling(pod: Pod, snapshot: Snapshot) -> bool:
+    return any(event.reason == "Pulling" for event in snapshot.events_about(pod)[-1:])
 
 
 def _team(subject: Pod | Workload | None, workload: Workload) -> str | None:

@@ -47,6 +47,8 @@ def load_documents(source: str | bytes) -> list[Any]:
         raise ValueError(f"{line}{error.problem}") from None
     except yaml.reader.ReaderError as error:
         raise ValueError(f"is not UTF-8 text: {error.reason}, at position {error.position}") from None
+    except (KeyError, AttributeError):
+        raise ValueError("has a value that does not fit its !!tag") from None
     except RecursionError:
         raise ValueError("is nested too deeply, or contains itself") from None
 

@@ -32,9 +32,9 @@ def not_found(
     return Ending(status="gone", reason="NotFound", summary=summary, message=message, fix=fix)
 
 
-def cannot_follow(problem: str, *, denied: bool) -> Ending:
+def cannot_be(verb: str, problem: str, *, denied: bool) -> Ending:
     """The first contact failed. One line, with the cause and the fix in it."""
-    summary = f"cannot be followed: {problem}"
+    summary = f"cannot be {verb}: {problem}"
     if denied:
         return Ending(status="denied", reason="AccessDenied", summary=summary)
     return Ending(status="unreachable", reason="Unreachable", summary=summary)

@@ -99,7 +99,7 @@ class Judge:
             ruling.look_again_in = min(ruling.look_again_in, self._patience.next_change())
             if finding := self._patience.exhausted():
                 ruling.ending = stuck(finding, self._patience.clocks[finding.clock].spent)
-        ruling.ending = ruling.ending or next((ending for left, ending in limits if left <= 0), None)
+        ruling.ending = next((ending for left, ending in limits if left <= 0), ruling.ending)
 
     def _limits(self, diagnosis: Diagnosis, moment: Moment) -> list[tuple[float, Ending]]:
         """The user's limits that run now: the seconds left of each, and how it would end the wait."""

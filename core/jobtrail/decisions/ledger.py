@@ -41,7 +41,7 @@ class Ledger:
         return news
 
     def _enter(self, pod: Pod, workload: Workload, news: News) -> None:
-        if pod.uid not in self._records:
+        if first_sight := pod.uid not in self._records:
             work = (
                 self._main_container if pod.container(self._main_container) else work_container(pod, workload)
             )
@@ -51,6 +51,8 @@ class Ledger:
         for container in pod.containers:
             news.gaps += _enter_runs(record, container, news.started)
         if not record.over:
+            if _ran_unseen(pod, record, first_sight=first_sight):
+                news.gaps.append(Gap(record.name, record.work, "the pod ended unseen, and left no log"))
             fate, message = _fate(pod, record, workload)
             if fate not in ("", NODE_LOST) and record.fate in ("", NODE_LOST):
                 news.struck.append(record)
@@ -76,6 +78,15 @@ def _enter_runs(record: PodRecord, container: Container, started: set[str]) -> I
             record.runs.append(known[run.number])
         if run.exit and run.number in known:
             known[run.number].exit = run.exit
+
+
+def _ran_unseen(pod: Pod, record: PodRecord, *, first_sight: bool) -> bool:
+    """Whether a pod of whose work we know no run may yet have had one."""
+    if not pod.over or pod.gates or any(run.container == record.work for run in record.runs):
+        return False
+    vanished = not pod.deleting and pod.phase not in ("Succeeded", "Failed")
+    # An evicted pod's containers are removed, and its status then looks as if they had never run.
+    return vanished or (first_sight and pod.acknowledged and not record.runs)
 
 
 def _fate(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, str]:

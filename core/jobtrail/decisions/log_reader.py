@@ -21,6 +21,7 @@ _NEIGHBOURS = 128
 # rotates at most every 10 s, so that shows as a jump in the stamps, after a line that came late.
 _JUMP = 8
 _LATE = 5
+_IN_BULK = 2**13  # a trickle that seems late only comes from a node whose clock is behind
 
 Stop = Literal["past-cursor", "jumped", "kubelet-error"]
 
@@ -33,7 +34,9 @@ class LogReader:
         self.found = cursor.nth == 0  # the cursor's line has gone by, so what follows is new
         self.stop: Stop | None = None
         self.cut_a_line = False
+        self.first_stamp = self.longest_pause = 0
         self._opened_at = self._received_at = opened_at
+        self._bulk = 0  # the size of the last few chunks
         self._longest = longest
         self._pending = bytearray()
         self._last = b""
@@ -44,6 +47,7 @@ class LogReader:
         """Return the new whole lines, without their stamps. `now` is by the cluster's clock."""
         fresh: list[bytes] = []
         newest, shown = self.cursor.newest, None
+        self._bulk = self._bulk // 2 + len(chunk)
         for line in self._split(chunk):
             self._last = line
             match = STAMP.match(line)
@@ -54,9 +58,12 @@ class LogReader:
             nth = self._count(line)
             if not self.found:
                 self._seek(line, stamp, nth)
-            elif stamp - self._stamp >= _JUMP * SECOND and self.lagging:
+            elif (pause := stamp - (self._stamp or stamp)) >= _JUMP * SECOND and self.lagging:
                 self.stop = "jumped"
             else:
+                if pause > self.longest_pause:
+                    self.longest_pause = pause
+                self.first_stamp = self.first_stamp or stamp
                 fresh.append(line[match.end() :] if match else line)
                 newest, shown, self._received_at = max(newest, stamp), (stamp, line, nth), now
             if self.stop:
@@ -70,12 +77,17 @@ class LogReader:
     def lagging(self) -> bool:
         """Whether the kubelet may have rotated twice while this response was behind."""
         late = self._received_at - self._stamp / SECOND >= _LATE
-        return late and self._received_at - self._opened_at >= _JUMP
+        return late and self._bulk >= _IN_BULK and self._received_at - self._opened_at >= _JUMP
 
     @property
     def unfinished(self) -> bytes:
         """What came after the last newline: a cut line, the log's last, or the kubelet's complaint."""
         return bytes(self._pending)
+
+    @property
+    def unfinished_size(self) -> int:
+        """How much has come of a line that follows the cursor."""
+        return len(self._pending) if self.found and STAMP.match(self._pending) else 0
 
     @property
     def ending(self) -> bytes:

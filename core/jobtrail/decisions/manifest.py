@@ -48,7 +48,8 @@ def _as_json(body: object) -> str:
 
 def _only(documents: list[Any]) -> dict[str, Any]:
     if len(documents) == 1 and dig(documents[0], ("kind",)) == "List":
-        documents = list(documents[0].get("items") or ())
+        items = documents[0].get("items") or []
+        documents = items if isinstance(items, list) else [items]
     if len(documents) != 1:
         raise ValueError(
             f"must hold one workload, and holds {len(documents)} documents" if documents else "is empty"

@@ -46,6 +46,14 @@ def sign_of_life(status: Status, elapsed: float) -> Notice:
     return Notice("alive", f"still {status.state} after {format_duration(elapsed)}{detail}")
 
 
+def retrying(problem: Exception, patience: float) -> Notice:
+    return Notice(
+        "disconnected",
+        f"contact is lost: {problem}; trying again for up to {format_duration(patience)}",
+        "warning",
+    )
+
+
 def queue_news(admission: Admission, ref: str) -> Iterator[tuple[str, Notice]]:
     """Each with a key that tells one occurrence from the next."""
     for name, verb in (("Evicted", "evicted"), ("Requeued", "requeued"), ("Admitted", "admitted")):

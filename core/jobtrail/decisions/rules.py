@@ -136,8 +136,8 @@ def _pattern(value: Any) -> re.Pattern[str]:
         return re.compile(
             "|".join(f"(?:{_text(each)})" for each in _listed(value)), re.IGNORECASE | re.DOTALL
         )
-    except re.error as error:
-        raise ValueError(f"{value!r} is not a regular expression: {error.msg}") from None
+    except (re.error, OverflowError) as error:
+        raise ValueError(f"{value!r} is not a regular expression: {getattr(error, 'msg', error)}") from None
 
 
 def _listed(value: Any) -> list[Any]:

@@ -326,9 +326,23 @@ rules:
         reason: NotTriggerScaleUp
         message: [in backoff after failed scale-up, not ready for scale-up]
       - {source: pod-event, reason: [FailedScaleUp, InsufficientCapacityError]}
+      - {source: pod-event, reason: FailedScheduling, reporter: karpenter, message: has the required offering}
     queued: true
     summary: it has no node yet; the autoscaler could not add one, and will try again
     fix: check the cloud's quota and stock for the node pool
+
+  - id: offering-missing
+    match:
+      source: pod-event
+      reason: FailedScheduling
+      reporter: karpenter
+      when: no-node-could-fit
+      message: 'no instance type .*offering'
+    action: fail
+    grace: 15m
+    clock: no-node
+    summary: it has no node yet; no instance type that would fit is on offer
+    fix: allow more instance types, zones or capacity types
 
   - id: nodes-unavailable
     match:

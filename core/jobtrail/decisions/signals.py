@@ -3,7 +3,7 @@
 Events are ordered by their resource versions, which one server gives out; no two hosts' clocks meet.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
 
 from jobtrail.decisions.facts import refusal_facts, scheduling_facts
@@ -15,6 +15,7 @@ from jobtrail.model.snapshot import Admission, Container, Event, Pod, Snapshot, 
 Group = tuple[Signal, ...]  # several views of one wait, of which the rules pick one
 
 _STARTING = ("ContainerCreating", "PodInitializing")
+_PULLING = ("ErrImagePull", "ImagePullBackOff")
 _PULL_FAILURE = "Failed to pull image"
 _BACK_OFF_ECHO = "Error: ImagePullBackOff"
 # Each of these shows that the steps before it, such as mounting volumes, are done.
@@ -41,9 +42,14 @@ def signals(snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterator[Group]:
     yield from ((signal,) for signal in _idle(snapshot))
     for owner in (workload, *snapshot.children):
         yield from ((signal,) for signal in _refusals(owner, snapshot))
+    # Events are read for a few pods only, and an autoscaler does not write about each. So they share.
+    heard = [
+        event for pod in snapshot.pods if pod.live and not pod.node for event in snapshot.events_about(pod)
+    ]
+    last_words = {event.reporter: event for event in sorted(heard, key=lambda event: event.version)}
     for pod in snapshot.pods:
         if pod.live and not pod.node:
-            yield (*_unplaced(pod, snapshot.events_about(pod)), *(queue if pod.gates else ()))
+            yield (*_unplaced(pod, last_words.values()), *(queue if pod.gates else ()))
         elif pod.live:
             yield from ((signal,) for signal in _placed(pod, snapshot, pull_errors))
 
@@ -96,7 +102,7 @@ def _refusals(owner: Workload, snapshot: Snapshot) -> Iterator[Signal]:
             yield _from_event("job-event", event, owner, refusal_facts(event.message))
 
 
-def _unplaced(pod: Pod, events: Sequence[Event]) -> Iterator[Signal]:
+def _unplaced(pod: Pod, last_words: Iterable[Event]) -> Iterator[Signal]:
     condition = pod.condition("PodScheduled", true=False)
     if pod.gates:
         yield Signal(
@@ -109,7 +115,7 @@ def _unplaced(pod: Pod, events: Sequence[Event]) -> Iterator[Signal]:
         yield Signal(
             source="pod", reason=condition.reason, message=condition.message, facts=facts, subject=pod
         )
-        for event in {event.reporter: event for event in events}.values():  # each autoscaler's last word
+        for event in last_words:
             yield replace(_from_event("pod-event", event, pod, facts), reports=None)
 
 
@@ -121,7 +127,8 @@ def _placed(pod: Pod, snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterat
     if not pod.acknowledged and not any(event.reporter == "kubelet" for event in events):
         yield Signal(source="pod", reason="NodeSilent", subject=pod, settle=30)
     waiting = [signal for each in pod.containers if (signal := _waiting(pod, each, events, pull_errors))]
-    yield from waiting
+    for signal in waiting:
+        yield replace(signal, unreported=not snapshot.events_visible and signal.reason in _PULLING)
     if not waiting and not any(container.runs for container in pod.containers):
         yield from _setup_warnings(pod, events)
     work = pod.container(work_container(pod, snapshot.workload))
@@ -158,7 +165,7 @@ def _waiting(
         (e for e in reversed(own) if e.reason == "Pulled" or e.message.startswith(_PULL_FAILURE)), None
     )
     reason, message = container.waiting, container.message
-    if reason in (*_STARTING, "ErrImagePull", "ImagePullBackOff"):
+    if reason in (*_STARTING, *_PULLING):
         if pull and pull.warning:  # the event comes seconds before the status, and keeps the cause
             reason, message = "ErrImagePull", pull.message
         elif pull or reason in _STARTING:

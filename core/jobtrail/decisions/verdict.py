@@ -11,13 +11,18 @@ _FOR_STOPPING_PODS = 45  # they have 30 by default, and may use them to say why 
 _FOR_FINAL_CONDITION = 5
 _FOR_LAST_EVENT = 1  # it can arrive after the deletion
 
+_BY_CONTAINER = _MAIN_SUCCEEDED, _MAIN_FAILED = "MainContainerSucceeded", "MainContainerFailed"
+
 
 def verdict(snapshot: Snapshot, checkpoint: Checkpoint, main_container: str | None) -> Ending | None:
     workload = snapshot.workload
-    ending = _by_container(snapshot, main_container) if main_container else None
-    ending = ending or by_conditions(workload) or checkpoint.verdict
-    itself = checkpoint.pods.get(workload.uid)
-    if ending and not (ending.status == "failed" and itself and itself.fate == DELETED):
+    ending = checkpoint.verdict
+    if not ending and main_container:
+        ending = _by_container(snapshot, checkpoint, main_container)
+    if not ending or ending.reason not in _BY_CONTAINER:
+        ending = by_conditions(workload) or ending
+    itself = checkpoint.pods.get(workload.uid)  # a bare pod that is killed has no verdict, however it exits
+    if ending and not (itself and itself.fate == DELETED):
         return ending
     if workload.gone or workload.deleting:
         return _by_events(snapshot) or Ending(
@@ -79,10 +84,12 @@ def _by_events(snapshot: Snapshot) -> Ending | None:
     return None
 
 
-def _by_container(snapshot: Snapshot, name: str) -> Ending | None:
+def _by_container(snapshot: Snapshot, checkpoint: Checkpoint, name: str) -> Ending | None:
     workload = snapshot.workload
     finished = bool(_final(workload))
-    exits = [(pod, each.exit) for pod in snapshot.pods if (each := pod.container(name)) and each.exit]
+    # A container that was told to stop says nothing by its exit code, not even by a 0.
+    undisturbed = [pod for pod in snapshot.pods if not (pod.deleting or checkpoint.pods[pod.uid].fate)]
+    exits = [(pod, each.exit) for pod in undisturbed if (each := pod.container(name)) and each.exit]
     done = {_share_of_work(pod, workload): exit_.at for pod, exit_ in exits if exit_.code == 0}
     needed = workload.completions
     if workload.kind.has_roles or (workload.parallel and needed == 1):  # no fixed count: all must finish
@@ -92,12 +99,12 @@ def _by_container(snapshot: Snapshot, name: str) -> Ending | None:
         )
     if done and len(done) >= needed:
         at = max(filter(None, done.values()), default=None)
-        return Ending(status="succeeded", reason="MainContainerSucceeded", at=at, job_finished=finished)
+        return Ending(status="succeeded", reason=_MAIN_SUCCEEDED, at=at, job_finished=finished)
     for pod, exit_ in exits:
-        # A pod that ends, restarts or is taken away is the Job's to retry. One that a sidecar holds is not.
+        # A pod that ends or restarts is the Job's to retry. One that a sidecar holds is not.
         held = pod.live and any(each.role == "main" and each.running for each in pod.containers)
-        if exit_.code and held and pod.restart_policy == "Never" and not pod.condition("DisruptionTarget"):
-            return Ending(status="failed", reason="MainContainerFailed", at=exit_.at, job_finished=finished)
+        if exit_.code and held and pod.restart_policy == "Never":
+            return Ending(status="failed", reason=_MAIN_FAILED, at=exit_.at, job_finished=finished)
     return None
 
 

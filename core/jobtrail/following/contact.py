@@ -3,6 +3,7 @@
 import math
 
 from jobtrail.decisions.endings import contact_lost
+from jobtrail.decisions.narration import retrying
 from jobtrail.following.observer import Observer
 from jobtrail.following.outbox import Outbox
 from jobtrail.kube.tasks import now
@@ -29,11 +30,8 @@ class Contact:
         health = self._observer.contact
         if not (health.error and health.failing_since):
             if self._lost_at is not None:
-                self._outbox.say(
-                    Notice(
-                        "reconnected", f"the cluster is back after {format_duration(now() - self._lost_at)}"
-                    )
-                )
+                text = f"the cluster is back after {format_duration(now() - self._lost_at)}"
+                self._outbox.say(Notice("reconnected", text))
             self._lost_at = None
             return None, math.inf
         away = now() - health.failing_since
@@ -43,10 +41,7 @@ class Contact:
             return None, min(_WORTH_A_WORD, self._patience) - away
         if self._lost_at is None:
             self._lost_at = health.failing_since
-            text = (
-                f"contact is lost: {health.error}; trying again for up to {format_duration(self._patience)}"
-            )
-            self._outbox.say(Notice("disconnected", text, "warning"))
+            self._outbox.say(retrying(health.error, self._patience))
         return None, self._patience - away
 
     def _mention_rights(self) -> None:

@@ -16,7 +16,7 @@ from jobtrail.model.outcome import Ending
 async def look(request: Request, source: Source) -> Explanation:
     checkpoint = Checkpoint(request.kind.name, request.name, request.namespace)
     try:
-        found = await Approach(source.api, request).find(Outbox(checkpoint))
+        found = await Approach(source.api, request, Outbox(checkpoint)).find()
     except NoContact as failure:
         found = failure.ending
     if isinstance(found, Ending):

@@ -3,9 +3,9 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from typing import TypeVar, cast
+from typing import TypeVar
 
-from jobtrail.decisions import endings
+from jobtrail.decisions import endings, narration
 from jobtrail.decisions.family import ABOUT_NAME
 from jobtrail.decisions.verdict import by_conditions
 from jobtrail.following.outbox import Outbox
@@ -23,7 +23,8 @@ from jobtrail.model.updates import Notice
 
 T = TypeVar("T")
 
-_FIRST_CONTACT = 10  # seconds; a cluster that was never reached is more likely a typo than an outage
+FIRST_CONTACT = 10  # seconds; a cluster that was never reached is more likely a typo than an outage
+_DOUBT_REFUSALS = 5  # a starting API server refuses everyone for a moment
 _LOOK_EVERY = 0.5
 
 
@@ -35,8 +36,8 @@ class NoContact(Exception):
 class Approach:
     """Makes the requests that come before there is anything to watch."""
 
-    def __init__(self, api: Api, request: Request) -> None:
-        self.api, self._request = api, request
+    def __init__(self, api: Api, request: Request, outbox: Outbox) -> None:
+        self.api, self._request, self._outbox = api, request, outbox
         self._reached = False
 
     async def ask(self, question: Callable[[], Awaitable[T]], *, handles: tuple[int, ...] = ()) -> T:
@@ -44,17 +45,17 @@ class Approach:
         patience = self._request.options.reconnect_timeout
         try:
             await self.api.client.credentials.get()  # logging in may take longer than an answer may
-            answer = await persist(question, patience if self._reached else min(patience, _FIRST_CONTACT))
+            answer = await self._persist(question, patience)
         except NotServed as error:
             raise SettingsError(str(error)) from None
         except ApiError as error:
-            if error.status in handles and not error.missing_right:
+            if error.status in handles and not (error.missing_right or error.transient):
                 raise
             raise NoContact(self._ending(error, patience)) from None
         self._reached = True
         return answer
 
-    async def find(self, outbox: Outbox) -> Workload | Ending:
+    async def find(self) -> Workload | Ending:
         request, options = self._request, self._request.options
         patience = min(options.appear_timeout, options.timeout or options.appear_timeout)
         deadline = now() + patience
@@ -65,8 +66,8 @@ class Approach:
                 return found
             if now() >= deadline:
                 return await self._not_found(patience)
-            ref = request.kind.ref(request.name)
-            outbox.say_once("absent", Notice("absent", f"waiting for {ref} to appear in {request.namespace}"))
+            text = f"waiting for {request.kind.ref(request.name)} to appear in {request.namespace}"
+            self._outbox.say_once("absent", Notice("absent", text))
             await asyncio.sleep(min(max(_LOOK_EVERY, patience / 100), deadline - now()))
 
     async def find_again(self, checkpoint: Checkpoint) -> Workload:
@@ -77,21 +78,32 @@ class Approach:
             return found
         return Workload(uid=checkpoint.uid, name=checkpoint.name, kind=kind, gone=True)
 
+    async def _persist(self, question: Callable[[], Awaitable[T]], patience: float) -> T:
+        if not self._reached:
+            return await persist(question, min(patience, FIRST_CONTACT))
+        try:
+            return await persist(question, min(patience, _DOUBT_REFUSALS), doubt=_DOUBT_REFUSALS)
+        except ApiError as error:
+            if not error.transient or patience <= _DOUBT_REFUSALS:
+                raise
+            self._outbox.say(narration.retrying(error, patience))
+        return await persist(question, patience - _DOUBT_REFUSALS, doubt=_DOUBT_REFUSALS)
+
     async def _not_found(self, waited: float) -> Ending:
-        request, events = self._request, cast("list[Event]", [])
+        request, events = self._request, []
         with suppress(ApiError):
             listed, _ = await persist(lambda: self.api.list(Query(EVENTS, ABOUT_NAME, request.name)), 1)
-            events = cast("list[Event]", listed)
-        return endings.not_found(
-            request.kind, request.namespace, waited, events, self.api.client.cluster_time()
-        )
+            events = [each for each in listed if isinstance(each, Event)]
+        cluster_time = self.api.client.cluster_time()
+        return endings.not_found(request.kind, request.namespace, waited, events, cluster_time)
 
     def _ending(self, error: ApiError, patience: float) -> Ending:
-        if self._reached and error.transient:
+        if self._reached and error.transient and not self._request.submission:
             return endings.contact_lost(str(error), patience, denied=False)
         fix = ""
         if right := error.missing_right:
             fix = f"; grant `{right}` in a Role, as in docs/access.md"
-        elif error.transient:
+        elif error.transient and not self._reached:
             fix = "; check the server's address, the context and the network"
-        return endings.cannot_follow(f"{error}{fix}", denied=error.status in (401, 403))
+        verb = "submitted" if self._request.submission else "followed"
+        return endings.cannot_be(verb, f"{error}{fix}", denied=error.status in (401, 403))

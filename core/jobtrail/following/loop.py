@@ -5,8 +5,8 @@ import time
 
 from jobtrail.decisions.judge import Judge, Moment
 from jobtrail.following.contact import Contact
+from jobtrail.following.desk import Desk
 from jobtrail.following.observer import Observer
-from jobtrail.following.outbox import Outbox
 from jobtrail.following.runs import Runs
 from jobtrail.kube.tasks import Bell, now
 from jobtrail.model.checkpoint import Checkpoint
@@ -20,11 +20,10 @@ _CONFIRM_AGAIN_AFTER = 1
 
 
 class Loop:
-    def __init__(
-        self, observer: Observer, contact: Contact, judge: Judge, runs: Runs, outbox: Outbox, bell: Bell
-    ) -> None:
-        self._observer, self._contact, self._judge = observer, contact, judge
-        self._runs, self._outbox, self._bell = runs, outbox, bell
+    def __init__(self, observer: Observer, judge: Judge, runs: Runs, desk: Desk, bell: Bell) -> None:
+        self._observer, self._judge, self._runs, self._bell = observer, judge, runs, bell
+        self._outbox, self._options = desk.outbox, desk.options
+        self._contact = Contact(observer, desk.outbox, desk.options.reconnect_timeout)
         self._status: Status | None = None
 
     async def run(self, checkpoint: Checkpoint) -> tuple[Ending, Snapshot]:
@@ -64,7 +63,7 @@ class Loop:
         for notice in ruling.notices:
             self._outbox.say(notice)
         for gap in ruling.gaps:
-            self._outbox.admit(gap)
+            self._outbox.admit(gap, self._options)
         self._runs.follow(ruling.changed)
         self._show(ruling.status)
         decided = ruling.ending and ruling.ending.is_verdict

@@ -11,7 +11,7 @@ from jobtrail.kube.source import Source
 from jobtrail.kube.tasks import Bell
 from jobtrail.kube.view import Health, View
 from jobtrail.model.checkpoint import Checkpoint
-from jobtrail.model.kinds import NAME, PODS, Kind
+from jobtrail.model.kinds import EVENTS, NAME, PODS, Kind
 from jobtrail.model.snapshot import Query, Snapshot, Workload
 
 _REFRESH_WITHIN = 5
@@ -66,12 +66,12 @@ class Observer:
                 view.put_all(
                     *await persist(lambda: read_scope(self._source.api, view.query), _REFRESH_WITHIN)
                 )
-            except ApiError as error:  # a right that was taken away must not hold up every ending
-                return not error.transient and view.query != self._own
+            except ApiError as error:  # what only adds detail must not hold up every ending
+                return view.query != self._own and not (view.query == self._pods and error.transient)
             view.set_health(replace(view.health, loaded=True))
             return True
 
-        views = [view for view in self._views.values() if view.health.loaded or not view.health.refused]
+        views = self.views
         if only_pods:
             views = [view for view in views if view.query != self._own and _holds_family(view.query)]
         return all(await asyncio.gather(*map(reread, views)))
@@ -83,9 +83,14 @@ class Observer:
         snapshot = assemble(
             workload, (each for view in others for each in view.objects.values()), self._checkpoint
         )
-        visible = self._pods in self._views and self._views[self._pods].health.loaded
+        self._pods = pod_query(workload)
+        loaded = {query for query, view in self._views.items() if view.health.loaded}
+        visible = self._pods in loaded
         snapshot = replace(
-            snapshot, pods_visible=visible, cluster_time=self._source.api.client.cluster_time()
+            snapshot,
+            pods_visible=visible,
+            events_visible=any(query.resource is EVENTS for query in loaded),
+            cluster_time=self._source.api.client.cluster_time(),
         )
         return with_departed(snapshot, self._checkpoint) if visible else snapshot
 

@@ -5,8 +5,10 @@ from collections import deque
 from collections.abc import Callable
 
 from jobtrail.decisions.narration import lines_missing
+from jobtrail.decisions.prefixes import is_selected
 from jobtrail.kube.tasks import Bell, now
 from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.options import Options
 from jobtrail.model.outcome import Gap
 from jobtrail.model.updates import Lines, Notice, Status
 
@@ -39,9 +41,11 @@ class Outbox:
             self.say(notice)
             self._checkpoint.said.append(key)
 
-    def admit(self, gap: Gap) -> None:
-        self._checkpoint.gaps.append(gap)
-        self.say(lines_missing(gap))
+    def admit(self, gap: Gap, options: Options) -> None:
+        """Say that lines may be missing, unless they would not have been shown."""
+        if options.show_log and (not gap.container or is_selected(gap.container, options)):
+            self._checkpoint.gaps.append(gap)
+            self.say(lines_missing(gap))
 
     def show(self, status: Status) -> None:
         if self._queue and isinstance(self._queue[-1][0], Status):

@@ -4,15 +4,17 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Sequence
-from contextlib import suppress
+from functools import partial
 
 from jobtrail.decisions import narration
 from jobtrail.decisions.attempts import Decisive
 from jobtrail.decisions.diagnosis import Diagnoser
+from jobtrail.decisions.log_access import served_run
 from jobtrail.decisions.prefixes import is_selected
 from jobtrail.decisions.report import LAST_LINES
 from jobtrail.decisions.stamps import STAMP, unstamped
-from jobtrail.following.tail import Desk, Tail
+from jobtrail.following.desk import Desk
+from jobtrail.following.tail import Tail
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.tasks import Bell, Crew, now
@@ -80,24 +82,23 @@ class Runs:
 
     async def last_lines(self, about: Decisive, pod: Pod | None) -> Sequence[bytes]:
         """From memory, or from the cluster if they were shown by an earlier process, or not at all."""
-        if not about.run:
+        record = about.run
+        if not record:
             return ()
-        name, number = about.run.container, about.run.number
-        lines = self._last_lines.get((about.uid, name, number), ())
-        container = pod.container(name) if pod and not pod.gone else None
-        run = next((run for run in container.runs if run.number == number), None) if container else None
-        if run and not lines and self._desk.allowed is not False:
-            api, previous = self._desk.api, run.previous
-            with suppress(ApiError):
-                text = await persist(
-                    lambda: api.log_tail(about.pod.name, name, previous=previous, lines=LAST_LINES), 1
-                )
-                return (
-                    [unstamped(line) for line in text.removesuffix(b"\n").split(b"\n")]
-                    if STAMP.match(text)
-                    else ()
-                )
-        return lines
+        lines = self._last_lines.get((about.uid, record.container, record.number), ())
+        run = served_run(pod, record) if pod and not pod.gone else None
+        if lines or not run or self._desk.allowed is False:
+            return lines
+        ask = partial(
+            self._desk.api.log_tail, about.pod.name, record.container, previous=run.previous, lines=LAST_LINES
+        )
+        try:
+            text = await persist(ask, 1)
+        except ApiError:
+            return ()
+        return (
+            [unstamped(line) for line in text.removesuffix(b"\n").split(b"\n")] if STAMP.match(text) else ()
+        )
 
     def _tails(self) -> list[Tail]:
         return [tail for tails in self._active.values() for tail in tails]

@@ -5,14 +5,15 @@ from typing import Protocol
 
 import aiohttp
 
-from jobtrail.following.turns import TURN
 from jobtrail.kube.tasks import Bell, first, now
 
+TURN = 5  # seconds that a stream may stay open while others wait
 # A rotation can silence a follow, and a log this busy would soon rotate again: check on it early.
 _RUSH, _QUIET_AFTER_RUSH = 2**20, 3
 _IN_FLIGHT = 1
 # The kubelet flushes each line. Letting a few gather costs little delay, and saves most of the CPU.
 _GATHER, _FULL_CHUNK = 0.01, 2**15
+_LARGEST_CHUNK = 2**16  # each is copied several times on its way out, which a backlog would multiply
 
 
 class Listener(Protocol):
@@ -31,7 +32,7 @@ class Listener(Protocol):
 
 class Stream:
     def __init__(self, response: aiohttp.ClientResponse, listener: Listener) -> None:
-        self._content, self._listener = response.content, listener
+        self._response, self._content, self._listener = response, response.content, listener
         self._opened_at = now()
         self._idle_since: float | None = now()  # None while it is we who hold the stream up
         self._unchecked = 0  # bytes
@@ -41,7 +42,7 @@ class Stream:
         return await first(self._pump(), self._guard())
 
     async def _pump(self) -> bool:
-        while chunk := await self._content.readany():
+        while chunk := await self._content.read(_LARGEST_CHUNK):
             self._idle_since = None
             if not await self._listener.consume(chunk):
                 break
@@ -51,8 +52,17 @@ class Stream:
             if self._unchecked - len(chunk) < _RUSH <= self._unchecked:
                 self._listener.bell.ring()
             if len(chunk) < _FULL_CHUNK and not self._content.is_eof():
-                await asyncio.sleep(_GATHER)
+                await self._gather()
         return True
+
+    async def _gather(self) -> None:
+        """Sleeping alone would not do: TLS and HTTP would still be decoded for each line as it came."""
+        connection = self._response.connection
+        if connection and (transport := connection.transport) and not transport.is_closing():
+            transport.pause_reading()
+            await asyncio.sleep(_GATHER)
+            if not transport.is_closing():
+                transport.resume_reading()
 
     async def _guard(self) -> bool:
         while self._idle_since is None or not self._should_leave():

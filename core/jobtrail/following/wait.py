@@ -9,30 +9,30 @@ from jobtrail.decisions.attempts import decisive
 from jobtrail.decisions.diagnosis import Diagnoser
 from jobtrail.decisions.disposal import disposal
 from jobtrail.decisions.endings import INTERRUPTED
-from jobtrail.decisions.judge import Judge
+from jobtrail.decisions.judge import Judge, timed_out
 from jobtrail.decisions.ledger import unseen_pods
 from jobtrail.decisions.report import Aftermath, report
 from jobtrail.decisions.verdict import by_conditions
-from jobtrail.following.contact import Contact
-from jobtrail.following.locate import Approach, NoContact
+from jobtrail.following.desk import Desk
+from jobtrail.following.locate import FIRST_CONTACT, Approach, NoContact
 from jobtrail.following.loop import Loop
 from jobtrail.following.observer import Observer
 from jobtrail.following.outbox import Outbox
 from jobtrail.following.request import Request, check_main_container
 from jobtrail.following.runs import Runs
 from jobtrail.following.submit import Submitter
-from jobtrail.following.tail import Desk
 from jobtrail.following.tidy import dispose, left_behind
-from jobtrail.following.turns import Turns
 from jobtrail.kube.source import Source
 from jobtrail.kube.tasks import Bell, first
 from jobtrail.model.checkpoint import Checkpoint
+from jobtrail.model.durations import format_duration
 from jobtrail.model.outcome import Ending, Gap, Outcome
 from jobtrail.model.snapshot import Snapshot, Workload
 from jobtrail.model.text import counted
 from jobtrail.model.updates import Notice
 
 _TIDY_WITHIN, _TIDY_WITHIN_WHEN_CANCELLED = 30, 4
+_LAST_CHANCE = 0.5  # for a clean-up that is under way when the user cancels
 
 
 class Wait:
@@ -55,7 +55,10 @@ class Wait:
         """Setting `cancel` is the user calling it off. Cancelling the task only stops the watching."""
         cancelled = self._cancelled(cancel)
         ending = await (cancelled if cancel.is_set() else first(self._follow(), cancelled))
-        await self._dispose(ending)
+        if ending.status == "interrupted":
+            await self._dispose(ending)
+        else:
+            await first(self._dispose(ending), _shortly_after(cancel))
         after = replace(self._after, cluster_time=self._api.client.cluster_time())
         return report(ending, self._checkpoint, self._options, self._diagnoser, after)
 
@@ -65,24 +68,16 @@ class Wait:
         return replace(INTERRUPTED, job_finished=bool(verdict and verdict.job_finished))
 
     async def _follow(self) -> Ending:
-        try:
-            workload = await self._locate()
-        except NoContact as failure:
-            return self._checkpoint.verdict or failure.ending
+        workload = await self._locate_in_time()
         if isinstance(workload, Ending):
-            return workload
-        checkpoint, options, outbox, bell = self._checkpoint, self._options, self._outbox, Bell()
-        runs = Runs(
-            Desk(self._api, outbox, options, workload, Turns(options.max_streams)),
-            checkpoint,
-            self._diagnoser,
-            bell,
-        )
+            return self._without_contact(workload)
+        checkpoint, bell = self._checkpoint, Bell()
+        desk = Desk(self._api, self._outbox, self._options, workload)
+        runs = Runs(desk, checkpoint, self._diagnoser, bell)
         observer = Observer(self._source, workload, checkpoint, bell)
         try:
-            contact = Contact(observer, outbox, options.reconnect_timeout)
-            loop = Loop(observer, contact, Judge(checkpoint, options, self._diagnoser), runs, outbox, bell)
-            ending, self._snapshot = await loop.run(checkpoint)
+            judge = Judge(checkpoint, self._options, self._diagnoser)
+            ending, self._snapshot = await Loop(observer, judge, runs, desk, bell).run(checkpoint)
             if ending.status not in ("unreachable", "denied"):
                 await self._wind_up(ending, self._snapshot, runs)
             return ending
@@ -90,15 +85,28 @@ class Wait:
             observer.close()
             await runs.close()
 
+    async def _locate_in_time(self) -> Workload | Ending:
+        """The cluster is read before any clock is, however late it is."""
+        timeout = self._options.timeout
+        left = timeout and max(timeout - (time.time() - self._checkpoint.began), 2 * FIRST_CONTACT)
+        try:
+            return await first(self._locate(), timeout=left)
+        except NoContact as failure:
+            return failure.ending
+        except TimeoutError:
+            return timed_out(
+                "Timeout", f"timed out after {format_duration(timeout or 0)}, with no answer from the cluster"
+            )
+
     async def _locate(self) -> Workload | Ending:
-        request, approach = self._request, Approach(self._api, self._request)
+        request, approach = self._request, Approach(self._api, self._request, self._outbox)
         if self._checkpoint.uid:
             return await approach.find_again(self._checkpoint)
         if request.submission:
             return await Submitter(approach, self._outbox, self._options, self._pin).submit(
                 *request.submission
             )
-        found = await approach.find(self._outbox)
+        found = await approach.find()
         if isinstance(found, Workload):
             check_main_container(self._options, found.containers)
             self._pin(found)
@@ -106,6 +114,19 @@ class Wait:
                 Notice("waiting", f"waiting for {found.kind.ref(found.name)} in {request.namespace}")
             )
         return found
+
+    def _without_contact(self, ending: Ending) -> Ending:
+        """A stored verdict stands. The Job is kept, since it has the only copy of the unread lines."""
+        self._tidy = False
+        if not self._checkpoint.verdict:
+            return ending
+        for pod in self._checkpoint.pods.values():
+            for run in pod.runs:
+                if not run.read:
+                    self._outbox.admit(
+                        Gap(pod.name, run.container, "the cluster cannot be reached"), self._options
+                    )
+        return self._checkpoint.verdict
 
     def _pin(self, workload: Workload) -> None:
         checkpoint = self._checkpoint
@@ -125,9 +146,9 @@ class Wait:
         if not ending.is_verdict:
             return
         unseen = unseen_pods(snapshot, checkpoint) if snapshot.pods_visible else []
-        if unseen and options.show_log and not any(gap.container == "" for gap in checkpoint.gaps):
+        if unseen and not any(gap.container == "" for gap in checkpoint.gaps):
             pods = unseen[0] if len(unseen) == 1 and unseen[0] else counted(len(unseen), "pod")
-            self._outbox.admit(Gap(pods, "", "deleted before any log could be read"))
+            self._outbox.admit(Gap(pods, "", "deleted before any log could be read"), options)
         about = decisive(checkpoint, ending)
         self._after = Aftermath(
             unseen_pods=unseen, interleaved=snapshot.workload.parallel and options.show_log
@@ -147,3 +168,8 @@ class Wait:
             if fate == "deleted" and snapshot and ending.status != "interrupted":
                 remarks += await left_behind(self._api, snapshot)
             self._after = replace(self._after, fate=fate, remarks=remarks)
+
+
+async def _shortly_after(cancel: asyncio.Event) -> None:
+    await cancel.wait()
+    await asyncio.sleep(_LAST_CHANCE)

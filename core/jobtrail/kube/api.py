@@ -13,7 +13,7 @@ import aiohttp
 
 from jobtrail.decisions.parsing import parse, parse_workload
 from jobtrail.kube.client import Client
-from jobtrail.kube.errors import ApiError, NotServed
+from jobtrail.kube.errors import ApiError, Misrouted, NotServed
 from jobtrail.model.kinds import PODS, Kind, Resource
 from jobtrail.model.snapshot import Object, Query, Workload
 
@@ -41,7 +41,7 @@ class Api:
         try:
             data = await self.client.call("GET", path)
         except ApiError as error:
-            if error.status == 404:
+            if error.status == 404 and not error.transient:
                 return None
             raise
         with _understood():
@@ -83,9 +83,11 @@ class Api:
         path = await self._path(kind, api_version=version)
         # Strict: a misspelt field is an error, and not a setting silently dropped.
         params = {"fieldManager": "jobtrail", "fieldValidation": "Strict"}
-        return parse_workload(
-            kind, await self.client.call("POST", path, params, body | {"apiVersion": version})
-        )
+        try:
+            created = await self.client.call("POST", path, params, body | {"apiVersion": version})
+        except Misrouted:
+            raise NotServed(f"this cluster does not serve {kind.name} as {version}") from None
+        return parse_workload(kind, created)
 
     async def patch(self, kind: Kind, name: str, uid: str, changes: dict[str, Any]) -> None:
         """The uid keeps a namesake safe: the server refuses to change it."""
@@ -98,7 +100,7 @@ class Api:
         try:
             await self.client.call("DELETE", await self._path(kind, name), body=body)
         except ApiError as error:
-            if error.status not in (404, 409):  # gone already, or replaced by a namesake
+            if error.transient or error.status not in (404, 409):  # gone already, or replaced by a namesake
                 raise
 
     def open_log(

@@ -10,12 +10,14 @@ import weakref
 from collections.abc import AsyncIterator, Mapping
 from contextlib import asynccontextmanager, suppress
 from email.utils import parsedate_to_datetime
+from functools import partial
 from typing import Any
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 
 from jobtrail.kube.credentials import Credentials, Pass
-from jobtrail.kube.errors import ApiError, Untrusted
+from jobtrail.kube.errors import ApiError, Misrouted, Untrusted
 from jobtrail.kube.kubeconfig import Profile
 from jobtrail.kube.tasks import first
 from jobtrail.kube.tls import proxy_url
@@ -26,8 +28,17 @@ log = logging.getLogger("jobtrail")
 _ANSWER_WITHIN = 20
 _KEEP_ALIVE = 2  # long enough for a burst of requests, too short to go dead unnoticed
 _BURST, _BURST_EVERY = 16, 0.05  # so that a thousand waits starting together do not stall their loop
+_SLICE = 2**13
 
 Params = Mapping[str, str]
+
+
+class _Protocol(ResponseHandler):
+    """Feeds the parser in slices: the pure-Python one copies the rest of its input at every HTTP chunk."""
+
+    def data_received(self, data: bytes) -> None:
+        for start in range(0, len(data) or 1, _SLICE):  # aiohttp resumes its parser with no data
+            super().data_received(data[start : start + _SLICE])
 
 
 class _Connector(aiohttp.TCPConnector):
@@ -35,6 +46,7 @@ class _Connector(aiohttp.TCPConnector):
 
     def __init__(self) -> None:
         super().__init__(limit=0, keepalive_timeout=_KEEP_ALIVE)
+        self._factory = partial(_Protocol, loop=asyncio.get_running_loop())
         self.transports: weakref.WeakSet[asyncio.Transport] = weakref.WeakSet()
 
     async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
@@ -137,9 +149,12 @@ class Client:
             self._clock_offset = offset if abs(offset) > 1 else 0
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> ApiError:
-        message = f"{self.server} answered {response.status} {response.reason}"
-        with suppress(ValueError, KeyError, TypeError):
+        try:
             message = str(json.loads(await response.read())["message"])
+        except (ValueError, KeyError, TypeError):
+            message = f"{self.server} answered {response.status} {response.reason}"
+            if response.status == 404:
+                return Misrouted(message, 404)
         if response.status == 401:
             message = f"{self.server} does not accept the credentials; log in again, or renew the token"
         pause = response.headers.get("Retry-After", "")

@@ -33,6 +33,14 @@ class Untrusted(ApiError):
         return False
 
 
+class Misrouted(ApiError):
+    """A 404 that is not the API server's word on an object: an unknown path, or a proxy's own page."""
+
+    @property
+    def transient(self) -> bool:
+        return True
+
+
 class NoCredentials(ApiError):
     def __init__(self, message: str) -> None:
         super().__init__(message, status=401)

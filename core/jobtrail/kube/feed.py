@@ -17,7 +17,8 @@ from jobtrail.model.kinds import NAME, Resource
 from jobtrail.model.snapshot import Object, Query
 
 _POLL_EVERY = 2
-_ASK_AGAIN_AFTER = 60  # rights can be granted, and a starting API server briefly refuses everyone
+_SECOND_OPINION_AFTER = 1  # a starting API server refuses everyone for a moment
+_ASK_AGAIN_AFTER = 60  # rights can be granted
 _HEALTHY_WATCH = 1  # seconds
 
 
@@ -41,7 +42,7 @@ class Feed:
         self._objects: dict[str, Object] = {}
         self._version = 0.0
         self._current = False  # a watch can go on from `_version`
-        self._has_watched = False
+        self._has_watched = self._refused_before = False
         self._watch_after = 0.0
         self._backoff = Backoff()
         # Both by field, then by value.
@@ -128,6 +129,9 @@ class Feed:
         health = self.health
         if error.status in (410, 504):  # routine: the server keeps only a few minutes of history
             self._current = False
+        if error.status == 403 and not (health.loaded or self._refused_before):
+            self._refused_before = True
+            return _SECOND_OPINION_AFTER
         if isinstance(error, NotServed) or (error.status == 403 and not health.loaded):
             self._set_health(Health(error=error, refused=True))
             return _ASK_AGAIN_AFTER

@@ -91,10 +91,10 @@ def _in_cluster() -> Profile:
 
 def read_file(path: Path, option: str, most: int = -1) -> bytes:
     try:
-        with path.expanduser().open("rb") as file:
+        with Path(_absolute(str(path))).open("rb") as file:
             return file.read(most)
-    except OSError as error:
-        raise SettingsError(f"{path} cannot be read: {error.strerror}", option) from None
+    except (OSError, ValueError) as error:
+        raise SettingsError(f"{path} cannot be read: {getattr(error, 'strerror', error)}", option) from None
 
 
 def _load(source: str | bytes, origin: object) -> Entry:
@@ -149,18 +149,20 @@ def _anchored(entry: Entry, folder: Path) -> Entry:
 
 
 def _absolute(path: str) -> str:
-    return str(Path(path.strip()).expanduser().absolute())
+    # Unlike pathlib's, this `expanduser` leaves alone a ~name that is nobody's.
+    return str(Path(os.path.expanduser(path.strip())).absolute())  # noqa: PTH111
+
+
+def is_http_url(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
 
 
 def _server_url(server: str) -> str:
     url = (server if "://" in server else f"https://{server}").rstrip("/")
-    try:
-        parts = urlsplit(url)
-        valid = parts.scheme in ("http", "https") and parts.hostname and parts.port != 0
-    except ValueError:
-        valid = False
-    if not valid or re.search(r"[\s@?#]", url):
-        raise SettingsError(
-            "must be a URL such as https://host:6443, with no user, password or query", "server"
-        )
+    if not is_http_url(url) or re.search(r"[\s@?#]", url):
+        raise SettingsError("must be a URL such as https://host:6443, with no user or query", "server")
     return url

@@ -12,6 +12,7 @@ from typing import Any
 from jobtrail.kube.errors import NoCredentials
 from jobtrail.kube.kubeconfig import Entry
 from jobtrail.kube.tasks import first
+from jobtrail.model.errors import SettingsError
 
 _TIME_TO_LOG_IN = 120
 
@@ -26,7 +27,10 @@ async def run_exec_plugin(cluster: Entry, plugin: Entry) -> Entry:
         {"cluster": _cluster_info(cluster)} if plugin.get("provideClusterInfo") else {}
     )
     request = {"apiVersion": plugin.get("apiVersion"), "kind": "ExecCredential", "spec": spec}
-    environment = os.environ | {each["name"]: str(each["value"]) for each in plugin.get("env") or ()}
+    try:
+        environment = os.environ | {str(each["name"]): str(each["value"]) for each in plugin.get("env") or ()}
+    except (KeyError, TypeError):
+        raise SettingsError("exec.env must be a list of names and values", "kubeconfig") from None
     try:
         process = await asyncio.create_subprocess_exec(
             command,

@@ -1,6 +1,7 @@
 """Pauses between tries, and trying one request until its time is up."""
 
 import asyncio
+import math
 import random
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
@@ -29,9 +30,12 @@ class Backoff:
         return asked + pause * random.uniform(0.5, 1)
 
 
-async def persist(request: Callable[[], Awaitable[T]], seconds: float) -> T:
-    """Retry what is transient. When the time is up, raise the last error."""
-    deadline, backoff = now() + seconds, Backoff()
+async def persist(request: Callable[[], Awaitable[T]], seconds: float, doubt: float = 0) -> T:
+    """Retry what is transient. When the time is up, raise the last error.
+
+    For `doubt` seconds, a refusal of who we are counts as transient too.
+    """
+    deadline, backoff, refused_at = now() + seconds, Backoff(), math.inf
     last = ApiError(f"the cluster did not answer within {seconds:.0f}s")
     while True:
         try:
@@ -39,7 +43,10 @@ async def persist(request: Callable[[], Awaitable[T]], seconds: float) -> T:
         except TimeoutError:
             raise last from None
         except ApiError as error:
-            if not error.transient or now() + error.retry_after >= deadline:
+            refused = error.status == 401 or bool(error.missing_right)
+            refused_at = min(refused_at, now()) if refused else math.inf
+            doubted = refused and now() - refused_at < doubt
+            if not (error.transient or doubted) or now() + error.retry_after >= deadline:
                 raise
             last = error
         await asyncio.sleep(min(backoff.next(last), deadline - now()))

@@ -1,7 +1,6 @@
 """The TLS context and the proxy that a kubeconfig asks for. This reads files, and blocks."""
 
 import base64
-import binascii
 import ipaddress
 import ssl
 import tempfile
@@ -10,7 +9,7 @@ from contextlib import suppress
 from pathlib import Path
 from urllib.parse import urlsplit
 
-from jobtrail.kube.kubeconfig import Entry, read_file
+from jobtrail.kube.kubeconfig import Entry, is_http_url, read_file
 from jobtrail.model.errors import SettingsError
 
 
@@ -29,7 +28,9 @@ def tls_context(cluster: Entry, user: Entry) -> ssl.SSLContext:
         key = "client-certificate"
         if certificate := _pem(user, key):
             _load_identity(context, certificate + b"\n" + _pem(user, "client-key"))
-    except (ssl.SSLError, binascii.Error):
+    except SettingsError:
+        raise
+    except (ssl.SSLError, ValueError, TypeError):
         raise SettingsError("is not valid PEM, or its key is missing, locked or another's", key) from None
     return context
 
@@ -53,8 +54,8 @@ def proxy_url(cluster: Entry) -> str | None:
     if not proxy:
         return None
     url = str(proxy) if "://" in proxy else f"http://{proxy}"
-    if not url.startswith(("http://", "https://")):
-        raise SettingsError("only http and https proxies are supported", "proxy-url")
+    if not is_http_url(url):
+        raise SettingsError("must be the URL of an http or https proxy", "proxy-url")
     return url
 
 

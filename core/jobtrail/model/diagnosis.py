@@ -25,6 +25,7 @@ class Signal:
     # Where the cluster retries with a back-off, the events that could report the next failure.
     reports: tuple[Event, ...] | None = None
     retrying: bool = False  # a retry is under way
+    unreported: bool = False  # a retry could be under way, but only the events would show it
     settle: float = 0.0  # for this long it is normal, and not worth a word
 
 

@@ -165,6 +165,7 @@ class Snapshot:
     events: Mapping[str, tuple[Event, ...]] = field(default_factory=dict)  # by subject's uid, oldest first
     admissions: tuple[Admission, ...] = ()
     pods_visible: bool = True
+    events_visible: bool = True
     cluster_time: float = 0.0  # by the API server's clock
 
     def events_about(self, subject: Object) -> tuple[Event, ...]:
