@@ -45,6 +45,7 @@ async def main(transcripts: Path | None) -> None:
         task = asyncio.create_task(attend(name.decode().strip(), transcripts))
         tasks.add(task)
         task.add_done_callback(tasks.discard)
+        await asyncio.sleep(0)  # as a triggerer does between the triggers that it starts
 
 
 if __name__ == "__main__":

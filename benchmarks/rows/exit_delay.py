@@ -15,7 +15,7 @@ SETTLE = 1
 
 
 def measure(bench: Bench) -> list[Figure]:
-    ours, kubectl = zip(*(_race(bench) for _ in range(bench.size(7, quick=2))), strict=True)
+    ours, kubectl = zip(*(_race(bench) for _ in range(bench.size(5, quick=3))), strict=True)
     # Where in its polling period the Job ends is luck, so the endings are spread evenly over it.
     rounds = bench.size(3, quick=1)
     operator = [_operator(bench, OPERATOR_POLL * turn / rounds) for turn in range(rounds)]

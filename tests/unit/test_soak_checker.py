@@ -1,10 +1,14 @@
 """The soak's zeros mean something only if its checker would notice."""
 
+import shutil
+
 import pytest
 
 from benchmarks.soaking.checker import check, is_flat
+from benchmarks.soaking.witness import Witness
 from jobtrail import Gap
 from jobtrail.decisions.narration import lines_missing
+from tests.support import until
 
 WIDTH = 12
 
@@ -78,3 +82,18 @@ def test_a_wrong_or_missing_verdict_is_caught():
 def test_memory_may_warm_up_and_spike_but_not_climb():
     assert is_flat([20, 30, 40] + [40] * 11 + [90])
     assert not is_flat(range(40, 55))
+
+
+def test_the_witness_knows_the_end_of_a_log_that_was_rotated_and_deleted(tmp_path):
+    log = tmp_path / "ns_work-abcde_uid" / "main" / "0.log"
+    log.parent.mkdir(parents=True)
+    log.write_text("T stdout F 000000001 x\n")
+    with Witness(tmp_path) as witness:
+        until(lambda: witness.written("work"))
+        log.rename(log.with_suffix(".log.old"))
+        with log.open("w") as file:
+            until(lambda: witness.rotations)
+            file.write("T stdout F 000000002 x\nT stdout F 0000")
+        shutil.rmtree(log.parent)
+        assert witness.written("work") == {("work-abcde", 0): 2}
+        assert witness.written("wor") == {}
