@@ -82,6 +82,22 @@ for number, (extras, arguments) in enumerate({cases}):
     ]
 
 
+def test_without_a_fernet_key_only_a_task_that_knows_no_secret_may_defer(stage):
+    program = """
+import os
+os.environ["AIRFLOW__CORE__FERNET_KEY"] = ""
+from jobtrail import SettingsError
+from jobtrail_airflow import host, masks
+found = [masks.seal([])]
+host.mask_secret("hunter2")
+try:
+    found.append(masks.seal([]))
+except SettingsError as error:
+    found.append(error.option)
+"""
+    assert evaluate(stage, program) == ["", "[core] fernet_key"]
+
+
 def test_a_deferral_of_format_1_is_still_read(stage):
     """Tasks stay deferred through an upgrade. Never edit the sample: add one for the next format."""
     program = f"""

@@ -52,18 +52,27 @@ def test_a_triggerer_that_wakes_to_find_its_trigger_moved_leaves_the_job_alone(s
     repeats_in_count(task.log())
 
 
-def test_a_worker_goes_on_if_the_triggerer_cannot_load_the_trigger(stage):
+def test_a_worker_goes_on_if_the_triggerer_lacks_jobtrail_or_the_credentials(stage):
     deployment = stage.airflow.deployment
+    stage.airflow.connect("unmounted", kube_config_path=str(deployment.home / "missing"))
     deployment.triggerer.kill()
-    task = stage.run("deferred", f"{GATE}; echo '> last'")
-    task.reaches("deferred")
-    deployment.database.query("UPDATE trigger SET classpath = 'not_installed.JobTrigger'")
+    stage.ns.job(f"{GATE}; echo '> last'; sleep 1")
+    changes = [
+        "classpath = 'not_installed.Trigger'",
+        "kwargs = replace(kwargs, 'kubernetes_default', 'unmounted')",
+    ]
+    tasks = [stage.airflow.trigger("waiting", namespace=stage.ns.name) for _ in changes]
+    for task, change in zip(tasks, changes, strict=True):
+        task.reaches("deferred")
+        its_trigger = f"SELECT trigger_id FROM task_instance WHERE run_id = '{task.run_id}'"
+        deployment.database.query(f"UPDATE trigger SET {change} WHERE id = ({its_trigger})")
     deployment.start_triggerer()
 
-    task.shows("a worker tries from here")
+    for task in tasks:
+        task.shows("a worker tries from here")
     stage.release()
-    assert task.ends() == "success"
-    assert starting("> ", task.log()) == ["> last"]
+    assert [task.ends() for task in tasks] == ["success", "success"]
+    assert [starting("> ", task.log()) for task in tasks] == [["> last"], ["> last"]]
 
 
 def test_a_flood_goes_to_a_worker_and_arrives_whole(stage):
