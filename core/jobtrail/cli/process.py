@@ -1,11 +1,11 @@
 """Being a well-behaved process: signals, and pipes that close or stall. The Rundeck step shares this."""
 
+import gc
 import os
 import select
 import signal
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 
 _STALLED = 0.3  # seconds that a full pipe may hold up a process that has been told to end
 _interrupted = threading.Event()
@@ -48,12 +48,19 @@ def run_main(main: Callable[[], int]) -> int:
             _interrupted.set()
             raise KeyboardInterrupt
 
-    # A standard stream that was closed would have its number taken by a socket.
-    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
-        pass
-    os.close(spare)
-    with suppress(KeyboardInterrupt):
+    _fill_closed_streams()
+    try:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, interrupt)
         return main()
-    return 128 + (received[0] if received else signal.SIGINT)
+    except KeyboardInterrupt:
+        return 128 + (received[0] if received else signal.SIGINT)
+    finally:
+        gc.freeze()  # collecting what the exit frees anyway would take longer than hearing the verdict did
+
+
+def _fill_closed_streams() -> None:
+    """A standard stream that was closed would have its number taken by a socket."""
+    while (spare := os.open(os.devnull, os.O_RDWR)) <= 2:
+        pass
+    os.close(spare)

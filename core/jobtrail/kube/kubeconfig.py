@@ -8,6 +8,7 @@ import json
 import os
 import re
 from dataclasses import dataclass, field
+from functools import lru_cache
 from pathlib import Path
 from typing import Any
 from urllib.parse import urlsplit
@@ -97,6 +98,7 @@ def read_file(path: Path, option: str, most: int = -1) -> bytes:
         raise SettingsError(f"{path} cannot be read: {getattr(error, 'strerror', error)}", option) from None
 
 
+@lru_cache(maxsize=8)  # a thousand waits that each parsed it would starve their event loop
 def _load(source: str | bytes, origin: object) -> Entry:
     try:
         config = yaml.load(source, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
