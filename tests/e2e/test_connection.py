@@ -86,6 +86,12 @@ def test_a_watch_may_expire_in_mid_stream(ns, proxy, halfway):
     whole_and_silent(wait)
 
 
+def test_pods_that_cannot_be_listed_cost_the_log_but_not_the_verdict(ns, proxy, jobtrail):
+    ns.job("true")
+    proxy.reply("/pods", 500, {"message": "no"}, times=None)
+    assert "lines of its pods may be missing" in jobtrail("wait", "work", via=proxy).exits(0).stderr
+
+
 def test_failing_events_do_not_hold_up_an_ending(ns, proxy, jobtrail):
     ns.job("true", container={"image": "No Good"})
     proxy.reply("/events", 500, {"message": "their etcd is away"}, times=None)

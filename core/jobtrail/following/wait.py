@@ -25,7 +25,6 @@ from jobtrail.following.tidy import dispose, left_behind
 from jobtrail.kube.source import Source
 from jobtrail.kube.tasks import Bell, first
 from jobtrail.model.checkpoint import Checkpoint
-from jobtrail.model.durations import format_duration
 from jobtrail.model.outcome import Ending, Gap, Outcome
 from jobtrail.model.snapshot import Snapshot, Workload
 from jobtrail.model.text import counted
@@ -44,11 +43,8 @@ class Wait:
         self._diagnoser = Diagnoser(request.rules)
         self._snapshot: Snapshot | None = None  # the last one
         self._after = Aftermath()
-        checkpoint.kind, checkpoint.name, checkpoint.namespace = (
-            request.kind.name,
-            request.name,
-            request.namespace,
-        )
+        checkpoint.kind, checkpoint.name = request.kind.name, request.name
+        checkpoint.namespace = request.namespace
         checkpoint.began = checkpoint.began or time.time()
 
     async def run(self, cancel: asyncio.Event) -> Outcome:
@@ -79,6 +75,8 @@ class Wait:
             judge = Judge(checkpoint, self._options, self._diagnoser)
             ending, self._snapshot = await Loop(observer, judge, runs, desk, bell).run(checkpoint)
             if ending.status not in ("unreachable", "denied"):
+                if observer.blind_since and not self._snapshot.pods_visible:
+                    self._outbox.admit(Gap("its pods", "", "they could not be listed"), self._options)
                 await self._wind_up(ending, self._snapshot, runs)
             return ending
         finally:
@@ -94,25 +92,21 @@ class Wait:
         except NoContact as failure:
             return failure.ending
         except TimeoutError:
-            return timed_out(
-                "Timeout", f"timed out after {format_duration(timeout or 0)}, with no answer from the cluster"
-            )
+            return timed_out("Timeout", "timed out while the cluster was failing to answer")
 
     async def _locate(self) -> Workload | Ending:
         request, approach = self._request, Approach(self._api, self._request, self._outbox)
         if self._checkpoint.uid:
             return await approach.find_again(self._checkpoint)
         if request.submission:
-            return await Submitter(approach, self._outbox, self._options, self._pin).submit(
-                *request.submission
-            )
+            submitter = Submitter(approach, self._outbox, self._options, self._pin)
+            return await submitter.submit(*request.submission)
         found = await approach.find()
         if isinstance(found, Workload):
             check_main_container(self._options, found.containers)
             self._pin(found)
-            self._outbox.say(
-                Notice("waiting", f"waiting for {found.kind.ref(found.name)} in {request.namespace}")
-            )
+            text = f"waiting for {found.kind.ref(found.name)} in {request.namespace}"
+            self._outbox.say(Notice("waiting", text))
         return found
 
     def _without_contact(self, ending: Ending) -> Ending:
@@ -121,11 +115,8 @@ class Wait:
         if not self._checkpoint.verdict:
             return ending
         for pod in self._checkpoint.pods.values():
-            for run in pod.runs:
-                if not run.read:
-                    self._outbox.admit(
-                        Gap(pod.name, run.container, "the cluster cannot be reached"), self._options
-                    )
+            for container in (run.container for run in pod.runs if not run.read):
+                self._outbox.admit(Gap(pod.name, container, "the cluster cannot be reached"), self._options)
         return self._checkpoint.verdict
 
     def _pin(self, workload: Workload) -> None:
