@@ -158,3 +158,9 @@ def test_the_command_names_the_flag_and_exits_2():
 def test_importing_the_package_loads_no_client():
     code = "import sys, jobtrail; print({'aiohttp', 'kubernetes', 'yaml'} & set(sys.modules))"
     assert subprocess.check_output([sys.executable, "-c", code], text=True) == "set()\n"
+
+
+def test_a_fault_of_our_own_does_not_pass_for_a_failed_job():
+    code = "import sys; from jobtrail.cli.process import run_main; sys.exit(run_main(lambda: 1 / 0))"
+    done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
+    assert (done.returncode, "ZeroDivisionError" in done.stderr) == (70, True)

@@ -5,9 +5,11 @@ import os
 import select
 import signal
 import threading
+import traceback
 from collections.abc import Callable
 
 _STALLED = 0.3  # seconds that a full pipe may hold up a process that has been told to end
+_OWN_FAULT = 70  # EX_SOFTWARE
 _interrupted = threading.Event()
 
 
@@ -55,6 +57,9 @@ def run_main(main: Callable[[], int]) -> int:
         return main()
     except KeyboardInterrupt:
         return 128 + (received[0] if received else signal.SIGINT)
+    except Exception:  # Python would exit with 1, which says that the Job failed
+        traceback.print_exc()
+        return _OWN_FAULT
     finally:
         gc.freeze()  # collecting what the exit frees anyway would take longer than hearing the verdict did
 
