@@ -5,6 +5,7 @@ import pytest
 from jobtrail.decisions.diagnosis import Diagnoser
 from jobtrail.decisions.rules import built_in
 from jobtrail.model.checkpoint import PodRecord, RunRecord
+from jobtrail.model.kinds import POD
 from jobtrail.model.snapshot import Admission, Condition, Container, Exit
 from tests.unit.builders import event, exited, job, pod, rules_found, running, unschedulable, waiting
 
@@ -374,6 +375,15 @@ def test_a_queue_falls_under_its_rule(rule, reason, message):
 @pytest.mark.parametrize(("rule", "things"), STATES)
 def test_a_state_falls_under_its_rule(rule, things):
     assert rules_found(*things) == [rule]
+
+
+def test_a_warning_about_a_job_that_lacks_nothing_is_shown_and_is_no_refusal():
+    audit = event("PolicyViolation", 'Pod "p" is invalid: in our opinion', about="job")
+    assert rules_found(pod(), audit) == ["unknown-warning"]
+
+
+def test_a_bare_pods_warning_counts_once():
+    assert rules_found(job(uid="p", kind=POD), pod(), event("FailedMount")) == ["volume-unavailable"]
 
 
 def test_a_running_init_container_is_progress():

@@ -2,11 +2,12 @@
 
 import pytest
 
-from jobtrail import Checkpoint
+from jobtrail import Checkpoint, Options
+from jobtrail.decisions.attempts import result
 from jobtrail.decisions.ledger import Ledger
 from jobtrail.decisions.parsing import parse
 from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, PODS
-from jobtrail.model.snapshot import Condition
+from jobtrail.model.snapshot import Condition, Exit
 from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot
 
 
@@ -128,3 +129,11 @@ def test_a_main_containers_success_stands_when_its_sidecar_fails_the_job():
 def test_a_pod_that_may_have_run_unseen_is_a_gap(states, gaps):
     ledger = Ledger(Checkpoint(), None)
     assert sum(len(ledger.enter(snapshot(state)).gaps) for state in states) == gaps
+
+
+@pytest.mark.parametrize(
+    ("message", "value"),
+    [('{"a": 1}\n', {"a": 1}), ("done\n", "done"), ("", None), ("NaN", "NaN"), ("[1e999]", "[1e999]")],
+)
+def test_a_result_is_parsed_only_where_it_is_json(message, value):
+    assert result(Exit(0, message=message), [], Options()) == value

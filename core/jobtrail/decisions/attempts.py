@@ -1,11 +1,13 @@
 """Reads the attempts, the failure that mattered, and the result out of the checkpoint."""
 
 import json
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
 from jobtrail.model.checkpoint import Checkpoint, PodRecord, RunRecord
+from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Ending, moment
+from jobtrail.model.snapshot import Exit
 
 
 class Decisive(NamedTuple):
@@ -18,43 +20,35 @@ class Decisive(NamedTuple):
 
 def attempts(checkpoint: Checkpoint) -> Iterator[Attempt]:
     for pod in checkpoint.pods.values():
-        last = _last_word(pod)
-        retried = [run for run in pod.runs if _failed(run) and run is not last and _restarted(run, pod)]
-        yield from (_attempt(pod, run, "", "") for run in retried)
-        yield _attempt(pod, last, pod.fate, pod.fate_message)
+        yield from (_attempt(pod, run, "", "") for run in _retried(pod))
+        yield _attempt(pod, _last_word(pod), pod.fate, pod.fate_message)
 
 
 def decisive(checkpoint: Checkpoint, ending: Ending) -> Decisive | None:
     """For a success, the last pod to do its work. For a failure, the last to fail by its own fault."""
     pods = [Decisive(uid, pod, _last_word(pod)) for uid, pod in checkpoint.pods.items()]
+    ended = [(each, each.run) for each in pods if each.run and each.run.exit]
     if ending.status == "succeeded":
-        return max(
-            (each for each in pods if each.run and each.run.exit and not _failed(each.run)),
-            key=_end,
-            default=None,
-        )
-    # A Job that fails deletes its other pods, and one that restarts in place may be stopped mid-run.
-    own_fault = [each for each in pods if each.run and _failed(each.run) and not each.pod.fate]
-    earlier = [
-        Decisive(each.uid, each.pod, run)
-        for each in pods
-        for run in each.pod.runs
-        if _failed(run) and _restarted(run, each.pod)
-    ]
-    struck = [each for each in pods if each.pod.fate]
+        return max((each for each, run in ended if not _failed(run)), key=_end, default=None)
     if ending.reason == "DeadlineExceeded":
         return None
+    # A Job that fails deletes its other pods, and one that restarts in place may be stopped mid-run.
+    own_fault = [each for each, run in ended if _failed(run) and not each.pod.fate]
+    earlier = [each._replace(run=run) for each in pods for run in _retried(each.pod)]
+    struck = [each for each in pods if each.pod.fate]
     return max(own_fault or earlier or struck, key=_end, default=None)
 
 
-def parse_result(text: str) -> Any:
-    def not_json(constant: str) -> None:
-        raise ValueError(constant)  # NaN and Infinity, which nothing downstream could store
-
+def result(exit_: Exit | None, last_lines: Sequence[str], options: Options) -> Any:
+    text = exit_.message if exit_ else ""
+    if options.result == "last-line":
+        text = next((line for line in reversed(last_lines) if line.strip()), "")
     try:
-        return json.loads(text, parse_constant=not_json)
+        value = json.loads(text)
+        json.dumps(value, allow_nan=False)  # Python reads NaN, which nothing downstream could store
     except (ValueError, RecursionError):
         return text.strip() or None
+    return value
 
 
 def _last_word(pod: PodRecord) -> RunRecord | None:
@@ -70,8 +64,10 @@ def _failed(run: RunRecord) -> bool:
     return run.role != "sidecar" and bool(run.exit and run.exit.code)
 
 
-def _restarted(run: RunRecord, pod: PodRecord) -> bool:
-    return any(other.container == run.container and other.number > run.number for other in pod.runs)
+def _retried(pod: PodRecord) -> list[RunRecord]:
+    """The failed runs that a restart in place has followed."""
+    latest = {run.container: run for run in pod.runs}
+    return [run for run in pod.runs if _failed(run) and run is not latest[run.container]]
 
 
 def _end(each: Decisive) -> tuple[float, float, int]:

@@ -44,10 +44,8 @@ class Diagnoser:
         """What ended a container run, or without one, what was done to the pod."""
         if run and run.exit:
             reason, message = run.exit.reason, run.exit.message
-            return self._classify(
-                (Signal(source="exit", reason=reason, message=message, container=run.container),)
-            )
-        return self._classify((Signal(source="exit", reason=pod.fate, message=pod.fate_message),))
+            return self._classify((Signal("exit", reason, message, container=run.container),))
+        return self._classify((Signal("exit", pod.fate, pod.fate_message),))
 
     def _classify(self, group: Group) -> Finding | None:
         return classify(group, built_in() if self._rules is None else self._rules)
@@ -63,15 +61,13 @@ class Diagnoser:
 
 def _exits(pod: Pod) -> list[Signal]:
     found = [
-        Signal(
-            source="exit", reason=run.exit.reason, message=run.exit.message, subject=pod, container=each.name
-        )
+        Signal("exit", run.exit.reason, run.exit.message, subject=pod, container=each.name)
         for each in pod.containers
         for run in each.runs
         if run.exit and run.exit.code
     ]
     if done_to_it := pod.condition("DisruptionTarget") or (pod if pod.reason else None):
-        found.append(Signal(source="exit", reason=done_to_it.reason, message=done_to_it.message, subject=pod))
+        found.append(Signal("exit", done_to_it.reason, done_to_it.message, subject=pod))
     return found
 
 

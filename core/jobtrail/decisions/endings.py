@@ -1,15 +1,32 @@
-"""Endings that do not come from the workload: it cannot be found, or the cluster cannot."""
+"""The endings that are not a verdict."""
 
 from collections.abc import Sequence
 
+from jobtrail.decisions import narration
+from jobtrail.model.diagnosis import Finding
 from jobtrail.model.durations import format_duration
 from jobtrail.model.kinds import Kind
 from jobtrail.model.outcome import Ending
-from jobtrail.model.snapshot import Event
+from jobtrail.model.snapshot import Event, Pod
 
 INTERRUPTED = Ending(
     status="interrupted", reason="Interrupted", summary="is no longer followed: the wait was cancelled"
 )
+NO_ANSWER = Ending(status="timed-out", reason="Timeout", summary="timed out while the cluster was failing")
+
+
+def stuck(finding: Finding, seen_for: float) -> Ending:
+    where = f" ({narration.subject_of(finding)})" if isinstance(finding.signal.subject, Pod) else ""
+    return Ending(
+        status="stuck",
+        reason=finding.signal.reason,
+        summary=f"is stuck: {finding.summary}{where}",
+        message=finding.quote,
+        fix=finding.fix,
+        rule=finding.rule.id,
+        seen_for=seen_for,
+        permanent=not finding.rule.grace,
+    )
 
 
 def not_found(

@@ -8,7 +8,7 @@ from jobtrail.model.outcome import Gap
 from jobtrail.model.snapshot import Container, Pod, Snapshot, Workload
 
 DELETED, SUSPENDED, NODE_LOST = "Deleted", "Suspended", "NodeLost"
-_KILLED = (137, 143)
+KILLED = (137, 143)  # exit codes
 
 
 @dataclass(slots=True)
@@ -100,7 +100,7 @@ def _fate(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, str]:
         return NODE_LOST, ""
     if not (pod.deleting or pod.gone):
         return "", ""
-    if record.fate or (exit_ and (exit_.code not in _KILLED or exit_.reason == "OOMKilled")):
+    if record.fate or (exit_ and (exit_.code not in KILLED or exit_.reason == "OOMKilled")):
         return record.fate, record.fate_message
     return SUSPENDED if workload.suspended else DELETED, ""
 

@@ -1,12 +1,13 @@
 """Puts the outcome together."""
 
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 from jobtrail.decisions import narration
-from jobtrail.decisions.attempts import Decisive, attempts, decisive, parse_result
+from jobtrail.decisions.attempts import Decisive, attempts, decisive, result
 from jobtrail.decisions.diagnosis import Diagnoser
-from jobtrail.decisions.ledger import DELETED
+from jobtrail.decisions.ledger import DELETED, KILLED
 from jobtrail.model.checkpoint import Checkpoint
 from jobtrail.model.durations import format_duration
 from jobtrail.model.kinds import find_kind
@@ -31,34 +32,24 @@ class Aftermath:
     interleaved: bool = False  # the failed container's lines are hard to find in what was shown
 
 
+class _Cause(NamedTuple):
+    text: str = ""
+    quote: str = ""
+    fix: str = ""
+
+
 def report(
     ending: Ending, checkpoint: Checkpoint, options: Options, diagnoser: Diagnoser, after: Aftermath
 ) -> Outcome:
-    tries = (
-        *(Attempt(pod=name, reason=DELETED) for name in after.unseen_pods if name),
-        *attempts(checkpoint),
-    )
+    unseen = [Attempt(pod=name, reason=DELETED) for name in after.unseen_pods if name]
     about = decisive(checkpoint, ending) if ending.is_verdict else None
     exit_ = about.run.exit if about and about.run else None
     failed = about if ending.status == "failed" else None
-    cause, cause_quote, cause_fix = _cause(failed, diagnoser) if failed else ("", "", "")
+    cause = _cause(failed, diagnoser) if failed else _Cause()
     lines = [line.decode(errors="replace") for line in after.last_lines]
-    last_lines = tuple(line[:_LONGEST_LAST_LINE] for line in lines) if failed else ()
-    last_printed = next((line for line in reversed(lines) if line.strip()), "")
-    ended_at = (ending.at or (exit_ and exit_.at)) if ending.is_verdict else None
-    ended_at = ended_at or after.cluster_time
+    ended_at = ending.at or (exit_ and exit_.at) or after.cluster_time
     summary = ending.summary or _verdict_summary(ending, checkpoint, ended_at, after)
-    seen = f", seen for {format_duration(ending.seen_for)}" if ending.seen_for >= 1 else ""
-    gaps = len(checkpoint.gaps)
-    details = labelled(
-        cause=[cause],
-        cluster=[cause_quote, "" if ending.status == "succeeded" else ending.message],
-        fix=[ending.fix or cause_fix],
-        rule=[ending.rule and ending.rule + seen],
-        log=last_lines[-_REPEATED_LINES:] if after.interleaved else (),
-        missing=[f"lines may be missing in {counted(gaps, 'place')}, as said above" if gaps else ""],
-    )
-    return Outcome(
+    outcome = Outcome(
         status=ending.status,
         kind=checkpoint.kind,
         name=checkpoint.name,
@@ -67,21 +58,33 @@ def report(
         summary=f"{find_kind(checkpoint.kind).ref(checkpoint.name)} {summary}",
         reason=ending.reason,
         message=ending.message,
-        cause=cause,
-        fix=ending.fix or cause_fix,
+        cause=cause.text,
+        fix=ending.fix or cause.fix,
         rule=ending.rule,
         permanent=ending.permanent,
         container_exit_code=exit_.code if exit_ else None,
         started_at=moment(checkpoint.started_at),
         ended_at=moment(ended_at),
-        attempts=tries,
+        attempts=(*unseen, *attempts(checkpoint)),
         gaps=tuple(checkpoint.gaps),
-        last_lines=last_lines,
-        result=parse_result(
-            last_printed if options.result == "last-line" else exit_.message if exit_ else ""
-        ),
+        last_lines=tuple(line[:_LONGEST_LAST_LINE] for line in lines if failed),
+        result=result(exit_, lines, options),
         fate=after.fate,
-        details=(*details, *after.remarks, *_whereabouts(ending, checkpoint, after.fate)),
+    )
+    details = _details(outcome, ending, cause, after)
+    return replace(outcome, details=(*details, *after.remarks, *_whereabouts(ending, checkpoint, after.fate)))
+
+
+def _details(outcome: Outcome, ending: Ending, cause: _Cause, after: Aftermath) -> list[str]:
+    seen = f", seen for {format_duration(ending.seen_for)}" if ending.seen_for >= 1 else ""
+    gaps = counted(len(outcome.gaps), "place")
+    return labelled(
+        cause=[cause.text],
+        cluster=[cause.quote, "" if outcome.succeeded else outcome.message],
+        fix=[outcome.fix],
+        rule=[outcome.rule and outcome.rule + seen],
+        log=outcome.last_lines[-_REPEATED_LINES:] if after.interleaved else (),
+        missing=[f"lines may be missing in {gaps}, as said above" if outcome.gaps else ""],
     )
 
 
@@ -89,15 +92,14 @@ def labelled(**texts_by_label: Sequence[str]) -> list[str]:
     return [f"{label + ':':<10}{text}" for label, texts in texts_by_label.items() for text in texts if text]
 
 
-def _cause(failed: Decisive, diagnoser: Diagnoser) -> tuple[str, str, str]:
-    """What went wrong, the cluster's words for it, and the fix."""
+def _cause(failed: Decisive, diagnoser: Diagnoser) -> _Cause:
     _, pod, run = failed
-    struck = pod.fate and (run is None or not run.exit or run.exit.code in (0, 137, 143))
-    if struck or run is None:
+    if run is None or (pod.fate and (not run.exit or run.exit.code in (0, *KILLED))):
         why = diagnoser.explain(pod)
-        return narration.misfortune(pod, why), pod.fate_message, why.fix if why else ""
+        return _Cause(narration.misfortune(pod, why), pod.fate_message, why.fix if why else "")
     why = diagnoser.explain(pod, run)
-    return narration.failure(pod, run, why), why.quote if why else "", why.fix if why else ""
+    text = narration.failure(pod, run, why)
+    return _Cause(text, why.quote, why.fix) if why else _Cause(text)
 
 
 def _verdict_summary(ending: Ending, checkpoint: Checkpoint, ended_at: float, after: Aftermath) -> str:

@@ -546,5 +546,5 @@ rules:
   # Whatever is left is shown, and never ends a wait.
 
   - id: unknown-warning
-    match: [{source: container}, {source: pod-event}, {source: job-event}]
+    match: [{source: container}, {source: pod-event}, {source: job-event}, {source: job}]
     summary: the cluster reports {reason}

@@ -2,7 +2,6 @@
 
 from jobtrail.decisions.ledger import DELETED
 from jobtrail.model.checkpoint import Checkpoint
-from jobtrail.model.kinds import COMPLETION_INDEX
 from jobtrail.model.outcome import Ended, Ending
 from jobtrail.model.snapshot import Condition, Pod, Snapshot, Workload
 
@@ -93,10 +92,8 @@ def _by_container(snapshot: Snapshot, checkpoint: Checkpoint, name: str) -> Endi
     done = {_share_of_work(pod, workload): exit_.at for pod, exit_ in exits if exit_.code == 0}
     needed = workload.completions
     if workload.kind.has_roles or (workload.parallel and needed == 1):  # no fixed count: all must finish
-        needed = len(
-            {_share_of_work(pod, workload) for pod in snapshot.pods if pod.container(name) and pod.live}
-            | set(done)
-        )
+        at_work = {_share_of_work(pod, workload) for pod in snapshot.pods if pod.live and pod.container(name)}
+        needed = len(at_work | set(done))
     if done and len(done) >= needed:
         at = max(filter(None, done.values()), default=None)
         return Ending(status="succeeded", reason=_MAIN_SUCCEEDED, at=at, job_finished=finished)
@@ -110,8 +107,6 @@ def _by_container(snapshot: Snapshot, checkpoint: Checkpoint, name: str) -> Endi
 
 def _share_of_work(pod: Pod, workload: Workload) -> tuple[str | None, ...]:
     """Equal for a pod and its replacement, where they are known to do the same part."""
-    kind = workload.kind
-    place = tuple(
-        pod.labels.get(label or "") for label in (kind.role_label, *kind.index_labels, COMPLETION_INDEX)
-    )
+    labels = (workload.kind.role_label or "", *workload.kind.index_labels)
+    place = tuple(map(pod.labels.get, labels))
     return place if any(place) else (pod.uid,)

@@ -8,8 +8,8 @@ from jobtrail.decisions import adoption
 from jobtrail.decisions.attempts import decisive
 from jobtrail.decisions.diagnosis import Diagnoser
 from jobtrail.decisions.disposal import disposal
-from jobtrail.decisions.endings import INTERRUPTED
-from jobtrail.decisions.judge import Judge, timed_out
+from jobtrail.decisions.endings import INTERRUPTED, NO_ANSWER
+from jobtrail.decisions.judge import Judge
 from jobtrail.decisions.ledger import unseen_pods
 from jobtrail.decisions.report import Aftermath, report
 from jobtrail.decisions.verdict import by_conditions
@@ -92,7 +92,7 @@ class Wait:
         except NoContact as failure:
             return failure.ending
         except TimeoutError:
-            return timed_out("Timeout", "timed out while the cluster was failing to answer")
+            return NO_ANSWER
 
     async def _locate(self) -> Workload | Ending:
         request, approach = self._request, Approach(self._api, self._request, self._outbox)

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from dataclasses import dataclass
+from dataclasses import KW_ONLY, dataclass
 from typing import Literal
 
 from jobtrail.model.snapshot import Event, Pod, Workload
@@ -12,11 +12,12 @@ Source = Literal["container", "exit", "pod", "pod-event", "job", "job-event", "q
 Fact = Literal["no-node-could-fit", "exceeds-whole-quota"]
 
 
-@dataclass(frozen=True, slots=True, kw_only=True)
+@dataclass(frozen=True, slots=True)
 class Signal:
     source: Source
     reason: str
     message: str = ""
+    _: KW_ONLY
     reporter: str = ""
     facts: tuple[Fact, ...] = ()  # what takes more than a pattern to see
     subject: Pod | Workload | None = None
