@@ -151,7 +151,7 @@ def test_an_eviction_is_explained_and_left_to_the_job(cluster, ns, jobtrail):
     eviction = {"apiVersion": "policy/v1", "kind": "Eviction", "metadata": {"name": first}}
     cluster.request("POST", f"/api/v1/namespaces/{ns.name}/pods/{first}/eviction", eviction)
     advance(ns, ns.running_pod(other_than=first), 1)
-    assert f"pod {first}: it was evicted" in wait.exits(0).stderr
+    assert f"pod {first} was evicted" in wait.exits(0).stderr
 
 
 def test_a_preemption_is_explained(cluster, ns, node, jobtrail):
@@ -163,13 +163,13 @@ def test_a_preemption_is_explained(cluster, ns, node, jobtrail):
     wait = jobtrail("wait", "work").shows("here")
     cluster.create({"kind": "PriorityClass", "metadata": {"name": ns.name}, "value": 10})
     ns.job("true", name="urgent", container=whole_node, pod=node.pod_spec | {"priorityClassName": ns.name})
-    assert "it was preempted" in wait.exits(1).stderr.partition("cause:")[2]
+    assert "was preempted" in wait.exits(1).stderr.partition("cause:")[2]
 
 
 def test_a_crash_loop_is_explained_and_left_to_the_job(ns, jobtrail):
     wait = jobtrail("wait", "work").shows("to appear")
     ns.job("echo crash; sleep 1; exit 3", pod={"restartPolicy": "OnFailure"}, spec={"backoffLimit": 2})
-    assert wait.exits(1).stderr.count("it keeps failing") == 1
+    assert wait.exits(1).stderr.count("keeps failing") == 1
     assert "exited with code 3" in wait.stderr.partition("cause:")[2]
 
 

@@ -110,7 +110,7 @@ def test_a_job_may_be_suspended_and_resumed_midway(ns, jobtrail):
     first = name_of(ns.running_pod())
     wait = jobtrail("wait", "work").shows(f"from {first}")
     ns.patch("Job", "work", {"spec": {"suspend": True}})
-    wait.shows("it is suspended")
+    wait.shows("job/work is suspended")
     until(lambda: not ns.pods())
     ns.patch("Job", "work", {"spec": {"suspend": False}})
     second = ns.running_pod(other_than=first)

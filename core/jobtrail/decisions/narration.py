@@ -23,6 +23,10 @@ def subject_of(finding: Finding) -> str:
     return subject.kind.ref(subject.name) if subject else ""
 
 
+def _about(subject: str, summary: str) -> str:
+    return f"{subject} {summary[3:]}" if summary.startswith("it ") else f"{subject}: {summary}"
+
+
 def trouble(finding: Finding) -> Notice:
     rule = finding.rule
     if finding.shielded:
@@ -31,7 +35,7 @@ def trouble(finding: Finding) -> Notice:
         outlook = f"; giving up if that lasts {format_duration(rule.grace)}" if rule.grace else ""
     else:
         outlook = f". Fix: {finding.fix}" if finding.fix and not rule.queued else ""
-    text = f"{subject_of(finding)}: {finding.summary}{outlook}"
+    text = _about(subject_of(finding), finding.summary) + outlook
     return Notice(rule.id, text, "info" if rule.queued else "warning", finding.quote)
 
 
@@ -111,7 +115,8 @@ def run_failed(pod: PodRecord, run: RunRecord, why: Finding | None) -> Notice:
 
 def misfortune(pod: PodRecord, why: Finding | None) -> str:
     plainly = {DELETED: "it was deleted", SUSPENDED: "it was stopped, as the Job is suspended"}
-    return f"pod {pod.name}: {why.summary if why else plainly.get(pod.fate, f'it was stopped ({pod.fate})')}"
+    summary = why.summary if why else plainly.get(pod.fate, f"it was stopped ({pod.fate})")
+    return _about(f"pod {pod.name}", summary)
 
 
 def pod_struck(pod: PodRecord, why: Finding | None) -> Notice:
