@@ -1,7 +1,7 @@
 # Every target does its own set-up, in ./.venv.
 PYTHON ?= python3
 # End-to-end tests mostly wait for the cluster, so they take more workers than there are cores.
-WORKERS ?= 6
+WORKERS ?= 8
 BIN := .venv/bin
 READY := .venv/.ready
 

@@ -1,4 +1,4 @@
-"""Running coroutines against each other, and against a signal."""
+"""Running coroutines against the ways in which Airflow stops them."""
 
 import asyncio
 import contextvars
@@ -7,19 +7,9 @@ from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import Any, TypeVar
 
+from jobtrail.kube.tasks import first
+
 T = TypeVar("T")
-
-
-async def first(*rivals: Awaitable[T]) -> T:
-    """The result of whichever ends first. The others are cancelled, and have ended too."""
-    tasks = [asyncio.ensure_future(rival) for rival in rivals]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.wait(tasks)
-    return next(task for task in tasks if task in done).result()
 
 
 async def despite_cancellation(work: Awaitable[None], timeout: float) -> None:

@@ -7,9 +7,9 @@ from contextlib import aclosing
 from typing import Literal
 
 from jobtrail import Notice, Outcome, Update
+from jobtrail.kube.tasks import first
 from jobtrail_airflow.handover import Progress
 from jobtrail_airflow.pace import shared_pace
-from jobtrail_airflow.racing import first
 from jobtrail_airflow.tasklog import Entry, TaskLog, entries
 
 Reason = Literal["ended", "flood", "no-access"]
