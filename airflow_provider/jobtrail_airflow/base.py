@@ -93,6 +93,7 @@ class FollowingOperator(BaseOperator):
             if not progress.exact:
                 shift.log.show(REPEATS)
             shift.log.write_all(progress.unshown)
+            shift.last_words = progress.last_words
             return self._finish(context, shift)
 
     def on_kill(self) -> None:
@@ -176,12 +177,12 @@ class FollowingOperator(BaseOperator):
 
     def _conclude(self, context: Context, shift: Shift, outcome: Outcome) -> Any:
         shift.log.show(outcome)
-        context["ti"].xcom_push(key="outcome", value=_for_xcom(outcome))
+        context["ti"].xcom_push(key="outcome", value=secrets_masker().redact(_storable(outcome.to_dict())))
         code, skips = outcome.container_exit_code, self.skip_on_exit_code
         if code is not None and code in ([skips] if isinstance(skips, int) else skips or ()):
             raise exceptions.AirflowSkipException(f"exit code {code} is in skip_on_exit_code")
         if outcome.succeeded:
-            return outcome.result
+            return _storable(outcome.result)
         error = exceptions.AirflowFailException if outcome.permanent else exceptions.AirflowException
         fix = outcome.fix and f"fix: {outcome.fix}"
         raise error(inert("; ".join(filter(None, (outcome.summary, outcome.cause, fix)))))
@@ -229,7 +230,10 @@ def _text(value: object) -> str:
     return ",".join(value) if isinstance(value, list | tuple | set) else str(value)
 
 
-def _for_xcom(outcome: Outcome) -> Any:
-    record = outcome.to_dict()
-    record["last_lines"] = [line.replace("\0", "") for line in outcome.last_lines]  # Postgres refuses NUL
-    return secrets_masker().redact(record)
+def _storable(value: Any) -> Any:
+    """PostgreSQL refuses a NUL anywhere in an XCom."""
+    if isinstance(value, dict):
+        return {_storable(key): _storable(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return [_storable(item) for item in value]
+    return value.replace("\0", "") if isinstance(value, str) else value

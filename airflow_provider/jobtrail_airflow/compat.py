@@ -81,7 +81,7 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
         # Read first: tidying restores a short TTL, and the Job may be gone at once.
         untidied = shift.finish(tidy=False)
         results = self._collect(context, untidied)
-        outcome = shift.finish()
+        outcome = untidied if untidied.status in ("unreachable", "denied") else shift.finish()
         if outcome.status != untidied.status:  # it healed in between
             results = self._collect(context, outcome)
         if outcome.status in ("succeeded", "failed"):
@@ -98,11 +98,12 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
         try:
             self.job = self.hook.get_job(job_name=outcome.name, namespace=outcome.namespace)
             context["ti"].xcom_push(key="job", value=self.job.to_dict())
-        except ApiException as error:
-            self.log.warning("Could not read the Job for the `job` XCom: %s", error.reason)
+        except Exception as error:  # the verdict is known, and stands
+            self.log.warning("Could not read the Job for the `job` XCom: %s", getattr(error, "reason", error))
         if not (self.do_xcom_push and outcome.succeeded):
             return []
-        pods = dict.fromkeys(attempt.pod for attempt in outcome.attempts if attempt.exit_code == 0)
+        # Not by exit code: a pod that is evicted may well exit 0.
+        pods = dict.fromkeys(attempt.pod for attempt in outcome.attempts if attempt.reason == "Completed")
         return [self._sidecar_result(pod, outcome.namespace) for pod in pods]
 
     def _sidecar_result(self, pod: str, namespace: str) -> Any:

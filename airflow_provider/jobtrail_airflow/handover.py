@@ -21,16 +21,22 @@ class Progress:
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
     unshown: deque[Entry] = field(default_factory=deque)
     exact: bool = True  # false if its writer may have gone on showing lines
+    last_words: dict[str, Any] = field(default_factory=dict)  # of the outcome; the pod may not outlast it
 
     def dumps(self) -> str:
-        return _dumps(checkpoint=self.checkpoint.dumps(), unshown=list(self.unshown), exact=self.exact)
+        return _dumps(
+            checkpoint=self.checkpoint.dumps(),
+            unshown=list(self.unshown),
+            exact=self.exact,
+            last_words=self.last_words,
+        )
 
     @classmethod
     def read(cls, task: Task) -> Progress | None:
         if (data := _read(task, "progress")) is None:
             return None
         unshown = deque(Entry(*entry) for entry in data["unshown"])
-        return cls(Checkpoint.loads(data["checkpoint"]), unshown, data["exact"])
+        return cls(Checkpoint.loads(data["checkpoint"]), unshown, data["exact"], data.get("last_words", {}))
 
     def write(self, task: Task) -> None:
         write_progress(task, self.dumps())

@@ -26,7 +26,8 @@ def seal(known_there: Iterable[str]) -> str:
 def masker(sealed: str) -> Callable[[str], str]:
     """For a triggerer, whose own masker would keep every task's secrets for ever."""
     secrets = sorted(_unseal(sealed), key=len, reverse=True)
-    return partial(re.compile("|".join(map(re.escape, secrets))).sub, "***") if secrets else str
+    mask = partial(re.compile("|".join(map(re.escape, secrets))).sub, "***") if secrets else str
+    return lambda text: str(secrets_masker().redact(mask(text)))  # with those that were not sealed
 
 
 def restore(sealed: str) -> None:

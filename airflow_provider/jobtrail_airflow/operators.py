@@ -2,7 +2,7 @@
 
 from collections.abc import Container, Mapping, Sequence
 from datetime import timedelta
-from os import PathLike
+from os import PathLike, fspath
 from pathlib import Path
 from typing import Any, ClassVar, Literal
 
@@ -79,6 +79,7 @@ class _JobOperator(FollowingOperator):
         `template_ext` would do the same to `config_file`, and show the kubeconfig in the UI.
         """
         value = getattr(self, field)
+        value = fspath(value) if isinstance(value, PathLike) else value
         if not isinstance(value, str) or "\n" in value or not value.endswith(_DOCUMENT_SUFFIXES):
             return value
         jinja = self.get_template_env()

@@ -1,6 +1,7 @@
 """Carrying a wait's updates into the task log from a triggerer, at a pace that it can bear."""
 
 import asyncio
+import json
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
@@ -56,6 +57,7 @@ class Relay:
         async with aclosing(updates):
             async for update in updates:
                 if isinstance(update, Outcome):  # the worker reports it, once it has dealt with the Job
+                    self._keep_last_words(update)
                     return "no-access" if update.status in ("denied", "unreachable") else "ended"
                 unshown.extend(Entry(level, self._mask(text)) for level, text in entries(update))
                 if sum(len(entry.text) + 16 for entry in unshown) > _MOST_CHARACTERS_BEHIND:
@@ -64,6 +66,12 @@ class Relay:
                 self._moved.set()
                 await asyncio.sleep(0)
         return "ended"
+
+    def _keep_last_words(self, outcome: Outcome) -> None:
+        self._progress.last_words = {
+            "result": self._mask(json.dumps(outcome.result, ensure_ascii=False)),
+            "last_lines": [self._mask(line) for line in outcome.last_lines],
+        }
 
     async def _write(self) -> Reason:
         unshown, pace = self._progress.unshown, shared_pace()

@@ -1,8 +1,9 @@
 """A worker's part of a wait: all of it, or the stretches before and after the deferral."""
 
 import asyncio
-from contextlib import aclosing
-from dataclasses import dataclass, field
+import json
+from contextlib import aclosing, suppress
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 import jobtrail
@@ -19,6 +20,7 @@ class Shift:
     options: dict[str, Any]
     log: TaskLog
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
+    last_words: dict[str, Any] = field(default_factory=dict)  # what the triggerer saw of the ending
 
     def begin(self, target: str | Submission, namespace: str | None) -> Outcome | Status:
         """Submit or find the Job, and stop as soon as it is pinned. An outcome means that it never was."""
@@ -27,7 +29,10 @@ class Shift:
     def finish(self, *, tidy: bool = True) -> Outcome:
         outcome = run_aside(self._follow(self.checkpoint.name, Outcome, tidy=tidy))
         assert isinstance(outcome, Outcome)
-        return outcome
+        if outcome.result is None and "result" in self.last_words:
+            with suppress(ValueError):  # masking a secret that is a number leaves no JSON
+                outcome = replace(outcome, result=json.loads(self.last_words["result"]))
+        return replace(outcome, last_lines=outcome.last_lines or tuple(self.last_words.get("last_lines", ())))
 
     def give_up(self) -> None:
         if self.checkpoint.uid:

@@ -92,6 +92,26 @@ def test_pods_that_cannot_be_listed_cost_the_log_but_not_the_verdict(ns, proxy, 
     assert "lines of its pods may be missing" in jobtrail("wait", "work", via=proxy).exits(0).stderr
 
 
+def test_where_no_watch_gets_through_lists_do(ns, proxy, jobtrail):
+    proxy.reply("watch=true", 502, "Bad Gateway", times=None)
+    ns.job(**stepped(TWO_HALVES))
+    wait = jobtrail("wait", "work", via=proxy).shows("100\n")
+    advance(ns, ns.running_pod(), 1)
+    whole_and_silent(wait)
+
+
+def test_losing_the_right_to_read_the_job_is_exit_6(ns, proxy, jobtrail):
+    ns.job("sleep 600")
+    denial = {"message": 'cannot list resource "jobs"'}
+    proxy.reply("/jobs?", 403, denial, times=None)
+    proxy.reply("/jobs/work", 200, ns.get("Job", "work"))
+    proxy.reply("/jobs/work", 403, denial, times=None)
+    assert (
+        "cannot list"
+        in jobtrail("wait", "work", "--reconnect-timeout", "4", via=proxy).exits(6, timeout=30).stderr
+    )
+
+
 def test_failing_events_do_not_hold_up_an_ending(ns, proxy, jobtrail):
     ns.job("true", container={"image": "No Good"})
     proxy.reply("/events", 500, {"message": "their etcd is away"}, times=None)

@@ -170,6 +170,13 @@ async def test_a_stored_verdict_stands_in_an_outage_and_the_unread_log_is_kept(n
     assert (outcome.status, len(outcome.gaps), bool(ns.get("Job", "work"))) == ("succeeded", 1, True)
 
 
+async def test_a_silence_is_not_counted_twice_across_a_checkpoint(ns):
+    ns.job("echo once; sleep 600")
+    settings = {"kubeconfig": ns.kubeconfig, "checkpoint": Checkpoint(), "silence_timeout": 20}
+    assert (await outcome_of("work", **settings)).reason == "SilenceTimeout"
+    assert (await asyncio.wait_for(outcome_of("work", **settings), 15)).reason == "SilenceTimeout"
+
+
 async def test_waits_share_watches_only_with_the_same_credentials(ns, proxy):
     for number in range(12):
         ns.job(f"echo {number}; sleep 1", name=f"work-{number}", spec={"suspend": True})

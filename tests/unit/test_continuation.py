@@ -175,6 +175,13 @@ def test_a_jump_in_the_stamps_is_suspect_only_in_a_stream_that_lags(delay, lines
     assert (reader.stop, after) == (stop, [] if stop else [b"after"])
 
 
+def test_a_slow_read_still_gives_the_last_line_that_has_no_newline():
+    records, log = [*[Record(EPOCH, b"line\n")] * 1000, Record(EPOCH, b"last")], Continuation(Cursor())
+    log.open(EPOCH / SECOND).feed(serve(records), EPOCH / SECOND + 60)
+    log.close()
+    assert (log.confirm(serve(records[-1:])), log.last_words()) == (True, [b"last"])
+
+
 def test_reading_the_same_bytes_again_is_not_movement():
     log, body, moves = Continuation(Cursor()), serve([Record(EPOCH, b"line\n"), Record(EPOCH, b"50%")]), []
     for chunk in (body, body, body + b" 60%", b"unable to retrieve container logs"):

@@ -6,7 +6,7 @@ from jobtrail import Checkpoint, Options
 from jobtrail.decisions.attempts import result
 from jobtrail.decisions.ledger import Ledger
 from jobtrail.decisions.parsing import parse
-from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, PODS
+from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, POD, PODS
 from jobtrail.model.snapshot import Condition, Exit
 from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot
 
@@ -137,3 +137,22 @@ def test_a_pod_that_may_have_run_unseen_is_a_gap(states, gaps):
 )
 def test_a_result_is_parsed_only_where_it_is_json(message, value):
     assert result(Exit(0, message=message), [], Options()) == value
+
+
+def test_a_main_container_must_succeed_in_every_role():
+    def worker(index, code):
+        labels = {MPIJOB.role_label: "worker", MPIJOB.index_labels[0]: str(index)}
+        return pod(exited(code), name=f"w{index}", labels=labels, phase="Failed" if code else "Succeeded")
+
+    assert (
+        Wait(main_container="main").sees(job("Failed", kind=MPIJOB), worker(0, 0), worker(1, 1)).status
+        == "failed"
+    )
+
+
+@pytest.mark.parametrize("conditions", [(), (Condition("DisruptionTarget", True, "EvictionByEvictionAPI"),)])
+def test_a_bare_pod_that_exits_0_because_it_is_taken_away_is_gone(conditions):
+    wait, solo = Wait(), {"uid": "p", "kind": POD, "deleting": True}
+    assert not wait.sees(job(**solo), pod(running(), deleting=True, conditions=conditions))
+    stopped = pod(exited(0), deleting=True, conditions=conditions, phase="Succeeded")
+    assert wait.sees(job("Succeeded", **solo), stopped, lasting=2).status == "gone"

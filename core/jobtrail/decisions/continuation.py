@@ -87,9 +87,9 @@ class Continuation:
             return True  # rotated after its last line
         ending = self.reader.ending
         saw_all = last_line == ending or (self._repeated and self._ends_alike(last_line))
-        if saw_all and self.reader.found:
+        self.drained = saw_all and self.reader.found
+        if self.drained:
             return True
-        self.drained = False
         if saw_all:
             self._missed()
         elif self._repeated:

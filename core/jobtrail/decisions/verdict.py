@@ -20,8 +20,7 @@ def verdict(snapshot: Snapshot, checkpoint: Checkpoint, main_container: str | No
         ending = _by_container(snapshot, checkpoint, main_container)
     if not ending or ending.reason not in _BY_CONTAINER:
         ending = by_conditions(workload) or ending
-    itself = checkpoint.pods.get(workload.uid)  # a bare pod that is killed has no verdict, however it exits
-    if ending and not (itself and itself.fate == DELETED):
+    if ending and not _killed(workload, checkpoint, ending):
         return ending
     if workload.gone or workload.deleting:
         return _by_events(snapshot) or Ending(
@@ -63,6 +62,14 @@ def linger(snapshot: Snapshot, ending: Ending) -> float:
     return 0 if ending.is_verdict else _FOR_LAST_EVENT
 
 
+def _killed(workload: Workload, checkpoint: Checkpoint, ending: Ending) -> bool:
+    """A bare pod that is taken away has not done its work, even if it exits 0 when told to stop."""
+    fate = itself.fate if (itself := checkpoint.pods.get(workload.uid)) else ""
+    return fate == DELETED or bool(
+        fate and ending.status == "succeeded" and (workload.deleting or workload.gone)
+    )
+
+
 def _final(workload: Workload) -> Condition | None:
     return workload.condition(workload.kind.succeeded) or workload.condition(workload.kind.failed)
 
@@ -92,8 +99,9 @@ def _by_container(snapshot: Snapshot, checkpoint: Checkpoint, name: str) -> Endi
     done = {_share_of_work(pod, workload): exit_.at for pod, exit_ in exits if exit_.code == 0}
     needed = workload.completions
     if workload.kind.has_roles or (workload.parallel and needed == 1):  # no fixed count: all must finish
-        at_work = {_share_of_work(pod, workload) for pod in snapshot.pods if pod.live and pod.container(name)}
-        needed = len(at_work | set(done))
+        # A role's part must be done, however its pod ended. A work queue's pods are interchangeable.
+        due = [pod for pod in snapshot.pods if pod.container(name) and (pod.live or workload.kind.has_roles)]
+        needed = len({_share_of_work(pod, workload) for pod in due} | set(done))
     if done and len(done) >= needed:
         at = max(filter(None, done.values()), default=None)
         return Ending(status="succeeded", reason=_MAIN_SUCCEEDED, at=at, job_finished=finished)

@@ -37,7 +37,8 @@ class Observer:
 
     @property
     def blind_since(self) -> float | None:
-        vital = (self._views[query].health for query in (self._own, self._pods))
+        pods = self._views[self._pods].health
+        vital = [self.contact] if pods.refused else [self.contact, pods]
         return min((health.failing_since for health in vital if health.failing_since), default=None)
 
     async def first_snapshot(self) -> Snapshot:

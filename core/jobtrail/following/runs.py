@@ -18,7 +18,7 @@ from jobtrail.following.tail import Tail
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.tasks import Bell, Crew, now
-from jobtrail.model.checkpoint import Checkpoint, PodRecord, RunRecord
+from jobtrail.model.checkpoint import PodRecord, RunRecord
 from jobtrail.model.snapshot import Pod
 
 log = logging.getLogger("jobtrail")
@@ -31,8 +31,8 @@ Key = tuple[str, str, int]  # pod uid, container, run
 
 
 class Runs:
-    def __init__(self, desk: Desk, checkpoint: Checkpoint, diagnoser: Diagnoser, bell: Bell) -> None:
-        self._desk, self._checkpoint, self._diagnoser, self._bell = desk, checkpoint, diagnoser, bell
+    def __init__(self, desk: Desk, diagnoser: Diagnoser, bell: Bell) -> None:
+        self._desk, self._checkpoint, self._diagnoser, self._bell = desk, desk.checkpoint, diagnoser, bell
         self._crew = Crew(bell.ring)
         self._started: set[Key] = set()
         self._active: dict[str, dict[Tail, asyncio.Task[None]]] = defaultdict(dict)  # by pod uid
@@ -60,7 +60,8 @@ class Runs:
         tails = [tail for tail in self._tails() if self._is_read(tail.record) and not tail.ended]
         if not tails or desk.held_up or not desk.allowed or any(tail.failure for tail in tails):
             desk.heard_at = now()
-        return now() - desk.heard_at
+        desk.checkpoint.silent_for = desk.earlier_silence + now() - desk.heard_at
+        return desk.checkpoint.silent_for
 
     async def drain(self, *, patiently: bool) -> list[Tail]:
         """Let the logs end or catch up, and return those that did not. A slow reader is waited for."""
@@ -130,7 +131,8 @@ class Runs:
             earlier = None
             if not run.introduced:
                 desk.outbox.say(narration.run_started(desk.workload, self._checkpoint, pod, run))
-                run.introduced, desk.heard_at = True, now()
+                run.introduced = True
+                desk.hear()
             taken = self._is_read(run)
             log.debug(
                 "%s/%s, run %d: %s", pod.name, run.container, run.number, "taken" if taken else "not selected"

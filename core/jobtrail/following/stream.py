@@ -58,7 +58,7 @@ class Stream:
     async def _gather(self) -> None:
         """Sleeping alone would not do: TLS and HTTP would still be decoded for each line as it came."""
         connection = self._response.connection
-        if connection and (transport := connection.transport) and not transport.is_closing():
+        if connection and (transport := connection.transport) and _flowing(transport):
             transport.pause_reading()
             await asyncio.sleep(_GATHER)
             if not transport.is_closing():
@@ -83,3 +83,8 @@ class Stream:
 
     def _should_leave(self) -> bool:
         return not self._content.is_eof() and self._listener.should_leave(now() - self._opened_at)
+
+
+def _flowing(transport: asyncio.Transport) -> bool:
+    """A pause of aiohttp's own is back pressure, and not ours to end."""
+    return not transport.is_closing() and transport.is_reading()

@@ -46,6 +46,7 @@ class Tail:
         self._log = Continuation(record.cursor)
         self._following = False
         self._late_start: LateStart | None = None
+        self._empty_at = 0.0  # until a line comes: when the log was last seen to have none
 
     @property
     def ended(self) -> bool:
@@ -115,11 +116,13 @@ class Tail:
             if can_be_displaced(self.pod, self.record) and not await self._still_in_place(run):
                 return
             opened_at = api.client.cluster_time()
-            self._late_start = (
-                LateStart(run.started_at, opened_at) if self._log.untouched and run.started_at else None
-            )
+            unwatched_since = self._log.untouched and run.started_at and max(run.started_at, self._empty_at)
+            self._late_start = LateStart(unwatched_since, opened_at) if unwatched_since else None
             self._log.open(opened_at)
-            ended = await Stream(response, self).read()
+            try:
+                ended = await Stream(response, self).read()
+            finally:
+                self._empty_at = api.client.cluster_time()
         if ended:
             self._log.close()
         else:
@@ -148,7 +151,7 @@ class Tail:
             self._admit("its log was probably rotated before it was first read")
         if self._log.moved():
             self._note_success()
-            self._desk.heard_at = now()
+            self._desk.hear()
         if lines:
             await self._deliver(lines)
         return not reader.stop

@@ -31,6 +31,7 @@ from jobtrail.model.text import counted
 from jobtrail.model.updates import Notice
 
 _TIDY_WITHIN, _TIDY_WITHIN_WHEN_CANCELLED = 30, 4
+_LAST_ANSWER = 5  # a cluster that answers by then has its say, such as that there is no such Job
 _LAST_CHANCE = 0.5  # for a clean-up that is under way when the user cancels
 
 
@@ -68,8 +69,8 @@ class Wait:
         if isinstance(workload, Ending):
             return self._without_contact(workload)
         checkpoint, bell = self._checkpoint, Bell()
-        desk = Desk(self._api, self._outbox, self._options, workload)
-        runs = Runs(desk, checkpoint, self._diagnoser, bell)
+        desk = Desk(self._api, self._outbox, self._options, workload, checkpoint)
+        runs = Runs(desk, self._diagnoser, bell)
         observer = Observer(self._source, workload, checkpoint, bell)
         try:
             judge = Judge(checkpoint, self._options, self._diagnoser)
@@ -86,7 +87,7 @@ class Wait:
     async def _locate_in_time(self) -> Workload | Ending:
         """The cluster is read before any clock is, however late it is."""
         timeout = self._options.timeout
-        left = timeout and max(timeout - (time.time() - self._checkpoint.began), 2 * FIRST_CONTACT)
+        left = timeout and max(timeout - (time.time() - self._checkpoint.began), FIRST_CONTACT) + _LAST_ANSWER
         try:
             return await first(self._locate(), timeout=left)
         except NoContact as failure:

@@ -19,7 +19,8 @@ from jobtrail.model.snapshot import Object, Query
 _POLL_EVERY = 2
 _SECOND_OPINION_AFTER = 1  # a starting API server refuses everyone for a moment
 _ASK_AGAIN_AFTER = 60  # rights can be granted
-_HEALTHY_WATCH = 1  # seconds
+_HEALTHY_WATCH, _HELD_BACK = 1, 15  # seconds
+_TRIES_TO_WATCH = 3
 
 
 async def read_scope(api: Api, scope: Query | Resource) -> tuple[list[Object], float]:
@@ -44,6 +45,7 @@ class Feed:
         self._current = False  # a watch can go on from `_version`
         self._has_watched = self._refused_before = False
         self._watch_after = 0.0
+        self._turned_away = 0
         self._backoff = Backoff()
         # Both by field, then by value.
         self._views: dict[str, dict[str, list[View]]] = {}
@@ -97,20 +99,24 @@ class Feed:
         self._set_health(Health(loaded=True, polled=self.health.polled or only_get))
 
     async def _watch(self) -> float:
-        opened_at = None
+        asked_at, opened_at = now(), None
         try:
             async with aclosing(self._api.watch(self._scope, int(self._version))) as changes:
                 async for type_, thing, self._version in changes:
                     if type_ == "OPENED":
-                        opened_at, self._has_watched = now(), True
+                        opened_at, self._has_watched, self._turned_away = now(), True, 0
                         self._set_health(Health(loaded=True))
                     elif thing:
                         self._apply(replace(thing, gone=True) if type_ == "DELETED" else thing)
         except ApiError as error:
-            if error.status != 403 or self._has_watched:
+            forbidden = error.status == 403 and not self._has_watched
+            # A proxy that lets lists through may yet refuse a stream, or hold it back.
+            self._turned_away += opened_at is None and (error.status >= 500 or now() - asked_at >= _HELD_BACK)
+            if not forbidden and self._turned_away < _TRIES_TO_WATCH:
                 raise
             self._watch_after = now() + _ASK_AGAIN_AFTER
-            self._set_health(Health(loaded=True, polled=True))
+            if forbidden:
+                self._set_health(Health(loaded=True, polled=True))
             return self._poll()
         finally:
             lasted = opened_at is not None and now() - opened_at >= _HEALTHY_WATCH
@@ -133,7 +139,7 @@ class Feed:
             self._refused_before = True
             return _SECOND_OPINION_AFTER
         if isinstance(error, NotServed) or (error.status == 403 and not health.loaded):
-            self._set_health(Health(error=error, refused=True))
+            self._set_health(Health(error=error, failing_since=health.failing_since or now(), refused=True))
             return _ASK_AGAIN_AFTER
         if error.status != 410 and not (health.refused or (health.error and str(health.error) == str(error))):
             self._set_health(replace(health, error=error, failing_since=health.failing_since or now()))

@@ -80,6 +80,7 @@ class Checkpoint:
     began: float = 0.0  # the wait's start, by its host's clock
     elapsed: float = 0.0
     queued_for: float = 0.0
+    silent_for: float = 0.0
     verdict: Ending | None = None
     owners: list[str] = field(default_factory=list)
     pods: dict[str, PodRecord] = field(default_factory=dict)  # by uid
