@@ -14,6 +14,7 @@ Run = tuple[str, int]  # a pod, and which run of its container
 
 _GAP = re.compile(r"lines of (?:container \S+ of )?(.+?) may be missing")
 _UNNAMED = re.compile(r"\d+ pods?")
+_POD_IS_GONE = re.compile(r"missing: (the pod w|deleted before|it was lost)")
 GROWTH = 1.1  # the most that still counts as flat
 
 
@@ -58,6 +59,7 @@ def check(
     findings, said = Findings(), "nothing"
     holes: list[Hole] = []
     notices: dict[str, list[int]] = defaultdict(list)  # where they came, by the pod that they name
+    farewells: set[int] = set()  # where those came that say that the pod itself is gone
     latest: dict[Run, tuple[int, int]] = {}  # a number, and where it came
 
     for position, update in enumerate(updates):
@@ -66,6 +68,8 @@ def check(
         elif update["type"] == "notice" and (gap := _GAP.match(update["text"])):
             findings.gap_notices.append(update["text"])
             notices[gap[1]].append(position)
+            if _POD_IS_GONE.search(update["text"]):
+                farewells.add(position)
         elif update["type"] == "line":
             findings.lines += 1
             run, number = (update["pod"], update["run"]), numbered.number(update["text"], width)
@@ -87,25 +91,22 @@ def check(
             holes.append(Hole(run, last + 1, count, after=last_position))
     if said != verdict:
         findings.wrong_verdicts.append(f"the Job {verdict}, but jobtrail said {said}")
-    _account_for(holes, notices, {pod for pod, _ in latest}, findings)
+    _account_for(holes, notices, farewells, {pod for pod, _ in latest}, findings)
     return findings
 
 
 def _account_for(
-    holes: list[Hole], notices: dict[str, list[int]], seen: set[str], findings: Findings
+    holes: list[Hole], notices: dict[str, list[int]], farewells: set[int], seen: set[str], findings: Findings
 ) -> None:
-    """Each hole needs a notice of its own, so that one cannot excuse every loss of a pod."""
+    """Each hole needs a notice of its own, unless it runs to the end of a pod that is said to be gone."""
     unnamed = sum(int(subject.split()[0]) for subject in notices if _UNNAMED.fullmatch(subject))
+    counted = sorted({hole.run[0] for hole in holes if not notices[hole.run[0]]} - seen)[:unnamed]
     for hole in sorted(holes, key=lambda hole: (hole.before, -hole.after)):
-        pod = hole.run[0]
-        if fitting := [position for position in notices[pod] if hole.after < position < hole.before]:
+        pod, trailing = hole.run[0], hole.before == math.inf and hole.after > -math.inf
+        fitting = [position for position in notices[pod] if hole.after < position < hole.before]
+        if fitting and not (trailing and fitting[0] in farewells):
             notices[pod].remove(fitting[0])
-            findings.announced.append(hole)
-        elif unnamed and pod not in seen:
-            unnamed -= 1
-            findings.announced.append(hole)
-        else:
-            findings.unannounced.append(hole)
+        (findings.announced if fitting or pod in counted else findings.unannounced).append(hole)
 
 
 def fifths(samples: Sequence[float]) -> list[float]:

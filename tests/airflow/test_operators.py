@@ -155,6 +155,16 @@ def test_a_wait_needs_only_read_rights_and_takes_the_connections_namespace(stage
     assert not mentions(task.log(), token)
 
 
+def test_a_result_outlasts_its_pod_and_may_hold_a_nul(stage):
+    stage.ns.job(f"{GATE}; printf 'do\\0ne\\n'; sleep 1", spec={"ttlSecondsAfterFinished": 0})
+    task = stage.airflow.trigger("waiting", namespace=stage.ns.name)
+    task.reaches("deferred")
+    task.shows("started on")
+    stage.release()
+    assert task.ends() == "success"
+    assert task.xcom() == "done"
+
+
 def test_a_secret_stays_masked_and_is_never_stored_in_clear(stage):
     secret = f"s3cret+{uuid.uuid4().hex}"
     stage.airflow.request("POST", "variables", {"key": "db_password", "value": secret})

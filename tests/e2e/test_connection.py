@@ -6,7 +6,7 @@ import time
 
 import pytest
 
-from tests.e2e.command import advance, numbered, stepped
+from tests.e2e.command import advance, name_of, numbered, stepped
 from tests.support import until
 
 TWO_HALVES = "seq 1 100; step 1; seq 101 200; sleep 1"
@@ -110,6 +110,20 @@ def test_losing_the_right_to_read_the_job_is_exit_6(ns, proxy, jobtrail):
         "cannot list"
         in jobtrail("wait", "work", "--reconnect-timeout", "4", via=proxy).exits(6, timeout=30).stderr
     )
+
+
+def test_a_pod_that_came_and_went_behind_frozen_watches_is_named(ns, proxy, jobtrail):
+    ns.job("echo unseen; sleep 600", spec={"suspend": True})
+    wait = jobtrail("wait", "work", via=proxy).shows("is suspended")
+    until(lambda: sum("watch=true" in request for request in proxy.requests) >= 3)
+    assert proxy.freeze("/pods?") + proxy.freeze("/events?") >= 2
+    ns.patch("Job", "work", {"spec": {"suspend": False}})
+    pod = name_of(ns.running_pod())
+    proxy.freeze("/jobs?")
+    ns.delete("Pod", pod)
+    until(lambda: ns.finished() and not ns.pods())
+    proxy.cut("/jobs?")
+    assert f"{pod} may be missing" in wait.exits(1).stderr
 
 
 def test_failing_events_do_not_hold_up_an_ending(ns, proxy, jobtrail):

@@ -17,8 +17,8 @@ def lines(*numbers, pod="a", run=0):
     return [{"type": "line", "pod": pod, "run": run, "text": f"{number:09} x"} for number in numbers]
 
 
-def gap(pod="a", container="main"):
-    return [{"type": "notice", "text": lines_missing(Gap(pod, container, "it was rotated")).text}]
+def gap(pod="a", container="main", why="it was rotated"):
+    return [{"type": "notice", "text": lines_missing(Gap(pod, container, why)).text}]
 
 
 def faults(updates, written=5, said="succeeded", others=None):
@@ -67,6 +67,12 @@ def test_an_announced_loss_is_no_fault(updates):
 )
 def test_a_notice_about_something_else_excuses_nothing(updates):
     assert len(faults(updates)) == 1
+
+
+def test_only_a_pod_that_is_said_to_be_gone_excuses_its_later_runs_too():
+    deleted = gap(why="the pod was deleted before its log was read to the end")
+    assert faults(lines(1, 2) + deleted, others={("a", 1): 3}) == []
+    assert len(faults(lines(1, 2) + gap(), others={("a", 1): 3})) == 1
 
 
 def test_a_cut_line_is_caught():

@@ -8,7 +8,7 @@ from jobtrail.decisions.ledger import Ledger
 from jobtrail.decisions.parsing import parse
 from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, POD, PODS
 from jobtrail.model.snapshot import Condition, Exit
-from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot
+from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot, waiting
 
 
 @pytest.mark.parametrize(
@@ -120,11 +120,22 @@ def test_a_main_containers_success_stands_when_its_sidecar_fails_the_job():
     ("states", "gaps"),
     [
         ([pod(), pod(gone=True)], 1),
+        ([pod(exited(1)), pod(exited(1), gone=True)], 1),
+        ([pod(exited(1)), pod(waiting("", restarts=1), deleting=True, gone=True)], 1),
+        ([pod(exited(0)), pod(exited(0), gone=True)], 0),
         ([pod(phase="Failed", reason="Evicted")], 1),
         ([pod(), pod(deleting=True), pod(deleting=True, phase="Failed", gone=True)], 0),
         ([pod(phase="Failed", reason="OutOfcpu", acknowledged=False)], 0),
     ],
-    ids=["vanished", "evicted earlier", "seen never to start", "refused by its node"],
+    ids=[
+        "vanished",
+        "may have restarted",
+        "did restart",
+        "had done its work",
+        "evicted earlier",
+        "seen never to start",
+        "refused by its node",
+    ],
 )
 def test_a_pod_that_may_have_run_unseen_is_a_gap(states, gaps):
     ledger = Ledger(Checkpoint(), None)

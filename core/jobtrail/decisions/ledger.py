@@ -6,9 +6,11 @@ from dataclasses import dataclass, field
 from jobtrail.model.checkpoint import Checkpoint, PodRecord, RunRecord
 from jobtrail.model.outcome import Gap
 from jobtrail.model.snapshot import Container, Pod, Snapshot, Workload
+from jobtrail.model.text import counted
 
 DELETED, SUSPENDED, NODE_LOST = "Deleted", "Suspended", "NodeLost"
 KILLED = (137, 143)  # exit codes
+_MOST_NAMED = 5
 
 
 @dataclass(slots=True)
@@ -52,7 +54,7 @@ class Ledger:
             news.gaps += _enter_runs(record, container, news.started)
         if not record.over:
             if _ran_unseen(pod, record, first_sight=first_sight):
-                news.gaps.append(Gap(record.name, record.work, "the pod ended unseen, and left no log"))
+                news.gaps.append(Gap(record.name, record.work, "the pod went while it could not be seen"))
             fate, message = _fate(pod, record, workload)
             if fate not in ("", NODE_LOST) and record.fate in ("", NODE_LOST):
                 news.struck.append(record)
@@ -81,12 +83,16 @@ def _enter_runs(record: PodRecord, container: Container, started: set[str]) -> I
 
 
 def _ran_unseen(pod: Pod, record: PodRecord, *, first_sight: bool) -> bool:
-    """Whether a pod of whose work we know no run may yet have had one."""
-    if not pod.over or pod.gates or any(run.container == record.work for run in record.runs):
+    """Whether a pod that is over may have had a run of its work that we do not know of."""
+    if not pod.over or pod.gates:
         return False
-    vanished = not pod.deleting and pod.phase not in ("Succeeded", "Failed")
+    last = next((run for run in reversed(record.runs) if run.container == record.work), None)
+    if not pod.deleting and pod.phase not in ("Succeeded", "Failed"):  # it vanished between two looks
+        return not last or bool(last.exit and last.exit.code)  # of a run under way, its tail will tell
+    if pod.deleting and (work := pod.container(record.work)) and work.restarts > (last.number if last else 0):
+        return True
     # An evicted pod's containers are removed, and its status then looks as if they had never run.
-    return vanished or (first_sight and pod.acknowledged and not record.runs)
+    return first_sight and pod.acknowledged and not record.runs
 
 
 def _fate(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, str]:
@@ -115,3 +121,11 @@ def unseen_pods(snapshot: Snapshot, checkpoint: Checkpoint) -> list[str]:
     ]
     named = [name for name in dict.fromkeys(created) if name not in seen]
     return named + [""] * (snapshot.workload.ended_pods - len(checkpoint.pods) - len(named))
+
+
+def unseen_gaps(unseen: list[str]) -> list[Gap]:
+    """The first few by name, and the rest by number."""
+    subjects = [name for name in unseen if name][:_MOST_NAMED]
+    if rest := len(unseen) - len(subjects):
+        subjects.append(counted(rest, "pod"))
+    return [Gap(subject, "", "deleted before any log could be read") for subject in subjects]

@@ -166,6 +166,7 @@ def _container(spec: Json, role: Role, status: Json) -> Container:
         image=spec.get("image", ""),
         waiting=waiting.get("reason", ""),
         message=waiting.get("message", ""),
+        restarts=status.get("restartCount", 0),
         runs=_runs(status),
     )
 

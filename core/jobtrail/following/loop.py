@@ -14,8 +14,8 @@ from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.updates import Status
 
-# A round costs in proportion to the pods. Resting in proportion to that keeps the total linear.
-_REST_FACTOR, _FREE_ROUND = 4, 0.002
+# Both a round's cost and the number of changes grow with the pods. Letting changes gather keeps it linear.
+_REST_FOR_A_POD, _LONGEST_REST = 0.003, 1.5
 _CONFIRM_AGAIN_AFTER = 1
 
 
@@ -31,11 +31,9 @@ class Loop:
         began = now() - max(checkpoint.elapsed, time.time() - checkpoint.began)
         snapshot, confirmed = await self._observer.first_snapshot(), False
         while True:
-            round_began = time.thread_time()
             checkpoint.elapsed = now() - began
             checkpoint.started_at = checkpoint.started_at or snapshot.workload.started_at
             ending, look_again_in = self._round(snapshot, checkpoint.elapsed)
-            cost = time.thread_time() - round_began
             if ending and (confirmed or ending.status in ("unreachable", "denied")):
                 self._show(Status("finishing"))
                 return ending, snapshot
@@ -45,7 +43,7 @@ class Loop:
                 await asyncio.sleep(0 if confirmed else _CONFIRM_AGAIN_AFTER)
             else:
                 confirmed = False
-                await asyncio.sleep(_REST_FACTOR * cost if cost > _FREE_ROUND else 0)
+                await asyncio.sleep(min(_REST_FOR_A_POD * len(snapshot.pods), _LONGEST_REST))
                 await self._bell.wait(look_again_in)
             snapshot = self._observer.snapshot()
 

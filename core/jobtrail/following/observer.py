@@ -72,9 +72,7 @@ class Observer:
             view.set_health(replace(view.health, loaded=True))
             return True
 
-        views = self.views
-        if only_pods:
-            views = [view for view in views if view.query != self._own and _holds_family(view.query)]
+        views = [view for query, view in self._views.items() if not only_pods or self._names_pods(query)]
         return all(await asyncio.gather(*map(reread, views)))
 
     def _assemble(self) -> Snapshot:
@@ -104,6 +102,7 @@ class Observer:
             self._source.unsubscribe(self._views.pop(query))
         return bool(new)
 
-
-def _holds_family(query: Query) -> bool:
-    return query.resource is PODS or isinstance(query.resource, Kind)
+    def _names_pods(self, query: Query) -> bool:
+        """The workload's events do too, and they alone tell of a pod that came and went."""
+        is_family = query.resource is PODS or isinstance(query.resource, Kind)
+        return query != self._own and (is_family or query.value == self._checkpoint.uid)

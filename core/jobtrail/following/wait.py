@@ -10,7 +10,7 @@ from jobtrail.decisions.diagnosis import Diagnoser
 from jobtrail.decisions.disposal import disposal
 from jobtrail.decisions.endings import INTERRUPTED, NO_ANSWER
 from jobtrail.decisions.judge import Judge
-from jobtrail.decisions.ledger import unseen_pods
+from jobtrail.decisions.ledger import unseen_gaps, unseen_pods
 from jobtrail.decisions.report import Aftermath, report
 from jobtrail.decisions.verdict import by_conditions
 from jobtrail.following.desk import Desk
@@ -27,7 +27,6 @@ from jobtrail.kube.tasks import Bell, first
 from jobtrail.model.checkpoint import Checkpoint
 from jobtrail.model.outcome import Ending, Gap, Outcome
 from jobtrail.model.snapshot import Snapshot, Workload
-from jobtrail.model.text import counted
 from jobtrail.model.updates import Notice
 
 _TIDY_WITHIN, _TIDY_WITHIN_WHEN_CANCELLED = 30, 4
@@ -138,9 +137,9 @@ class Wait:
         if not ending.is_verdict:
             return
         unseen = unseen_pods(snapshot, checkpoint) if snapshot.pods_visible else []
-        if unseen and not any(gap.container == "" for gap in checkpoint.gaps):
-            pods = unseen[0] if len(unseen) == 1 and unseen[0] else counted(len(unseen), "pod")
-            self._outbox.admit(Gap(pods, "", "deleted before any log could be read"), options)
+        for gap in unseen_gaps(unseen):
+            if gap not in checkpoint.gaps:
+                self._outbox.admit(gap, options)
         about = decisive(checkpoint, ending)
         self._after = Aftermath(
             unseen_pods=unseen, interleaved=snapshot.workload.parallel and options.show_log

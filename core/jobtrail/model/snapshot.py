@@ -88,6 +88,7 @@ class Container:
     image: str = ""
     waiting: str = ""  # the reason, while it waits
     message: str = ""
+    restarts: int = 0
     runs: tuple[Run, ...] = ()  # the cluster remembers the last two
 
     @property
