@@ -20,7 +20,7 @@ class Diagnosis:
 
 class Diagnoser:
     def __init__(self, rules: Rules | None = None) -> None:
-        self._rules = rules  # None: the built-in ones, which a healthy wait never needs to load
+        self._rules = rules  # None: the built-in ones, which a finished Job may never need
         self._pull_errors: dict[str, str] = {}
 
     def diagnose(self, snapshot: Snapshot) -> Diagnosis:

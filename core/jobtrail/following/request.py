@@ -1,13 +1,15 @@
 """Everything that the caller asked for, checked before the cluster is contacted."""
 
+import asyncio
 import os
+import threading
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
 from jobtrail.decisions.documents import LARGEST, is_inline
 from jobtrail.decisions.manifest import Manifest, read_manifest
-from jobtrail.decisions.rules import Rules, with_overrides
+from jobtrail.decisions.rules import Rules, built_in, with_overrides
 from jobtrail.kube.kubeconfig import Profile, read_file, resolve
 from jobtrail.model.checkpoint import Checkpoint
 from jobtrail.model.connection import Connection
@@ -16,6 +18,8 @@ from jobtrail.model.kinds import Kind, find_kind
 from jobtrail.model.names import split_target, valid_namespace
 from jobtrail.model.options import Options
 from jobtrail.model.submission import Submission
+
+_loading_rules = threading.Lock()
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -70,6 +74,17 @@ def prepare(
         profile=profile,
         submission=submission,
     )
+
+
+async def load_rules() -> None:
+    """Ahead of their first use, and off the loop: without its C extension, PyYAML would stall it."""
+
+    def load() -> None:
+        with _loading_rules:
+            built_in()
+
+    if not built_in.cache_info().currsize:
+        await asyncio.to_thread(load)
 
 
 def check_main_container(options: Options, containers: tuple[str, ...]) -> None:

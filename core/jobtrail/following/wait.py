@@ -18,7 +18,7 @@ from jobtrail.following.locate import FIRST_CONTACT, Approach, NoContact
 from jobtrail.following.loop import Loop
 from jobtrail.following.observer import Observer
 from jobtrail.following.outbox import Outbox
-from jobtrail.following.request import Request, check_main_container
+from jobtrail.following.request import Request, check_main_container, load_rules
 from jobtrail.following.runs import Runs
 from jobtrail.following.submit import Submitter
 from jobtrail.following.tidy import dispose, left_behind
@@ -67,6 +67,8 @@ class Wait:
         workload = await self._locate_in_time()
         if isinstance(workload, Ending):
             return self._without_contact(workload)
+        if not by_conditions(workload):
+            await load_rules()
         checkpoint, bell = self._checkpoint, Bell()
         desk = Desk(self._api, self._outbox, self._options, workload, checkpoint)
         runs = Runs(desk, self._diagnoser, bell)
