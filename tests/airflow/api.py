@@ -125,6 +125,10 @@ class TaskRun:
         self._airflow.request("PATCH", self._path, {"new_state": state, **wet})
 
     def clear(self) -> None:
+        if self.state in ENDED:
+            # A scheduler that is just closing the DAG run would close it over the cleared task.
+            run = f"dags/{self.dag_id}/dagRuns/{self.run_id}"
+            self._await(lambda: self._airflow.request("GET", run)["state"] in ENDED, "to end its run", 1)
         which = {"dag_run_id": self.run_id, "task_ids": [self.task_id], "only_failed": False}
         body = {**which, "dry_run": False, "reset_dag_runs": True}
         self._airflow.request("POST", f"dags/{self.dag_id}/clearTaskInstances", body)
