@@ -15,7 +15,7 @@ _PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
 
 
 def disposal(ending: Ending, checkpoint: Checkpoint, options: Options) -> Disposal:
-    if not checkpoint.uid or ending.status in ("gone", "unreachable", "denied"):
+    if not checkpoint.uid or ending.status == "gone" or ending.out_of_contact:
         return "keep"
     if ending.status == "succeeded" or ending.job_finished:
         unwanted = ("delete", "delete-succeeded") if ending.status == "succeeded" else ("delete",)

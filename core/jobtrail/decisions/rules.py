@@ -1,8 +1,7 @@
 """Loads the built-in rules, and lays a user's over them."""
 
-import difflib
 import re
-from collections.abc import Callable, Collection, Mapping
+from collections.abc import Callable, Mapping
 from dataclasses import replace
 from functools import cache, lru_cache
 from importlib.resources import files
@@ -15,6 +14,7 @@ from jobtrail.model.diagnosis import Fact, Match, Rule, Source
 from jobtrail.model.durations import parse_duration
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.options import parse_flag
+from jobtrail.model.text import did_you_mean
 
 VERSION = 1
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
@@ -43,7 +43,7 @@ def with_overrides(source: str | bytes) -> Rules:
             if rule_id in changed:
                 raise ValueError(f"rule {rule_id} is given twice")
             if rule_id not in known and "match" not in entry:
-                raise ValueError(f"rule {rule_id}: match: a new rule needs one{_hint(rule_id, known)}")
+                raise ValueError(f"rule {rule_id}: match: a new rule needs one{did_you_mean(rule_id, known)}")
             changed[rule_id] = _rule(entry, known.get(rule_id))
     except ValueError as error:
         raise SettingsError(str(error), "rules") from None
@@ -95,7 +95,7 @@ def _read(entry: Any, readers: Readers) -> dict[str, Any]:
     values = {}
     for name, value in entry.items():
         if name not in readers:
-            raise ValueError(f"{name}: there is no such field{_hint(str(name), readers)}")
+            raise ValueError(f"{name}: there is no such field{did_you_mean(str(name), readers)}")
         try:
             if value is None and name != "rules":  # left out, it would match or change something else
                 raise ValueError("has no value")
@@ -109,10 +109,6 @@ def _require(values: Mapping[str, Any], *names: str) -> None:
     for name in names:
         if name not in values:
             raise ValueError(f"{name}: is missing")
-
-
-def _hint(word: str, known: Collection[str]) -> str:
-    return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(word, known, 1))
 
 
 def _check_placeholders(rule: Rule, given: Mapping[str, Any]) -> None:

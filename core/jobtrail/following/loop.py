@@ -34,7 +34,7 @@ class Loop:
             checkpoint.elapsed = now() - began
             checkpoint.started_at = checkpoint.started_at or snapshot.workload.started_at
             ending, look_again_in = self._round(snapshot, checkpoint.elapsed)
-            if ending and (confirmed or ending.status in ("unreachable", "denied")):
+            if ending and (confirmed or ending.out_of_contact):
                 self._show(Status("finishing"))
                 return ending, snapshot
             if ending:

@@ -76,7 +76,7 @@ class Wait:
         try:
             judge = Judge(checkpoint, self._options, self._diagnoser)
             ending, self._snapshot = await Loop(observer, judge, runs, desk, bell).run(checkpoint)
-            if ending.status not in ("unreachable", "denied"):
+            if not ending.out_of_contact:
                 if observer.blind_since and not self._snapshot.pods_visible:
                     self._outbox.admit(Gap("its pods", "", "they could not be listed"), self._options)
                 await self._wind_up(ending, self._snapshot, runs)
@@ -154,7 +154,7 @@ class Wait:
         checkpoint, snapshot = self._checkpoint, self._snapshot
         if ending.status == "gone" or (snapshot and snapshot.workload.gone):
             self._after = replace(self._after, fate="absent")
-        elif checkpoint.uid and ending.status not in ("unreachable", "denied"):
+        elif checkpoint.uid and not ending.out_of_contact:
             choice = disposal(ending, checkpoint, self._options) if self._tidy else "keep"
             patience = _TIDY_WITHIN_WHEN_CANCELLED if ending.status == "interrupted" else _TIDY_WITHIN
             fate, remarks = await dispose(self._api, self._request.kind, checkpoint, choice, patience)

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import difflib
 import os
 import re
 from collections.abc import Callable, Iterable, Mapping
@@ -12,6 +11,7 @@ from typing import Any, Literal
 from jobtrail.model.durations import parse_duration
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import Kind, find_kind
+from jobtrail.model.text import did_you_mean
 
 _FLAGS = dict.fromkeys(("true", "yes", "on", "1"), True) | dict.fromkeys(("false", "no", "off", "0"), False)
 
@@ -152,10 +152,7 @@ class Options:
         values: dict[str, Any] = {}
         for name, value in given.items():
             if name not in OPTIONS:
-                hint = "".join(
-                    f"; did you mean {near}?" for near in difflib.get_close_matches(name, OPTIONS, 1)
-                )
-                raise SettingsError(f"there is no such option{hint}", name)
+                raise SettingsError(f"there is no such option{did_you_mean(name, OPTIONS)}", name)
             if value is not None and str(value).strip():
                 try:
                     values[name] = OPTIONS[name].read(value)

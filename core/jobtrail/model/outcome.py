@@ -46,6 +46,10 @@ class Ending:
     def is_verdict(self) -> bool:
         return self.status in ("succeeded", "failed")
 
+    @property
+    def out_of_contact(self) -> bool:
+        return self.status in ("unreachable", "denied")
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Attempt:

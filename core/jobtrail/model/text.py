@@ -1,6 +1,8 @@
 """Keeping other people's text harmless inside our own sentences."""
 
+import difflib
 import re
+from collections.abc import Iterable
 
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\u2028\u2029]+")
 _LONGEST = 2000
@@ -14,3 +16,8 @@ def plain(text: str) -> str:
 
 def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
+
+
+def did_you_mean(word: str, known: Iterable[str]) -> str:
+    """The end of an error's sentence, or nothing."""
+    return "".join(f"; did you mean {near}?" for near in difflib.get_close_matches(word, known, 1))
