@@ -1,32 +1,72 @@
-"""How fast triggers may write to their task logs.
+"""How fast triggers may write to their task logs, and when what they wrote has arrived.
 
 In Airflow 3 a record is a blocking write to a socket that all triggers share, and that the supervisor
 reads 4 KiB at a time, between database queries. Once it is full, every trigger in the process stalls.
+What it still holds when a trigger ends never reaches that task's log.
 """
 
 import asyncio
+import fcntl
 import json
+import sys
+import termios
 import time
 from collections.abc import Callable
+from contextlib import suppress
 from weakref import WeakKeyDictionary
 
+from jobtrail_airflow.host import AIRFLOW_3
+
+LARGEST_RECORD = 48 * 1024
+_MOST_UNREAD = 64 * 1024  # the socket holds 208 KiB, which leaves room for other triggers too
 _BYTES_PER_SECOND = 64 * 1024
 _BURST_SECONDS = 0.5
 _RECORD_BYTES = 400  # the fields that Airflow adds
+_LOOK_EVERY = 0.02
+
+
+def record_size(text: str) -> int:
+    return len(json.dumps(text)) + _RECORD_BYTES
 
 
 class Pace:
-    """A token bucket, at which writers take turns record by record."""
+    """A token bucket, at which writers take turns record by record. Deadlines are monotonic times."""
 
     def __init__(self) -> None:
         self._turn = asyncio.Lock()
         self._paid_until = 0.0
 
-    async def write(self, write_record: Callable[[], str]) -> None:
+    async def write(self, write_record: Callable[[], str], deadline: float) -> None:
+        """Write a record, unless there is no room for it in time."""
         async with self._turn:
             await asyncio.sleep(self._paid_until - time.monotonic() - _BURST_SECONDS)
-            size = len(json.dumps(write_record())) + _RECORD_BYTES
-            self._paid_until = max(self._paid_until, time.monotonic()) + size / _BYTES_PER_SECOND
+            if await _drains_to(_MOST_UNREAD, deadline):
+                cost = record_size(write_record()) / _BYTES_PER_SECOND
+                self._paid_until = max(self._paid_until, time.monotonic()) + cost
+
+    async def flush(self, deadline: float) -> bool:
+        """Whether all that was written has arrived in time."""
+        async with self._turn:
+            return await _drains_to(0, deadline)
+
+
+async def _drains_to(level: int, deadline: float) -> bool:
+    while _unread_bytes() > level:
+        if time.monotonic() > deadline:
+            return False
+        await asyncio.sleep(_LOOK_EVERY)
+    return True
+
+
+def _unread_bytes() -> int:
+    """By Linux's count. Where the log is no socket, as in Airflow 2 or `dag.test()`, nothing waits in one."""
+    if AIRFLOW_3:
+        import structlog
+
+        with suppress(AttributeError, OSError):
+            socket = structlog.get_config()["logger_factory"]()._file
+            return int.from_bytes(fcntl.ioctl(socket, termios.TIOCOUTQ, bytes(4)), sys.byteorder)
+    return 0
 
 
 _paces: WeakKeyDictionary[asyncio.AbstractEventLoop, Pace] = WeakKeyDictionary()

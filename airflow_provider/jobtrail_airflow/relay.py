@@ -3,6 +3,7 @@
 import asyncio
 import json
 import time
+from collections import deque
 from collections.abc import AsyncGenerator, Awaitable, Callable
 from contextlib import aclosing
 from typing import Literal
@@ -10,7 +11,7 @@ from typing import Literal
 from jobtrail import Notice, Outcome, Update
 from jobtrail.kube.tasks import first
 from jobtrail_airflow.handover import Progress
-from jobtrail_airflow.pace import shared_pace
+from jobtrail_airflow.pace import LARGEST_RECORD, record_size, shared_pace
 from jobtrail_airflow.tasklog import Entry, TaskLog, entries
 
 Reason = Literal["ended", "flood", "no-access"]
@@ -18,13 +19,18 @@ Reason = Literal["ended", "flood", "no-access"]
 # Past any of these, a worker goes on instead.
 _MOST_CHARACTERS_BEHIND = 512 * 1024
 _MOST_SECONDS_BEHIND = 15
-_LONGEST_LINE = 48 * 1024
 
-# A record takes a moment to reach its file, and is lost if the trigger ends or dies meanwhile. So progress
-# is saved only once it is this old, which means that up to twice as much is repeated after a crash.
+# A record is lost if the triggerer dies before it has arrived, and Airflow 2 does not tell when that is.
+# So progress is saved only once it is this old, and up to twice as much is repeated after a crash.
 _SETTLING_SECONDS = 0.9
 _QUIET_SAVE_SECONDS = 300  # the checkpoint's clocks run without any update
 _FAILED_SAVE_SECONDS = 15
+
+_STRANDED = Notice(
+    "gap",
+    "the triggerer's log is backed up, so the lines before this may be missing; look in its own output",
+    "warning",
+)
 
 
 class Relay:
@@ -47,7 +53,8 @@ class Relay:
         self._progress.exact = False
         await self._save(self._progress.dumps())
         reason = await first(self._read(updates), self._write(), self._keep_saving())
-        await asyncio.sleep(_SETTLING_SECONDS)
+        if not await shared_pace().flush(_deadline()):
+            self._progress.unshown.extendleft(entries(_STRANDED))
         self._progress.exact = True
         await self._save(self._progress.dumps())
         return reason
@@ -76,11 +83,11 @@ class Relay:
     async def _write(self) -> Reason:
         unshown, pace = self._progress.unshown, shared_pace()
         while True:
-            too_late = time.monotonic() + _MOST_SECONDS_BEHIND
+            too_late = _deadline()
             while unshown:
-                if time.monotonic() > too_late or len(unshown[0].text) > _LONGEST_LINE:
+                if time.monotonic() > too_late or record_size(unshown[0].text) > LARGEST_RECORD:
                     return "flood"
-                await pace.write(lambda: self._log.write_next(unshown))
+                await pace.write(lambda: self._log.write_next(unshown), too_late)
                 self._moved.set()
             self._readable.clear()
             await self._readable.wait()
@@ -91,9 +98,26 @@ class Relay:
             self._moved.clear()
             dumped = self._progress.dumps()
             await asyncio.sleep(_SETTLING_SECONDS)
+            if not await shared_pace().flush(_deadline()):
+                self._moved.set()
+                continue
             try:
                 await self._save(dumped)
             except Exception as error:  # a database that is away for a moment need not end the deferral
-                self._log.show(Notice("unsaved", f"could not save the progress: {error!r}", "warning"))
+                notice = Notice("unsaved", f"could not save the progress: {error!r}", "warning")
+                self._progress.unshown.extend(entries(notice))
+                self._readable.set()
                 await asyncio.sleep(_FAILED_SAVE_SECONDS)
                 self._moved.set()
+
+
+async def say_last(log: TaskLog, update: Update) -> None:
+    """Show the last words of a trigger that has no relay, and see them arrive."""
+    unshown, pace, too_late = deque(entries(update)), shared_pace(), _deadline()
+    while unshown and time.monotonic() < too_late:
+        await pace.write(lambda: log.write_next(unshown), too_late)
+    await pace.flush(too_late)
+
+
+def _deadline() -> float:
+    return time.monotonic() + _MOST_SECONDS_BEHIND

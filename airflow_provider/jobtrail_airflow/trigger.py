@@ -16,7 +16,7 @@ from jobtrail_airflow import handover, masks
 from jobtrail_airflow.cluster import Cluster
 from jobtrail_airflow.handover import Lease, Progress
 from jobtrail_airflow.racing import despite_cancellation
-from jobtrail_airflow.relay import Reason, Relay
+from jobtrail_airflow.relay import Reason, Relay, say_last
 from jobtrail_airflow.task import Task
 from jobtrail_airflow.tasklog import REPEATS, TaskLog, entries
 from jobtrail_airflow.vendored import load_core
@@ -54,7 +54,7 @@ class JobTrigger(BaseTrigger):
         try:
             reason = await self._relay()
         except SettingsError as error:
-            TaskLog(self.log).show(Notice("no-access", f"on the triggerer: {error}", "warning"))
+            await say_last(TaskLog(self.log), Notice("no-access", f"on the triggerer: {error}", "warning"))
             reason = "no-access"
         except asyncio.CancelledError:
             self._cancelled = True
@@ -86,8 +86,8 @@ class JobTrigger(BaseTrigger):
         if progress := await _call(self._progress_if_stopped):
             connection = await _call(self._connect)
             outcome = await jobtrail.give_up(progress.checkpoint, connection=connection, **self._options)
-            TaskLog(self.log).show(outcome)
             await _call(lambda: handover.erase(self._task), _saves)
+            await say_last(TaskLog(self.log), outcome)
 
     async def _save(self, dumped: str) -> None:
         await _call(lambda: handover.write_progress(self._task, dumped), _saves)

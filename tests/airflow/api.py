@@ -108,6 +108,10 @@ class TaskRun:
             lines += [f"{each['exc_type']}: {each['exc_value']}" for each in record.get("error_detail", [])]
         return lines
 
+    def was_deferred(self) -> bool:
+        """By the worker's word. What Airflow logs as a trigger ends may miss the task's log."""
+        return any("Pausing task as DEFERRED" in line for line in self.log())
+
     def xcom(self, key: str = "return_value") -> Any:
         entry = self._airflow.request("GET", f"{self._path}/xcomEntries/{key}?map_index={self.map_index}")
         if entry and self._airflow.major == 2:  # its API serves str(value)

@@ -32,6 +32,16 @@ class Stage:
         job = self.ns.manifest(f"trap 'sleep 1' EXIT; {script}", **shape)
         return self.airflow.trigger(dag_id, job=json.dumps(job), **options or {})
 
+    def count(self) -> TaskRun:
+        """Have a deferred task show six seconds of COUNT, line by line and not as one backlog."""
+        task = self.run("deferred", f"{GATE}; echo '- live'; {COUNT}")
+        task.reaches("deferred")
+        self.release()
+        task.shows("- live")
+        self.release()
+        task.shows("> 30")
+        return task
+
     def pod(self, other_than: tuple[str, ...] = ()) -> str:
         """The name of a running pod, once there is one."""
 

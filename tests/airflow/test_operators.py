@@ -115,7 +115,7 @@ def test_a_stuck_job_fails_with_its_cause_and_fix_and_is_not_retried(stage):
 def test_a_job_that_gets_stuck_while_deferred_is_given_up(stage):
     task = stage.run("deferred", "true", container={"image": "no-such-image:1"})
     assert task.ends() == "failed"
-    assert mentions(task.log(), "Trigger fired event")
+    assert task.was_deferred()
     assert task.xcom("outcome")["rule"] == "image-not-found"
     stage.becomes_empty()
 
@@ -123,9 +123,9 @@ def test_a_job_that_gets_stuck_while_deferred_is_given_up(stage):
 @pytest.mark.parametrize("dag_id", ["deferred_limited", "blocking_limited"])
 def test_execution_timeout_fails_the_task_and_deletes_its_job(stage, dag_id):
     task = stage.run(dag_id, "sleep 600")
-    stage.pod()
     assert task.ends() == "failed"
-    assert mentions(task.log(), "Trigger fired event") == (dag_id == "deferred_limited")
+    assert mentions(task.log(), "submitted job/work")
+    assert task.was_deferred() == (dag_id == "deferred_limited")
     stage.becomes_empty()
 
 

@@ -1,18 +1,16 @@
 """What happens to a deferred task when its triggerer is killed, paused or flooded."""
 
+import re
 import signal
+from contextlib import contextmanager
 
-from tests.airflow.stage import COUNT, GATE, mentions, repeats_in_count, starting
+import pytest
+
+from tests.airflow.api import PATIENCE
+from tests.airflow.stage import GATE, mentions, repeats_in_count, starting
+from tests.support import until
 
 NOTICE = "jobtrail: going on after the triggerer stopped; the last few lines may be repeated"
-
-
-def counting(stage):
-    task = stage.run("deferred", COUNT)
-    task.reaches("deferred")
-    stage.release()
-    task.shows("> 15")
-    return task
 
 
 def goes_on(task):
@@ -22,9 +20,15 @@ def goes_on(task):
     assert task.state == "deferred"
 
 
+def has_logged(triggerer, task, text):
+    """What Airflow logs as a trigger ends goes to the triggerer's output, if the task's log has closed."""
+    own = [line for line in triggerer.output.read_text().splitlines() if task.run_id in line]
+    return mentions(own + task.log(), text)
+
+
 def test_a_killed_triggerer_loses_no_line_and_repeats_few(stage):
     deployment = stage.airflow.deployment
-    task = counting(stage)
+    task = stage.count()
     deployment.triggerer.kill()
     deployment.start_triggerer()
     goes_on(task)
@@ -36,13 +40,13 @@ def test_a_killed_triggerer_loses_no_line_and_repeats_few(stage):
 
 def test_a_triggerer_that_wakes_to_find_its_trigger_moved_leaves_the_job_alone(stage):
     deployment = stage.airflow.deployment
-    task = counting(stage)
+    task = stage.count()
     sleeper, successor = deployment.triggerer, deployment.start_triggerer()
     sleeper.signal_all(signal.SIGSTOP)
     goes_on(task)
     sleeper.signal_all(signal.SIGCONT)
-    task.shows("invoking on_kill")  # Airflow takes the move for a user's action
-    task.shows("trigger completed")
+    for event in ("invoking on_kill", "trigger completed"):  # Airflow takes the move for a user's action
+        until(lambda event=event: has_logged(sleeper, task, event), PATIENCE, event)
     sleeper.kill()
 
     assert deployment.triggerer is successor
@@ -90,6 +94,35 @@ def test_a_flood_goes_to_a_worker_and_arrives_whole(stage):
     log = task.log()
     assert [int(line[2:]) for line in starting("> ", log)] == list(range(1, lines + 1))
     assert mentions(log, "a worker follows it from here")
-    # A trigger blocks its loop only when the socket to its supervisor is full, which takes 200 KB.
-    (trigger_log,) = stage.airflow.deployment.home.glob(f"logs/*/run_id={task.run_id}/*/*.trigger.*")
-    assert trigger_log.stat().st_size < 200_000
+
+
+@contextmanager
+def slow_triggerer(database):
+    """Its supervisor reads 4 KiB of log for each round of queries, and this makes a round take 0.3 s."""
+    database.query(
+        "CREATE FUNCTION dawdle() RETURNS trigger LANGUAGE plpgsql"
+        " AS 'BEGIN PERFORM pg_sleep(0.3); RETURN NULL; END';"
+        "CREATE TRIGGER slow BEFORE DELETE ON trigger EXECUTE FUNCTION dawdle()"
+    )
+    try:
+        yield
+    finally:
+        database.query("DROP FUNCTION dawdle CASCADE")
+
+
+@pytest.mark.parametrize(("lines", "width"), [(20, 7000), (190, 700)], ids=["fit the socket", "overfill it"])
+def test_a_triggerer_with_a_slow_database_loses_no_line_and_is_not_blocked(stage, lines, width):
+    deployment = stage.airflow.deployment
+    task = stage.run("deferred", f"{GATE}; echo live; {GATE}; printf '> %0{width}d\\n' $(seq {lines})")
+    task.reaches("deferred")
+    stage.release()
+    task.shows("live")
+    earlier = len(deployment.triggerer.output.read_text())
+    with slow_triggerer(deployment.database):
+        stage.release()
+        assert task.ends() == "success"
+
+    assert [int(line[-9:]) for line in starting("> ", task.log())] == list(range(1, lines + 1))
+    assert not mentions(task.log(), "may be missing")
+    blocks = re.findall(r"blocked for ([\d.]+) seconds", deployment.triggerer.output.read_text()[earlier:])
+    assert all(float(seconds) < 2 for seconds in blocks)  # a full socket would take over 3 s to drain

@@ -5,7 +5,7 @@ import json
 import pytest
 
 from tests.airflow.environments import BARE_2, BARE_3
-from tests.airflow.stage import COUNT, GATE, repeats_in_count, starting
+from tests.airflow.stage import GATE, repeats_in_count, starting
 
 pytestmark = pytest.mark.parametrize(
     "airflow", [BARE_3, BARE_2], ids=lambda each: each.version, indirect=True
@@ -56,8 +56,8 @@ def test_marking_a_deferred_task_failed_deletes_its_job(stage):
 @pytest.mark.side_by_side
 def test_execution_timeout_holds_while_deferred(stage):
     task = stage.run("deferred_limited", "sleep 600")
-    task.reaches("deferred")
     assert task.ends() == "failed"
+    assert task.was_deferred()
     stage.becomes_empty()
 
 
@@ -97,10 +97,7 @@ print(json.dumps([ran, hidden, "_vendor" in kubernetes.__file__, "_vendor" in ya
 
 
 def test_a_restart_of_the_triggerer_keeps_the_job_and_every_line(stage):
-    task = stage.run("deferred", COUNT)
-    task.reaches("deferred")
-    stage.release()
-    task.shows("> 10")
+    task = stage.count()
     stage.airflow.deployment.triggerer.stop()
     stage.airflow.deployment.start_triggerer()
     task.shows("may be repeated")
