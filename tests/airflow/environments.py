@@ -7,7 +7,7 @@ import sys
 from dataclasses import dataclass
 from pathlib import Path
 
-from tests.support import locked
+from tests.support import ROOT, locked
 from tools import CACHE
 
 UV = Path(sys.executable).with_name("uv")
@@ -17,23 +17,23 @@ _DRIVERS = ("asyncpg", "psycopg2-binary")
 
 @dataclass(frozen=True)
 class Environment:
-    version: str
+    """Its versions are those that requirements/ locks."""
+
+    major: int
     beside: tuple[str, ...] = ()
 
-    @property
-    def major(self) -> int:
-        return int(self.version.partition(".")[0])
-
     def python(self) -> Path:
-        packages = (f"apache-airflow=={self.version}", *_DRIVERS, *self.beside)
-        prefix = CACHE / f"airflow-{self.version}-{hashlib.sha256(repr(packages).encode()).hexdigest()[:8]}"
+        packages = ("apache-airflow", *_DRIVERS, *self.beside)
+        versions = ROOT / "requirements" / f"airflow-{self.major}.txt"
+        digest = hashlib.sha256(repr((packages, versions.read_text())).encode()).hexdigest()
+        prefix = CACHE / f"airflow-{self.major}-{digest[:8]}"
         python, ready = prefix / "bin" / "python", prefix / ".ready"
         with locked(prefix.with_name(f"{prefix.name}.lock")):
             if not ready.exists():
                 print(f"installing {' '.join(packages)} into {prefix}", file=sys.stderr)
                 shutil.rmtree(prefix, ignore_errors=True)
                 uv("venv", "--python", _PYTHONS, prefix)
-                uv("pip", "install", "--python", python, *packages)
+                uv("pip", "install", "--python", python, "--constraint", versions, *packages)
                 ready.touch()
         return python
 
@@ -42,6 +42,6 @@ def uv(*arguments: str | Path) -> None:
     subprocess.run([UV, "--quiet", "--no-config", "--system-certs", *arguments], check=True)
 
 
-WITH_CNCF = Environment("3.3.2", ("apache-airflow-providers-cncf-kubernetes==12.0.0",))
-BARE_3 = Environment("3.3.2")
-BARE_2 = Environment("2.11.2", ("cryptography<47",))  # Airflow 2 sets an attribute on a class now in Rust
+WITH_CNCF = Environment(3, ("apache-airflow-providers-cncf-kubernetes",))
+BARE_3 = Environment(3)
+BARE_2 = Environment(2)

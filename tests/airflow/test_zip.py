@@ -8,7 +8,7 @@ from tests.airflow.environments import BARE_2, BARE_3
 from tests.airflow.stage import GATE, repeats_in_count, starting
 
 pytestmark = pytest.mark.parametrize(
-    "airflow", [BARE_3, BARE_2], ids=lambda each: each.version, indirect=True
+    "airflow", [BARE_3, BARE_2], ids=lambda each: f"airflow {each.major}", indirect=True
 )
 
 AWKWARD = [
