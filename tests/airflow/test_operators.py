@@ -220,6 +220,20 @@ def test_compat_pushes_the_official_xcoms_although_a_pod_failed(stage):
     assert all(pod["metadata"].get("deletionTimestamp") for pod in stage.ns.pods())
 
 
+def test_compat_takes_no_result_from_a_deleted_pod_that_exits_0(stage):
+    stage.airflow.connect(
+        stage.ns.name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"
+    )
+    push = """echo '"'$HOSTNAME'"' >/airflow/xcom/return.json"""
+    script = f"trap 'exit 0' TERM; {push}; echo '> ready'; {GATE}"
+    task = stage.airflow.trigger("compat", namespace=stage.ns.name, conn_id=stage.ns.name, script=script)
+    task.shows("> ready")
+    stage.ns.delete("Pod", first := stage.pod())
+    stage.release(second := stage.pod(other_than=(first,)))
+    assert task.ends() == "success"
+    assert task.xcom() == second
+
+
 def test_compat_returns_each_pods_result_despite_a_ttl_of_zero(stage):
     stage.airflow.connect(
         stage.ns.name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"

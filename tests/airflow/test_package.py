@@ -98,6 +98,15 @@ except SettingsError as error:
     assert evaluate(stage, program) == ["", "[core] fernet_key"]
 
 
+def test_a_secret_that_was_not_sealed_is_masked_before_it_is_stored(stage):
+    program = """
+from jobtrail_airflow import host, masks
+host.mask_secret("hunter2")
+found = masks.masker(masks.seal(known_there=["hunter2"]))("it is hunter2.")
+"""
+    assert evaluate(stage, program) == "it is ***."
+
+
 def test_a_deferral_of_format_1_is_still_read(stage):
     """Tasks stay deferred through an upgrade. Never edit the sample: add one for the next format."""
     program = f"""

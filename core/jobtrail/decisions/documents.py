@@ -9,6 +9,8 @@ import yaml
 LARGEST = 2**20
 TOO_LARGE = "is larger than the limit of 1 MiB"
 
+FastLoader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)  # the zips have no compiled code
+
 _TAG = "tag:yaml.org,2002:"
 
 

@@ -9,7 +9,7 @@ from typing import Any, get_args
 
 import yaml
 
-from jobtrail.decisions.documents import load_documents
+from jobtrail.decisions.documents import FastLoader, load_documents
 from jobtrail.model.diagnosis import Fact, Match, Rule, Source
 from jobtrail.model.durations import parse_duration
 from jobtrail.model.errors import SettingsError
@@ -27,8 +27,7 @@ Readers = Mapping[str, Callable[[Any], object]]
 @cache
 def built_in() -> Rules:
     text = files(__package__).joinpath("rules.yaml").read_bytes()
-    loader = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
-    return tuple(_rule(entry, None) for entry in yaml.load(text, loader)["rules"])
+    return tuple(_rule(entry, None) for entry in yaml.load(text, FastLoader)["rules"])
 
 
 @lru_cache(maxsize=16)

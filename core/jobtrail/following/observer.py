@@ -48,8 +48,9 @@ class Observer:
             if all(view.health != Health() for view in self._views.values()):
                 break
             await self._bell.wait()
-        if any(pod.gone for pod in snapshot.pods):  # or a shared watch has not heard of it yet
-            await self.refresh(only_pods=True)
+        if not any(pod.gone for pod in snapshot.pods):
+            return snapshot
+        await self.refresh(only_pods=True)  # a shared watch may only not have heard of that pod yet
         return self.snapshot()
 
     def snapshot(self) -> Snapshot:

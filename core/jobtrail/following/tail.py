@@ -236,4 +236,4 @@ class Tail:
 
 def _withdrawn(error: Failure) -> bool:
     """Whether the cluster says that there is no such log, as opposed to failing to serve it."""
-    return isinstance(error, KubeletError) or (error.status in (400, 404) and not error.transient)
+    return isinstance(error, KubeletError) or error.not_found or error.status == 400

@@ -39,7 +39,7 @@ async def dispose(
             changes = merge_patch(kind.ttl, checkpoint.ttl)
             await persist(lambda: api.patch(kind, name, uid, changes), patience)
     except ApiError as error:
-        if error.status == 404 and not error.transient:
+        if error.not_found:
             return "absent", []
         action = "restore the TTL of" if disposal == "restore-ttl" else disposal
         return "kept", [f"Could not {action} the {kind.name}: {error}"]

@@ -41,7 +41,7 @@ class Api:
         try:
             data = await self.client.call("GET", path)
         except ApiError as error:
-            if error.status == 404 and not error.transient:
+            if error.not_found:
                 return None
             raise
         with _understood():
@@ -100,7 +100,7 @@ class Api:
         try:
             await self.client.call("DELETE", await self._path(kind, name), body=body)
         except ApiError as error:
-            if error.transient or error.status not in (404, 409):  # gone already, or replaced by a namesake
+            if not (error.not_found or error.status == 409):  # gone already, or replaced by a namesake
                 raise
 
     def open_log(

@@ -19,6 +19,11 @@ class ApiError(Exception):
         return self.status in (0, 408, 429) or self.status >= 500
 
     @property
+    def not_found(self) -> bool:
+        """Whether the API server itself says that there is no such object."""
+        return self.status == 404 and not self.transient
+
+    @property
     def missing_right(self) -> str | None:
         """Such as `list events`."""
         denial = _DENIAL.search(str(self)) if self.status == 403 else None

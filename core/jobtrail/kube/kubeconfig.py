@@ -15,6 +15,7 @@ from urllib.parse import urlsplit
 
 import yaml
 
+from jobtrail.decisions.documents import FastLoader
 from jobtrail.model.connection import Connection
 from jobtrail.model.errors import SettingsError
 
@@ -101,7 +102,7 @@ def read_file(path: Path, option: str, most: int = -1) -> bytes:
 @lru_cache(maxsize=8)  # a thousand waits that each parsed it would starve their event loop
 def _load(source: str | bytes, origin: object) -> Entry:
     try:
-        config = yaml.load(source, getattr(yaml, "CSafeLoader", yaml.SafeLoader)) or {}
+        config = yaml.load(source, FastLoader) or {}
     except yaml.YAMLError as error:
         # The parser's own message quotes the line, which may hold a token.
         mark = getattr(error, "problem_mark", None)

@@ -1,6 +1,7 @@
 """DAGs for any Airflow. Each test gives its own Job and options in the run's conf."""
 
 from datetime import timedelta
+from pathlib import Path
 
 from airflow import DAG
 
@@ -30,7 +31,7 @@ case("blocking_retrying", retries=1, deferrable=False)
 case("deferred_limited", execution_timeout=timedelta(seconds=30))
 case("blocking_limited", execution_timeout=timedelta(seconds=20), deferrable=False)
 case("waiting", WaitJobOperator, name="work", namespace=conf("namespace"), result="last-line")
-case("secretive", job="secretive.yaml", namespace=conf("namespace"))
+case("secretive", job=Path(__file__).with_name("secretive.yaml"), namespace=conf("namespace"))
 
 with DAG("mapped", schedule=None):
     RunJobOperator.partial(task_id="task", job="mapped.yaml", namespace=conf("namespace")).expand(
