@@ -204,6 +204,7 @@ def test_a_trainjobs_pods_are_three_owners_away(ns, operator, jobtrail):
     ns.finished("train-node-0")
     operator.set_conditions(job, Complete=(True, "AllJobsCompleted", "jobset completed successfully"))
     assert wait.exits(0).lines == ["[node-0-0] trained"]
+    assert "trainjob/train succeeded after " in wait.stderr
 
 
 def test_a_refusal_on_a_trainjobs_jobset_is_found(ns, operator, jobtrail):

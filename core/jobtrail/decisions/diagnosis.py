@@ -83,7 +83,7 @@ def _team(subject: Pod | Workload | None, workload: Workload) -> str | None:
 
 
 def _status(snapshot: Snapshot, findings: list[Finding], working: int) -> Status:
-    evident = [finding for finding in findings if not finding.signal.settle]
+    evident = [finding for finding in findings if finding.rule.queued or not finding.signal.settle]
     if working and not any(finding.fatal for finding in findings):
         return Status("running", f"{counted(working, 'pod')} at work" if snapshot.workload.parallel else "")
     if evident:

@@ -27,7 +27,7 @@ def explain_snapshot(
     workload = snapshot.workload
     Ledger(checkpoint, options.main_container).enter(snapshot)
     if ending := verdict(snapshot, checkpoint, options.main_container):
-        checkpoint.started_at, checkpoint.already_finished = workload.started_at, True
+        checkpoint.started_at, checkpoint.already_finished = snapshot.started_at, True
         after = Aftermath(cluster_time=snapshot.cluster_time, unseen_pods=unseen_pods(snapshot, checkpoint))
         outcome = report(ending, checkpoint, options, diagnoser, after)
         return Explanation(state=outcome.status, summary=outcome.summary, details=outcome.details)

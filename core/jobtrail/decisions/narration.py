@@ -60,12 +60,19 @@ def retrying(problem: Exception, patience: float) -> Notice:
 
 def queue_news(admission: Admission, ref: str) -> Iterator[tuple[str, Notice]]:
     """Each with a key that tells one occurrence from the next."""
-    for name, verb in (("Evicted", "evicted"), ("Requeued", "requeued"), ("Admitted", "admitted")):
-        if condition := admission.condition(name):
-            preempted = name == "Evicted" and condition.reason == "Preempted"
-            why = f" ({condition.reason})" if name == "Evicted" and not preempted else ""
-            text = f"Kueue {'preempted' if preempted else verb} {ref}{why}"
-            yield f"{verb} {condition.since}", Notice(f"queue-{verb}", text, quote=condition.message)
+    if evicted := admission.condition("Evicted"):
+        verb, why = (
+            ("preempted", "") if evicted.reason == "Preempted" else ("evicted", f" ({evicted.reason})")
+        )
+        yield (
+            f"evicted {evicted.since}",
+            Notice("queue-evicted", f"Kueue {verb} {ref}{why}", quote=evicted.message),
+        )
+    if requeued := admission.condition("Requeued"):
+        yield f"requeued {requeued.since}", Notice("queue-requeued", f"Kueue requeued {ref}")
+    # An evicted workload still counts as admitted while its pods stop.
+    if (admitted := admission.condition("Admitted")) and not evicted:
+        yield f"admitted {admitted.since}", Notice("queue-admitted", f"Kueue admitted {ref}")
 
 
 def run_started(workload: Workload, checkpoint: Checkpoint, pod: PodRecord, run: RunRecord) -> Notice | None:

@@ -21,7 +21,7 @@ def unplaced(pod: Pod, last_words: Iterable[Event]) -> Iterator[Signal]:
     """What the scheduler says, then what each autoscaler last said."""
     condition = pod.condition("PodScheduled", true=False)
     if pod.gates:
-        yield Signal("pod", "SchedulingGated", f"gates: {', '.join(pod.gates)}", subject=pod)
+        yield Signal("pod", "SchedulingGated", f"gates: {', '.join(pod.gates)}.", subject=pod)
     elif not condition or condition.reason == "SchedulingGated":  # which outlasts the gates
         yield Signal("pod", "NoScheduler", subject=pod, settle=15)
     else:

@@ -15,6 +15,8 @@ from jobtrail.model.snapshot import Admission, Event, Snapshot, Workload
 Group = tuple[Signal, ...]  # several views of one wait, of which the rules pick one
 
 _OWN_CONTROLLERS = ("", "kubernetes.io/job-controller")
+_QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
+_POD_ECHO = "Error pod "  # the training operator repeats its pods' status, termination messages included
 _ABOUT_A_CHILD = re.compile(r"Creat|Validation|Failed$|ErrResourceExists")
 
 
@@ -23,7 +25,9 @@ def signals(snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterator[Group]:
     workload = snapshot.workload
     queue = tuple(signal for admission in snapshot.admissions for signal in _queue(admission, workload))
     if workload.suspended:
-        yield (Signal("job", "Suspended", subject=workload), *queue)
+        # Kueue says more, and resumes the workload only a moment after admitting it.
+        settle = 1.5 if snapshot.admissions or _QUEUE_LABEL in workload.labels else 0
+        yield (Signal("job", "Suspended", subject=workload, settle=settle), *queue)
         return
     if not snapshot.pods_visible:
         return
@@ -69,7 +73,7 @@ def _idle(snapshot: Snapshot) -> Iterator[Signal]:
 def _warnings(owner: Workload, snapshot: Snapshot) -> Iterator[Signal]:
     """A child that could not be created leaves nothing but a warning on its owner."""
     for event in latest_warnings(snapshot.events_about(owner)):
-        if event.reason.partition("/")[0] in owner.kind.failure_events:
+        if event.reason.partition("/")[0] in owner.kind.failure_events or event.message.startswith(_POD_ECHO):
             continue
         if is_short(owner, snapshot) and not _overtaken(event, owner, snapshot):
             yield from_event("job-event", event, owner, refusal_facts(event.message))

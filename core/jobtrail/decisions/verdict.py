@@ -39,10 +39,7 @@ def by_conditions(workload: Workload) -> Ending | None:
     )
     for name, status in decisive:
         if found := workload.condition(name):
-            reason = found.reason or found.type
-            return Ending(
-                status=status, reason=reason, message=found.message, at=found.since, job_finished=True
-            )
+            return _finished(status, found.reason or found.type, found.message, found.since)
     return None
 
 
@@ -80,14 +77,14 @@ def _by_events(snapshot: Snapshot) -> Ending | None:
         succeeded = event.reason in kind.success_events
         if succeeded or event.reason.partition("/")[0] in kind.failure_events:
             status: Ended = "succeeded" if succeeded else "failed"
-            return Ending(
-                status=status,
-                reason=event.reason,
-                message=event.message,
-                at=event.last_seen,
-                job_finished=True,
-            )
+            return _finished(status, event.reason, event.message, event.last_seen)
     return None
+
+
+def _finished(status: Ended, reason: str, message: str, at: float | None) -> Ending:
+    # The MPI operator appends its launcher pod's reason and message, even when they are empty.
+    reason, message = reason.removesuffix("/"), message.removesuffix(": ")
+    return Ending(status=status, reason=reason, message=message, at=at, job_finished=True)
 
 
 def _by_container(snapshot: Snapshot, checkpoint: Checkpoint, name: str) -> Ending | None:

@@ -32,7 +32,7 @@ class Loop:
         snapshot, confirmed = await self._observer.first_snapshot(), False
         while True:
             checkpoint.elapsed = now() - began
-            checkpoint.started_at = checkpoint.started_at or snapshot.workload.started_at
+            checkpoint.started_at = checkpoint.started_at or snapshot.started_at
             ending, look_again_in = self._round(snapshot, checkpoint.elapsed)
             if ending and (confirmed or ending.out_of_contact):
                 self._show(Status("finishing"))

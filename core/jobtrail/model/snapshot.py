@@ -169,5 +169,11 @@ class Snapshot:
     events_visible: bool = True
     cluster_time: float = 0.0  # by the API server's clock
 
+    @property
+    def started_at(self) -> float | None:
+        """A JobSet or a TrainJob does not say, but its Jobs do."""
+        times = (child.started_at for child in self.children if child.started_at)
+        return self.workload.started_at or min(times, default=None)
+
     def events_about(self, subject: Object) -> tuple[Event, ...]:
         return self.events.get(subject.uid, ())
