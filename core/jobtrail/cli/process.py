@@ -54,6 +54,7 @@ def run_main(main: Callable[[], int]) -> int:
     try:
         for number in (signal.SIGTERM, signal.SIGINT):
             signal.signal(number, interrupt)
+        _shrink_tls_buffers()
         return main()
     except KeyboardInterrupt:
         return 128 + (received[0] if received else signal.SIGINT)
@@ -62,6 +63,16 @@ def run_main(main: Callable[[], int]) -> int:
         return _OWN_FAULT
     finally:
         gc.freeze()  # collecting what the exit frees anyway would take longer than hearing the verdict did
+
+
+def _shrink_tls_buffers() -> None:
+    """asyncio keeps 256 KiB for each connection, and allocates as much to read each record of 16 KiB at most.
+
+    The setting is the whole process's, so the library leaves it alone.
+    """
+    from asyncio.sslproto import SSLProtocol
+
+    SSLProtocol.max_size = 2**15
 
 
 def _fill_closed_streams() -> None:
