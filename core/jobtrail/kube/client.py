@@ -27,7 +27,7 @@ log = logging.getLogger("jobtrail")
 
 _ANSWER_WITHIN = 20
 _KEEP_ALIVE = 2  # long enough for a burst of requests, too short to go dead unnoticed
-_BURST, _BURST_EVERY = 16, 0.05  # so that a thousand waits starting together do not stall their loop
+_BURST, _BURST_EVERY = 4, 0.0125  # so that a thousand waits starting together do not stall their loop
 _SLICE = 2**13
 
 Params = Mapping[str, str]
