@@ -8,6 +8,7 @@ What it still holds when a trigger ends never reaches that task's log.
 import asyncio
 import fcntl
 import json
+import math
 import sys
 import termios
 import time
@@ -26,13 +27,15 @@ _LOOK_EVERY = 0.02
 
 
 def record_size(text: str) -> int:
-    return len(json.dumps(text)) + _RECORD_BYTES
+    """Never more than the kernel counts for it."""
+    return len(json.dumps(text, ensure_ascii=False).encode(errors="replace")) + _RECORD_BYTES
 
 
 class Pace:
     """A token bucket, at which writers take turns record by record. Deadlines are monotonic times."""
 
     def __init__(self) -> None:
+        self.position = 0  # bytes written so far
         self._turn = asyncio.Lock()
         self._paid_until = 0.0
 
@@ -40,18 +43,18 @@ class Pace:
         """Write a record, unless there is no room for it in time."""
         async with self._turn:
             await asyncio.sleep(self._paid_until - time.monotonic() - _BURST_SECONDS)
-            if await _drains_to(_MOST_UNREAD, deadline):
-                cost = record_size(write_record()) / _BYTES_PER_SECOND
-                self._paid_until = max(self._paid_until, time.monotonic()) + cost
+            if await _until(lambda: _unread_bytes() <= _MOST_UNREAD, deadline):
+                size = record_size(write_record())
+                self.position += size
+                self._paid_until = max(self._paid_until, time.monotonic()) + size / _BYTES_PER_SECOND
 
-    async def flush(self, deadline: float) -> bool:
-        """Whether all that was written has arrived in time."""
-        async with self._turn:
-            return await _drains_to(0, deadline)
+    async def arrival(self, position: int, deadline: float = math.inf) -> bool:
+        """Wait until only what was written after a position can be unread. False if that takes too long."""
+        return await _until(lambda: _unread_bytes() <= self.position - position, deadline)
 
 
-async def _drains_to(level: int, deadline: float) -> bool:
-    while _unread_bytes() > level:
+async def _until(condition: Callable[[], bool], deadline: float) -> bool:
+    while not condition():
         if time.monotonic() > deadline:
             return False
         await asyncio.sleep(_LOOK_EVERY)

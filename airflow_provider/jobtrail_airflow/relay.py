@@ -20,9 +20,10 @@ Reason = Literal["ended", "flood", "no-access"]
 _MOST_CHARACTERS_BEHIND = 512 * 1024
 _MOST_SECONDS_BEHIND = 15
 
-# A record is lost if the triggerer dies before it has arrived, and Airflow 2 does not tell when that is.
+# A record is lost if the trigger ends or dies before it has arrived, and not every host tells when that is.
 # So progress is saved only once it is this old, and up to twice as much is repeated after a crash.
 _SETTLING_SECONDS = 0.9
+_LAST_ARRIVAL_SECONDS = 60
 _QUIET_SAVE_SECONDS = 300  # the checkpoint's clocks run without any update
 _FAILED_SAVE_SECONDS = 15
 
@@ -45,6 +46,8 @@ class Relay:
         self._log = log
         self._mask = mask
         self._save = save
+        self._pace = shared_pace()
+        self._position = 0  # the pace's, after our last record
         self._readable = asyncio.Event()
         self._moved = asyncio.Event()
 
@@ -53,7 +56,8 @@ class Relay:
         self._progress.exact = False
         await self._save(self._progress.dumps())
         reason = await first(self._read(updates), self._write(), self._keep_saving())
-        if not await shared_pace().flush(_deadline()):
+        await asyncio.sleep(_SETTLING_SECONDS)
+        if not await self._pace.arrival(self._position, time.monotonic() + _LAST_ARRIVAL_SECONDS):
             self._progress.unshown.extendleft(entries(_STRANDED))
         self._progress.exact = True
         await self._save(self._progress.dumps())
@@ -66,13 +70,16 @@ class Relay:
                 if isinstance(update, Outcome):  # the worker reports it, once it has dealt with the Job
                     self._keep_last_words(update)
                     return "no-access" if update.status in ("denied", "unreachable") else "ended"
-                unshown.extend(Entry(level, self._mask(text)) for level, text in entries(update))
+                self._enqueue(update)
                 if sum(len(entry.text) + 16 for entry in unshown) > _MOST_CHARACTERS_BEHIND:
                     return "flood"
-                self._readable.set()
                 self._moved.set()
                 await asyncio.sleep(0)
         return "ended"
+
+    def _enqueue(self, update: Update) -> None:
+        self._progress.unshown.extend(Entry(level, self._mask(text)) for level, text in entries(update))
+        self._readable.set()
 
     def _keep_last_words(self, outcome: Outcome) -> None:
         self._progress.last_words = {
@@ -81,13 +88,14 @@ class Relay:
         }
 
     async def _write(self) -> Reason:
-        unshown, pace = self._progress.unshown, shared_pace()
+        unshown = self._progress.unshown
         while True:
-            too_late = _deadline()
+            too_late = time.monotonic() + _MOST_SECONDS_BEHIND
             while unshown:
                 if time.monotonic() > too_late or record_size(unshown[0].text) > LARGEST_RECORD:
                     return "flood"
-                await pace.write(lambda: self._log.write_next(unshown), too_late)
+                await self._pace.write(lambda: self._log.write_next(unshown), too_late)
+                self._position = self._pace.position
                 self._moved.set()
             self._readable.clear()
             await self._readable.wait()
@@ -96,28 +104,20 @@ class Relay:
         while True:
             await first(self._moved.wait(), asyncio.sleep(_QUIET_SAVE_SECONDS, True))
             self._moved.clear()
-            dumped = self._progress.dumps()
+            dumped, position = self._progress.dumps(), self._position
             await asyncio.sleep(_SETTLING_SECONDS)
-            if not await shared_pace().flush(_deadline()):
-                self._moved.set()
-                continue
+            await self._pace.arrival(position)
             try:
                 await self._save(dumped)
             except Exception as error:  # a database that is away for a moment need not end the deferral
-                notice = Notice("unsaved", f"could not save the progress: {error!r}", "warning")
-                self._progress.unshown.extend(entries(notice))
-                self._readable.set()
+                self._enqueue(Notice("unsaved", f"could not save the progress: {error!r}", "warning"))
                 await asyncio.sleep(_FAILED_SAVE_SECONDS)
                 self._moved.set()
 
 
 async def say_last(log: TaskLog, update: Update) -> None:
     """Show the last words of a trigger that has no relay, and see them arrive."""
-    unshown, pace, too_late = deque(entries(update)), shared_pace(), _deadline()
+    unshown, pace, too_late = deque(entries(update)), shared_pace(), time.monotonic() + _MOST_SECONDS_BEHIND
     while unshown and time.monotonic() < too_late:
         await pace.write(lambda: log.write_next(unshown), too_late)
-    await pace.flush(too_late)
-
-
-def _deadline() -> float:
-    return time.monotonic() + _MOST_SECONDS_BEHIND
+    await pace.arrival(pace.position, too_late)

@@ -50,12 +50,8 @@ class JobTrigger(BaseTrigger):
         return "jobtrail_airflow.trigger.JobTrigger", self._arguments
 
     async def run(self) -> AsyncIterator[TriggerEvent]:
-        reason: Reason
         try:
-            reason = await self._relay()
-        except SettingsError as error:
-            await say_last(TaskLog(self.log), Notice("no-access", f"on the triggerer: {error}", "warning"))
-            reason = "no-access"
+            reason = await self._try_to_relay()
         except asyncio.CancelledError:
             self._cancelled = True
             raise
@@ -67,6 +63,13 @@ class JobTrigger(BaseTrigger):
     async def cleanup(self) -> None:
         if self._cancelled and not hasattr(BaseTrigger, "on_kill"):  # before Airflow 3.3
             await self.on_kill()
+
+    async def _try_to_relay(self) -> Reason:
+        try:
+            return await self._relay()
+        except SettingsError as error:
+            await say_last(TaskLog(self.log), Notice("no-access", f"on the triggerer: {error}", "warning"))
+            return "no-access"
 
     async def _relay(self) -> Reason:
         handover.check_version(self._version)
@@ -86,8 +89,8 @@ class JobTrigger(BaseTrigger):
         if progress := await _call(self._progress_if_stopped):
             connection = await _call(self._connect)
             outcome = await jobtrail.give_up(progress.checkpoint, connection=connection, **self._options)
-            await _call(lambda: handover.erase(self._task), _saves)
             await say_last(TaskLog(self.log), outcome)
+            await _call(lambda: handover.erase(self._task), _saves)
 
     async def _save(self, dumped: str) -> None:
         await _call(lambda: handover.write_progress(self._task, dumped), _saves)

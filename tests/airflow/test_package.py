@@ -107,6 +107,36 @@ found = masks.masker(masks.seal(known_there=["hunter2"]))("it is hunter2.")
     assert evaluate(stage, program) == "it is ***."
 
 
+def test_a_record_has_arrived_once_it_is_read_however_much_other_triggers_write(stage):
+    program = """
+import asyncio, socket, structlog, time
+from jobtrail_airflow.pace import Pace
+ours, supervisors = socket.socketpair()
+structlog.configure(logger_factory=structlog.BytesLoggerFactory(ours.makefile("wb", buffering=0)))
+
+def record():
+    ours.send(b"x" * 1000)
+    return "x" * 1000
+
+async def main():
+    pace, now = Pace(), time.monotonic
+    await pace.write(record, now())
+    position = pace.position
+    yield await pace.arrival(position, now())
+    for _ in range(10):
+        await pace.write(record, now())
+    yield await pace.arrival(position, now())
+    supervisors.recv(9000)
+    yield await pace.arrival(position, now())
+    yield await pace.arrival(pace.position, now())
+
+async def collect():
+    return [each async for each in main()]
+found = asyncio.run(collect())
+"""
+    assert evaluate(stage, program) == [False, False, True, False]
+
+
 def test_a_deferral_of_format_1_is_still_read(stage):
     """Tasks stay deferred through an upgrade. Never edit the sample: add one for the next format."""
     program = f"""
