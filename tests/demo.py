@@ -16,7 +16,7 @@ from tools import dist
 SCRIPT = """
 for rows in 100 200 300; do echo "$HOSTNAME loaded $rows rows"; sleep 1; done
 [ "$FINISH" ] || sleep 600
-echo "$HOSTNAME is done"
+echo "$HOSTNAME is done"; sleep 1
 """
 FINISH = {"envFrom": [{"configMapRef": {"name": "finish", "optional": True}}]}
 

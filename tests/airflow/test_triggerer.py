@@ -2,6 +2,7 @@
 
 import re
 import signal
+import time
 from contextlib import contextmanager
 
 import pytest
@@ -26,6 +27,16 @@ def has_logged(triggerer, task, text):
     return mentions(own + task.log(), text)
 
 
+def freezes_without_locks(triggerer, database):
+    """Frozen in the middle of a write, it would keep that row from its successor."""
+    triggerer.signal_all(signal.SIGSTOP)
+    writing = "backend_xid IS NOT NULL AND state_change < now() - interval '0.9 s'"
+    time.sleep(1)
+    if locks := database.query(f"SELECT pid FROM pg_stat_activity WHERE {writing}").strip():
+        triggerer.signal_all(signal.SIGCONT)
+    return not locks
+
+
 def test_a_killed_triggerer_loses_no_line_and_repeats_few(stage):
     deployment = stage.airflow.deployment
     task = stage.count()
@@ -42,7 +53,7 @@ def test_a_triggerer_that_wakes_to_find_its_trigger_moved_leaves_the_job_alone(s
     deployment = stage.airflow.deployment
     task = stage.count()
     sleeper, successor = deployment.triggerer, deployment.start_triggerer()
-    sleeper.signal_all(signal.SIGSTOP)
+    until(lambda: freezes_without_locks(sleeper, deployment.database))
     goes_on(task)
     sleeper.signal_all(signal.SIGCONT)
     for event in ("invoking on_kill", "trigger completed"):  # Airflow takes the move for a user's action

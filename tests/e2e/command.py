@@ -64,6 +64,12 @@ class Command:
             raise AssertionError(f"did not show {text!r} in {timeout}s:\n{self}") from None
         return self
 
+    def prints(self, line):
+        """A whole line on stdout. A number might turn up anywhere else, such as in the namespace's name."""
+        until(lambda: not self.running or line in self.lines, what=f"the line {line!r}")
+        assert line in self.lines, str(self)
+        return self
+
     def exits(self, code, timeout=90):
         try:
             self.process.wait(timeout)
@@ -84,10 +90,13 @@ class Command:
 
 def stepped(script, container=None, pod=None, **more):
     """Arguments for `ns.job` or `ns.manifest`, for a script that may use `step N`."""
+    container, pod = container or {}, pod or {}
+    mounts = [{"name": "gate", "mountPath": "/gate"}, *container.get("volumeMounts", ())]
+    volumes = [{"name": "gate", "downwardAPI": {"items": [_GATE]}}, *pod.get("volumes", ())]
     return {
         "script": _STEP + script,
-        "container": {"volumeMounts": [{"name": "gate", "mountPath": "/gate"}], **(container or {})},
-        "pod": {"volumes": [{"name": "gate", "downwardAPI": {"items": [_GATE]}}], **(pod or {})},
+        "container": container | {"volumeMounts": mounts},
+        "pod": pod | {"volumes": volumes},
         **more,
     }
 

@@ -23,7 +23,7 @@ def halfway(ns, proxy, jobtrail):
 
     def start(*arguments):
         ns.job(**stepped(TWO_HALVES))
-        return jobtrail("wait", "work", *arguments, via=proxy).shows("100\n")
+        return jobtrail("wait", "work", *arguments, via=proxy).prints("100")
 
     return start
 
@@ -31,7 +31,7 @@ def halfway(ns, proxy, jobtrail):
 @pytest.mark.disruptive
 def test_the_api_server_may_restart(cluster, ns, jobtrail):
     ns.job(**stepped(TWO_HALVES))
-    wait = jobtrail("wait", "work").shows("100\n")
+    wait = jobtrail("wait", "work").prints("100")
     cluster.restart_apiserver(down_for=4)
     wait.shows("the cluster is back")
     advance(ns, ns.running_pod(), 1)
@@ -42,11 +42,12 @@ def test_the_api_server_may_restart(cluster, ns, jobtrail):
 def test_the_kubelet_may_restart(ns, node, jobtrail):
     node.start()
     ns.job("for i in $(seq 1 200); do echo $i; usleep 50000; done; sleep 1", pod=node.pod_spec)
-    wait = jobtrail("wait", "work").shows("20\n")
+    wait = jobtrail("wait", "work").prints("20")
     node.restart_kubelet()
     whole_and_silent(wait)
 
 
+@pytest.mark.timed
 def test_a_frozen_connection_is_noticed_within_45_seconds(ns, proxy, halfway):
     wait = halfway()
     assert proxy.freeze() >= 3
@@ -95,7 +96,7 @@ def test_pods_that_cannot_be_listed_cost_the_log_but_not_the_verdict(ns, proxy, 
 def test_where_no_watch_gets_through_lists_do(ns, proxy, jobtrail):
     proxy.reply("watch=true", 502, "Bad Gateway", times=None)
     ns.job(**stepped(TWO_HALVES))
-    wait = jobtrail("wait", "work", via=proxy).shows("100\n")
+    wait = jobtrail("wait", "work", via=proxy).prints("100")
     advance(ns, ns.running_pod(), 1)
     whole_and_silent(wait)
 

@@ -11,7 +11,7 @@ COUNTING = {
     "pod": {"restartPolicy": "OnFailure", "volumes": [{"name": "count", "emptyDir": {}}]},
     "spec": {"backoffLimit": 6},
 }
-THIRD_RUN_SUCCEEDS = "echo >> /count/n; n=$(wc -l < /count/n); echo run $n; sleep 1; [ $n = 3 ]"
+THIRD_RUN_SUCCEEDS = "echo >> /count/n; n=$(wc -l < /count/n); echo run $n; step $n; [ $n = 3 ]"
 
 
 def test_each_restart_in_place_is_shown_once_and_a_late_wait_owns_up(ns, jobtrail):
@@ -19,7 +19,11 @@ def test_each_restart_in_place_is_shown_once_and_a_late_wait_owns_up(ns, jobtrai
         jobtrail("wait", "work", "--appear-timeout", "1m", "-o", form).shows("to appear")
         for form in ("text", "json")
     )
-    ns.job(THIRD_RUN_SUCCEEDS, **COUNTING)
+    ns.job(**stepped(THIRD_RUN_SUCCEEDS, **COUNTING))
+    for number in (1, 2, 3):
+        for wait in (live, as_json):
+            wait.shows(f"run {number}\n" if wait is live else f'"run {number}"')
+        advance(ns, ns.pods()[0], number)
     assert live.exits(0).lines == ["run 1", "run 2", "run 3"]
     assert "missing" not in live.stderr
     assert [attempt["exit_code"] for attempt in as_json.exits(0).outcome["attempts"]] == [1, 1, 0]

@@ -97,6 +97,7 @@ def test_an_mpijob_is_submitted_and_deleted_like_a_job(ns, operator, jobtrail, a
     assert not ns.get("MPIJob", "train")
 
 
+@pytest.mark.timed
 def test_an_invalid_mpi_worker_is_stuck_at_once_with_the_api_servers_complaint(ns, operator, jobtrail):
     job = ns.create(mpijob())
     wait = jobtrail("wait", "mpijob/train", "--on-give-up", "suspend").shows("waiting for")

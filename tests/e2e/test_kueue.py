@@ -27,6 +27,11 @@ def suspend(ns, suspended):
     ns.patch("Job", "work", {"spec": {"suspend": suspended}})
 
 
+def has_failed_to_pull(ns):
+    failed = {event["involvedObject"]["name"] for event in ns.list("Event") if event["reason"] == "Failed"}
+    return any(name_of(pod) in failed for pod in ns.pods())
+
+
 def test_logs_go_on_across_a_preemption(ns, operator, jobtrail):
     workload = operator.kueue_workload(
         ns.job(**stepped("echo from $HOSTNAME; step 1", spec={"suspend": True}))
@@ -94,12 +99,14 @@ def test_a_bad_image_is_stuck_though_no_pod_lasts_as_long_as_the_grace(ns, opera
     wait = jobtrail("wait", "work", "--rules", "[{id: image-not-found, grace: 9s}]").shows("does not exist")
     timed_out = (True, "PodsReadyTimeout", "Exceeded the PodsReady timeout")
     for _ in range(8):
+        until(lambda: not wait.running or has_failed_to_pull(ns))
         with suppress(subprocess.TimeoutExpired):
             wait.process.wait(7)
             break
         operator.set_conditions(workload, Evicted=timed_out, QuotaReserved=(False, "Pending", timed_out[2]))
         suspend(ns, True)
         until(lambda: not ns.pods())
+        wait.shows("Kueue evicted job/work (PodsReadyTimeout)")
         operator.set_conditions(workload, **ADMITTED)
         suspend(ns, False)
     assert "rule:     image-not-found" in wait.exits(3, timeout=0).stderr

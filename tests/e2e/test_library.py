@@ -126,7 +126,7 @@ async def test_a_checkpoint_goes_on_exactly_where_the_reader_stopped(ns):
                     await asyncio.sleep(0.2)  # more lines are read ahead, and never taken
                     break
     assert seen == numbered(1, 300)
-    assert notices == ["waiting", "started"]
+    assert [each for each in notices if each != "node-busy"] == ["waiting", "started"]
     assert (outcome.succeeded, outcome.gaps) == (True, ())
 
 

@@ -82,10 +82,10 @@ def test_busy_stdout_and_stderr_survive_resets(cluster, ns, proxy, jobtrail):
 def test_an_open_stream_goes_through_rotations_without_a_word(cluster, ns, node, jobtrail):
     node.start(log_max_size="20Ki")
     ns.job(**stepped("echo 0; step 1; seq 1 2000; step 2; seq 2001 4000; step 3", pod=node.pod_spec))
-    wait, pod = jobtrail("wait", "work").shows("0\n"), ns.running_pod()
+    wait, pod = jobtrail("wait", "work").prints("0"), ns.running_pod()
     for step in (1, 2):
         advance(ns, pod, step)
-        wait.shows(f"\n{step * 2000}\n")
+        wait.prints(str(step * 2000))
         until(lambda: not current_log(cluster, ns, pod))
     advance(ns, pod, 3)
     assert wait.exits(0).lines == numbered(0, 4000)
@@ -95,7 +95,7 @@ def test_an_open_stream_goes_through_rotations_without_a_word(cluster, ns, node,
 def test_lines_rotated_away_while_disconnected_get_one_notice(cluster, ns, node, proxy, jobtrail):
     node.start(log_max_size="20Ki")
     ns.job(**stepped("echo 0; step 1; seq 1 2000; step 2; seq 2001 2010; sleep 1", pod=node.pod_spec))
-    wait, pod = jobtrail("wait", "work", via=proxy).shows("0\n"), ns.running_pod()
+    wait, pod = jobtrail("wait", "work", via=proxy).prints("0"), ns.running_pod()
     proxy.refuse()
     advance(ns, pod, 1)
     until(lambda: not current_log(cluster, ns, pod))
@@ -149,8 +149,9 @@ def test_a_closed_stdout_does_not_cost_the_verdict(ns, jobtrail):
 def test_a_stalled_reader_grows_no_memory_and_delays_no_decision(ns, node, jobtrail):
     node.start(log_max_size="200Mi")
     ns.job(f"yes {'x' * 1000} | head -n 80000; sleep 600", pod=node.pod_spec)
+    ns.running_pod()
     wait = jobtrail("wait", "work", "--timeout", "12", "--on-give-up", "delete", stdout=subprocess.PIPE)
-    wait.process.stdout.readline()
+    assert wait.process.stdout.readline()
     memory = psutil.Process(wait.process.pid).memory_info
     before = memory().rss
     until(lambda: not ns.get("Job", "work"))

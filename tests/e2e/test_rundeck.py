@@ -39,7 +39,7 @@ def rundeck(bare_rundeck, ns):
 def by_token(bare_rundeck, cluster, ns):
     """The settings of a wait for a short Job, by URL and a stored token."""
     bare_rundeck.keys["keys/k8s/token"] = cluster.token + "\n"
-    ns.job("echo hello")
+    ns.job("echo hello; sleep 1")
     return {"name": "work", "namespace": ns.name, "url": cluster.server, "token": "keys/k8s/token"}
 
 
@@ -64,11 +64,11 @@ def test_wait_follows_a_job_that_waits_for_a_node_and_loses_a_pod(cluster, bare_
 
 def test_a_step_of_kubernetes_wait_job_works_and_outlasts_retries_times_sleep(bare_rundeck, ns):
     execution = bare_rundeck.execute()
-    ns.job("echo one; sleep 6; echo two", name=f"db-{execution.id}")
+    ns.job("echo one; sleep 12; echo two; sleep 1", name=f"db-{execution.id}")
     theirs = {
         "name": "db-${job.execid}",
         "namespace": ns.name,
-        "retries": "3",
+        "retries": "5",
         "sleep": "1",
         "show_log": "true",
         "verify_ssl": "false",
@@ -82,7 +82,7 @@ def test_a_step_of_kubernetes_wait_job_works_and_outlasts_retries_times_sleep(ba
 
 def test_retries_times_sleep_bounds_an_outage(rundeck, ns, proxy):
     ns.job(ENDLESS)
-    config = {"name": "work", "config_file": proxy.kubeconfig, "retries": 2, "sleep": 1}
+    config = {"name": "work", "config_file": proxy.kubeconfig, "retries": 4, "sleep": 2}
     with rundeck.execute().start(WAIT, config) as step:
         step.wait_for("at work")
         proxy.refuse()
@@ -91,7 +91,7 @@ def test_retries_times_sleep_bounds_an_outage(rundeck, ns, proxy):
 
 
 def test_a_failed_job_is_exit_1_and_only_the_verdict_is_an_error(rundeck, ns):
-    ns.job("echo complaint >&2; exit 7")
+    ns.job("echo complaint >&2; sleep 1; exit 7")
     [wait] = example("wait-for-a-job.yaml")
     step = rundeck.execute(name=" work ", namespace=ns.name).run(
         wait["type"], wait["configuration"], node=None
@@ -103,7 +103,9 @@ def test_a_failed_job_is_exit_1_and_only_the_verdict_is_an_error(rundeck, ns):
 
 def test_text_and_colour_survive_the_c_locale(rundeck, ns):
     config = {
-        "manifest": json.dumps(ns.manifest(r"printf '\033[31mżółć 日本\033[0m\n\377\n'"), ensure_ascii=False)
+        "manifest": json.dumps(
+            ns.manifest(r"printf '\033[31mżółć 日本\033[0m\n\377\n'; sleep 1"), ensure_ascii=False
+        )
     }
     step = rundeck.execute().run(RUN, config)
     assert step.code == 0
@@ -112,7 +114,7 @@ def test_text_and_colour_survive_the_c_locale(rundeck, ns):
 
 def test_a_pods_directives_are_obeyed_only_when_allowed(rundeck, ns):
     text = r"RUNDECK:DATA:a=1\n50%%\rRUNDECK:PID:0\n#BEGIN:RUNDECK:DATATYPE:text/html\n"
-    ns.job(f"printf '{text}' | tee /dev/termination-log; exit 1")
+    ns.job(f"printf '{text}' | tee /dev/termination-log; sleep 1; exit 1")
     execution = rundeck.execute()
     step = execution.run(WAIT, {"name": "work", "export_data": "yes", "debug": "True"})
     assert "> RUNDECK:DATA:a=1" in step.out
@@ -143,7 +145,7 @@ def test_an_untrusted_certificate_names_both_ways_out(bare_rundeck, by_token):
 
 def test_a_stored_kubeconfig_and_a_manifest_file_work(bare_rundeck, ns, tmp_path):
     bare_rundeck.keys["keys/k8s/config"] = ns.kubeconfig.read_text()
-    (tmp_path / "job.yaml").write_text(yaml.safe_dump(ns.manifest("echo hello")))
+    (tmp_path / "job.yaml").write_text(yaml.safe_dump(ns.manifest("echo hello; sleep 1")))
     config = {"manifest_file": tmp_path / "job.yaml", "stored_kubeconfig": "keys/k8s/config", "token": ""}
     step = bare_rundeck.execute().run(RUN, config)
     assert (step.code, step.pod_lines, step.err) == (0, ["hello"], [])
@@ -210,7 +212,7 @@ def test_identical_steps_each_keep_their_own_job_across_a_retry(rundeck, ns):
 def test_a_retry_runs_the_first_step_again_and_leaves_the_seconds_job_to_it(rundeck, ns):
     # The manifests are identical. A pod stays only if it starts while the ConfigMap exists.
     stay = {"envFrom": [{"configMapRef": {"name": "stay", "optional": True}}]}
-    config = generated(ns, 'echo "I am $HOSTNAME"; [ -z "$STAY" ] || sleep 600', container=stay)
+    config = generated(ns, 'echo "I am $HOSTNAME"; sleep 1; [ -z "$STAY" ] || sleep 600', container=stay)
     execution = rundeck.execute()
     assert execution.run(RUN, config).code == 0
     ns.create({"kind": "ConfigMap", "metadata": {"name": "stay"}, "data": {"STAY": "yes"}})
@@ -225,7 +227,7 @@ def test_a_retry_runs_the_first_step_again_and_leaves_the_seconds_job_to_it(rund
 
 
 def test_a_retry_after_a_failure_starts_afresh(rundeck, ns):
-    config = generated(ns, "echo $HOSTNAME; exit 1")
+    config = generated(ns, "echo $HOSTNAME; sleep 1; exit 1")
     execution = rundeck.execute()
     first, second = execution.run(RUN, config), execution.retry().run(RUN, config)
     assert (first.code, second.code) == (1, 1)

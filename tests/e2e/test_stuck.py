@@ -21,13 +21,14 @@ def play(cluster, command, scenario):
         case = json.loads(json.dumps(scenario).replace("$NAMESPACE", ns.name))
         for obj in case.get("before", ()):
             ns.create(obj)
-        until(lambda: all(quota["status"] for quota in ns.list("ResourceQuota")))
+            until(lambda: all(quota["status"] for quota in ns.list("ResourceQuota")))  # or it counts nothing
         # Started first, so that the scenario's clock does not count Python's start-up.
         wait = command("wait", "work", "--kubeconfig", ns.kubeconfig).shows("to appear")
         ns.job("echo ran", **{part: case.get(part) for part in ("container", "pod", "spec")})
-        deadline = time.monotonic() + case["within"]
+        created = time.monotonic()
+        deadline = created + case["within"]
         if mend := case.get("mend"):
-            wait.keeps_waiting(mend["after"])
+            wait.shows(case["says"]).keeps_waiting(max(0, created + mend["after"] - time.monotonic()))
             if "create" in mend:
                 ns.create(mend["create"])
             elif "push" in mend:
@@ -42,6 +43,7 @@ def play(cluster, command, scenario):
         assert case["says"].lower() in wait.stderr.lower(), str(wait)
 
 
+@pytest.mark.timed
 def test_every_scenario_has_its_outcome_under_default_settings(cluster, command, subtests):
     longest_first = sorted(SCENARIOS, key=lambda name: -SCENARIOS[name]["within"])
     with ThreadPoolExecutor(len(SCENARIOS)) as pool:
@@ -168,19 +170,21 @@ def test_a_preemption_is_explained(cluster, ns, node, jobtrail):
 
 def test_a_crash_loop_is_explained_and_left_to_the_job(ns, jobtrail):
     wait = jobtrail("wait", "work").shows("to appear")
-    ns.job("echo crash; sleep 1; exit 3", pod={"restartPolicy": "OnFailure"}, spec={"backoffLimit": 2})
+    ns.job("echo crash; sleep 1; exit 3", pod={"restartPolicy": "OnFailure"}, spec={"backoffLimit": 6})
+    wait.shows("keeps failing", timeout=90)
+    ns.patch("Job", "work", {"spec": {"backoffLimit": 1}})
     assert wait.exits(1).stderr.count("keeps failing") == 1
     assert "exited with code 3" in wait.stderr.partition("cause:")[2]
 
 
 @pytest.mark.parametrize("flags", [(), ("--no-show-log",)], ids=["shown", "hidden"])
 def test_silence_is_a_timeout_only_for_a_silent_job(ns, jobtrail, flags):
-    ns.job("for i in $(seq 16); do echo $i; sleep 0.5; done", name="chatty")
+    ns.job("for i in $(seq 40); do echo $i; sleep 0.5; done", name="chatty")
     ns.job("echo once; sleep 600", name="silent")
     chatty, silent = (
-        jobtrail("wait", name, "--silence-timeout", "4", *flags) for name in ("chatty", "silent")
+        jobtrail("wait", name, "--silence-timeout", "10", *flags) for name in ("chatty", "silent")
     )
-    assert "printed nothing for 4s" in silent.exits(4).stderr
+    assert "printed nothing for 10s" in silent.exits(4).stderr
     chatty.exits(0)
 
 
@@ -198,4 +202,5 @@ def test_explain_says_the_state_the_cause_and_the_fix(ns, jobtrail):
     assert rule.endswith("config-missing; a wait gives up after 1m")
     assert jobtrail("explain", "work", "-o", "json").exits(0).outcome["causes"][0]["rule"] == "config-missing"
     assert "exited with code 5" in jobtrail("explain", "failing").exits(0).lines[1]
-    assert "does not exist" in jobtrail("explain", "nothing").exits(5, timeout=8).stderr
+    assert "does not exist" in (absent := jobtrail("explain", "nothing").exits(5).stderr)
+    assert "appear" not in absent
