@@ -132,6 +132,18 @@ def test_a_log_whose_end_cannot_be_confirmed_is_asked_for_calmly_and_owned_up_to
     assert len(proxy.requests) < 60
 
 
+def test_a_follow_that_keeps_ending_at_once_is_reopened_ever_less_often(ns, proxy, jobtrail):
+    """As when the container has exited, and a busy kubelet is slow to say so."""
+    ns.job(**stepped("step 1; echo last; sleep 1"))
+    pod = ns.running_pod()
+    proxy.reply("follow=true", 200, "", times=None)
+    wait = jobtrail("wait", "work", via=proxy).shows("started on").keeps_waiting(25)
+    assert 2 <= sum("follow=true" in request for request in proxy.requests) <= 4
+    advance(ns, pod, 1)
+    assert wait.exits(0).lines == ["last"]
+    assert "missing" not in wait.stderr
+
+
 def test_a_full_disk_is_mentioned_and_does_not_cost_the_verdict(ns, jobtrail):
     ns.job("echo one; sleep 1")
     with Path("/dev/full").open("wb") as full:

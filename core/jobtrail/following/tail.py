@@ -25,7 +25,7 @@ log = logging.getLogger("jobtrail")
 
 _QUIET = 35  # seconds, after which a live stream must prove that the log is quiet too
 _QUIET_AT_END = 5
-_STATUS_LAG = 2  # from a container's exit to its pod's status saying so
+_STATUS_LAG, _LONGEST_STATUS_LAG = 2, 16  # from a container's exit to its pod's status saying so
 _KUBELET_WAKING = 5  # a kubelet that has just restarted denies knowing its pods
 _WORTH_A_WORD = 5
 _ROUNDS_TO_CONFIRM = 2  # that bring nothing new, and are normal
@@ -45,6 +45,7 @@ class Tail:
         self._desk = desk
         self._log = Continuation(record.cursor)
         self._following = False
+        self._status_lag: float = _STATUS_LAG
         self._late_start: LateStart | None = None
         self._empty_at = 0.0  # until a line comes: when the log was last seen to have none
 
@@ -96,13 +97,20 @@ class Tail:
                 if final:
                     await self._finish(complete=True)
                     return True
-                if await self.bell.until(lambda: self.ended, _STATUS_LAG):
+                if await self._ends_soon():
                     return False
         self._mention_rotation()
         async with self._desk.turn():
             await self._stream()
         self._mention_rotation()
         return False
+
+    async def _ends_soon(self) -> bool:
+        """A follow that keeps ending at once has a kubelet too busy to report the exit. Ask it ever less."""
+        extra = min(self._status_lag, self.bearable_silence()) - _STATUS_LAG
+        self._status_lag = min(2 * self._status_lag, _LONGEST_STATUS_LAG)
+        await self.bell.until(lambda: self.ended or self._desk.closing, extra)
+        return await self.bell.until(lambda: self.ended, _STATUS_LAG)
 
     async def _stream(self) -> None:
         if not (run := served_run(self.pod, self.record)):
@@ -123,6 +131,8 @@ class Tail:
                 ended = await Stream(response, self).read()
             finally:
                 self._empty_at = api.client.cluster_time()
+                if self._empty_at - opened_at >= TURN:
+                    self._status_lag = _STATUS_LAG
         if ended:
             self._log.close()
         else:
@@ -151,6 +161,7 @@ class Tail:
             self._admit("its log was probably rotated before it was first read")
         if self._log.moved():
             self._note_success()
+            self._status_lag = _STATUS_LAG
             self._desk.hear()
         if lines:
             await self._deliver(lines)
