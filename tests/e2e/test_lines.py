@@ -53,7 +53,7 @@ def test_a_line_past_the_limit_comes_in_pieces(ns, node, jobtrail):
 @pytest.mark.parametrize("clean", [False, True], ids=["broken", "clean"])
 def test_cuts_at_any_byte_lose_and_repeat_nothing(ns, proxy, jobtrail, clean):
     sizes = random.Random(7)
-    proxy.cut_logs_after(lambda: sizes.randint(1, 30_000), clean=clean)
+    proxy.cut_logs_after(lambda: sizes.randint(1, 40_000), clean=clean)  # a resume reads 20 KB again
     wait = jobtrail("wait", "work", via=proxy).shows("to appear")
     four_lines = 'echo "é€ $i"; echo twice; echo twice; echo "err $i" >&2'
     ns.job(f"for i in $(seq 1 600); do {four_lines}; usleep 20000; done; sleep 1")

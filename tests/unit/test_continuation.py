@@ -50,10 +50,7 @@ class Follower:
             self.shown += reader.feed(body[start : start + chunk], now=0)
             if reader.stop:
                 break
-        try:
-            self.log.close() if clean or reader.stop else self.log.fail()
-        except KubeletError:
-            self.log.fail()
+        self.log.close() if clean or reader.stop else self.log.fail()
         self._notice()
 
     def restart(self):
@@ -150,6 +147,18 @@ def test_a_clock_that_steps_far_back_loses_nothing():
     records, follower = [Record(EPOCH, b"before\n"), Record(EPOCH - 3600 * SECOND, b"after\n")], Follower()
     follower.read(records[:1], clean=False)
     assert (follower.finish(records), follower.notices) == ([b"before", b"after"], 0)
+
+
+@pytest.mark.parametrize("zone", [0, -330])
+def test_a_cut_inside_a_stamp_is_neither_a_complaint_nor_the_end(zone):
+    records = [Record(EPOCH, b"line\n", zone)]
+    body = serve(records)
+    for cut in range(1, len(body)):
+        cut_read, cut_check = Follower(), Follower()
+        cut_read.read(records, cut)
+        assert cut_read.finish(records) == [b"line"]
+        cut_check.read(records)
+        assert not cut_check.log.confirm(body[:cut])
 
 
 @pytest.mark.parametrize("ending", [b"", b"\n"])

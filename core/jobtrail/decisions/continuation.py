@@ -1,7 +1,7 @@
 """Joins the many reads of one container run's log into one: where to resume, and when it is whole."""
 
 from jobtrail.decisions.log_reader import LONGEST_LINE, LogReader
-from jobtrail.decisions.stamps import SECOND, STAMP, unstamped
+from jobtrail.decisions.stamps import SECOND, STAMP, is_from_log, unstamped
 from jobtrail.model.checkpoint import Cursor
 
 # A line that was not shown yet can be stamped before one that was, so a resume starts this much earlier.
@@ -59,12 +59,12 @@ class Continuation:
     def close(self) -> None:
         """The response ended by itself, or its reader stopped."""
         reader = self.reader
-        if reader.stop == "kubelet-error" or (reader.unfinished and not STAMP.match(reader.unfinished)):
+        if reader.stop == "kubelet-error" or (reader.unfinished and not is_from_log(reader.unfinished)):
             self.drained &= self.cursor == self._opened_with
             raise KubeletError(reader.ending.decode(errors="replace"))
         if reader.stop == "past-cursor":
             self._missed()
-        elif reader.stop:
+        elif reader.stop or (reader.unfinished and not STAMP.match(reader.unfinished)):
             self.fail()
         else:
             self.drained = not reader.lagging if reader.found else self.drained and not reader.ending
@@ -115,6 +115,6 @@ class Continuation:
 
 
 def _checked(last_line: bytes) -> bytes:
-    if last_line and not STAMP.match(last_line):
+    if last_line and not is_from_log(last_line):
         raise KubeletError(last_line.decode(errors="replace"))
     return last_line[last_line.rfind(b"\n", 0, -1) + 1 :]  # not every log backend heeds `tailLines`

@@ -6,6 +6,7 @@ from functools import lru_cache
 
 SECOND = 10**9
 STAMP = re.compile(rb"(\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d)(?:\.(\d{1,9}))?(Z|[+-]\d\d:\d\d) ")
+_STAMPS_START = re.compile(rb"\d{1,4}|\d{4}-[\dTZ:.+-]{0,30}")
 
 
 def nanoseconds(stamp: re.Match[bytes]) -> int:
@@ -23,6 +24,11 @@ def epoch(text: str | None) -> float | None:
     """Read a time from an API object. A runtime gives 1970 for what never happened."""
     stamp = STAMP.match(f"{text} ".encode())
     return max(nanoseconds(stamp), 0) / SECOND or None if stamp else None
+
+
+def is_from_log(text: bytes) -> bool:
+    """Whether it begins with a stamp, or was cut inside one. The kubelet's own complaints have none."""
+    return bool(STAMP.match(text) or _STAMPS_START.fullmatch(text))
 
 
 def unstamped(line: bytes) -> bytes:
