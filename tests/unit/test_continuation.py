@@ -29,7 +29,11 @@ def logs(draw, distinct=False):
         clock += draw(STEPS)
         text = draw(TEXTS) + (b"#%d" % number if distinct else b"")
         ending = b"\n" if distinct else draw(st.sampled_from([b"\n", b"\n", b"\n", b"+"]))
-        records.append(Record(clock - draw(SLIPS), text + ending, draw(st.sampled_from([0, 0, 60, -330]))))
+        stamp = clock - draw(SLIPS)
+        if records and not records[-1].data.endswith(b"\n"):
+            # A line's pieces come in order, and none but the first begins as a kubelet's complaint does.
+            stamp, text = max(stamp, records[-1].stamp), text.removeprefix(b"rpc ")
+        records.append(Record(stamp, text + ending, draw(st.sampled_from([0, 0, 60, -330]))))
     return records
 
 
@@ -50,7 +54,12 @@ class Follower:
             self.shown += reader.feed(body[start : start + chunk], now=0)
             if reader.stop:
                 break
-        self.log.close() if clean or reader.stop else self.log.fail()
+        try:
+            self.log.close() if clean or reader.stop else self.log.fail()
+        except KubeletError:  # only of a read that begins and ends inside one line, and so has no stamp
+            assert b"\n" not in body
+            assert not any(record.prefix.startswith(body[:30]) for record in file)
+            self.log.fail()
         self._notice()
 
     def restart(self):
