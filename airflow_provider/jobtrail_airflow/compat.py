@@ -9,6 +9,7 @@ from airflow.providers.cncf.kubernetes.utils.xcom_sidecar import PodDefaults
 from kubernetes.client import ApiException
 
 from jobtrail import Outcome, Submission
+from jobtrail.model.outcome import OUT_OF_CONTACT
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.host import Context, exceptions
 from jobtrail_airflow.shift import Shift
@@ -81,7 +82,7 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
         # Read first: tidying restores a short TTL, and the Job may be gone at once.
         untidied = shift.finish(tidy=False)
         results = self._collect(context, untidied)
-        outcome = untidied if untidied.status in ("unreachable", "denied") else shift.finish()
+        outcome = untidied if untidied.status in OUT_OF_CONTACT else shift.finish()
         if outcome.status != untidied.status:  # it healed in between
             results = self._collect(context, outcome)
         if outcome.status in ("succeeded", "failed"):

@@ -10,6 +10,7 @@ from typing import Literal
 
 from jobtrail import Notice, Outcome, Update
 from jobtrail.kube.tasks import first
+from jobtrail.model.outcome import OUT_OF_CONTACT
 from jobtrail_airflow.handover import Progress
 from jobtrail_airflow.pace import LARGEST_RECORD, record_size, shared_pace
 from jobtrail_airflow.tasklog import Entry, TaskLog, entries
@@ -69,7 +70,7 @@ class Relay:
             async for update in updates:
                 if isinstance(update, Outcome):  # the worker reports it, once it has dealt with the Job
                     self._keep_last_words(update)
-                    return "no-access" if update.status in ("denied", "unreachable") else "ended"
+                    return "no-access" if update.status in OUT_OF_CONTACT else "ended"
                 self._enqueue(update)
                 if sum(len(entry.text) + 16 for entry in unshown) > _MOST_CHARACTERS_BEHIND:
                     return "flood"

@@ -11,6 +11,7 @@ from jobtrail.model.text import plain
 Ended = Literal["succeeded", "failed", "stuck", "timed-out", "gone", "unreachable", "denied", "interrupted"]
 Fate = Literal["kept", "suspended", "deleted", "absent", "unknown"]
 
+OUT_OF_CONTACT: tuple[Ended, ...] = ("unreachable", "denied")
 EXIT_CODES: dict[Ended, int] = {
     "succeeded": 0,
     "failed": 1,
@@ -48,7 +49,7 @@ class Ending:
 
     @property
     def out_of_contact(self) -> bool:
-        return self.status in ("unreachable", "denied")
+        return self.status in OUT_OF_CONTACT
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
