@@ -32,12 +32,17 @@ class Stage:
         job = self.ns.manifest(f"trap 'sleep 1' EXIT; {script}", **shape)
         return self.airflow.trigger(dag_id, job=json.dumps(job), **options or {})
 
-    def count(self) -> TaskRun:
-        """Have a deferred task show six seconds of COUNT, line by line and not as one backlog."""
-        task = self.run("deferred", f"{GATE}; echo '- live'; {COUNT}")
+    def live(self, script: str) -> TaskRun:
+        """Run a script once the task is deferred, and its trigger has shown a first line."""
+        task = self.run("deferred", f"{GATE}; echo '- live'; {script}")
         task.reaches("deferred")
         self.release()
         task.shows("- live")
+        return task
+
+    def count(self) -> TaskRun:
+        """Have a deferred task show six seconds of COUNT, line by line and not as one backlog."""
+        task = self.live(COUNT)
         self.release()
         task.shows("> 30")
         return task

@@ -199,13 +199,19 @@ def test_the_example_dag_succeeds(stage):
     assert "the load returned 20000 rows" in task.log()
 
 
-def test_compat_pushes_the_official_xcoms_although_a_pod_failed(stage):
+def run_compat(stage, dag_id, script):
+    """On a connection that gives the XCom sidecar an image that the test cluster has."""
+    name = stage.ns.name
     stage.airflow.connect(
-        stage.ns.name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"
+        name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"
     )
+    return stage.airflow.trigger(dag_id, namespace=name, conn_id=name, script=script)
+
+
+def test_compat_pushes_the_official_xcoms_although_a_pod_failed(stage):
     push = """echo '{"n": 1}' >/airflow/xcom/return.json"""
     script = f'echo "> $HOSTNAME"; {GATE}; [ ! -e /tmp/fail ] && {push}'
-    task = stage.airflow.trigger("compat", namespace=stage.ns.name, conn_id=stage.ns.name, script=script)
+    task = run_compat(stage, "compat", script)
     task.reaches("deferred")
     stage.touch(first := stage.pod(), "/tmp/fail", "/tmp/go")
     task.shows(f"> {(second := stage.pod(other_than=(first,)))}")
@@ -221,12 +227,9 @@ def test_compat_pushes_the_official_xcoms_although_a_pod_failed(stage):
 
 
 def test_compat_takes_no_result_from_a_deleted_pod_that_exits_0(stage):
-    stage.airflow.connect(
-        stage.ns.name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"
-    )
     push = """echo '"'$HOSTNAME'"' >/airflow/xcom/return.json"""
     script = f"trap 'exit 0' TERM; {push}; echo '> ready'; {GATE}"
-    task = stage.airflow.trigger("compat", namespace=stage.ns.name, conn_id=stage.ns.name, script=script)
+    task = run_compat(stage, "compat", script)
     task.shows("> ready")
     stage.ns.delete("Pod", first := stage.pod())
     stage.release(second := stage.pod(other_than=(first,)))
@@ -235,13 +238,8 @@ def test_compat_takes_no_result_from_a_deleted_pod_that_exits_0(stage):
 
 
 def test_compat_returns_each_pods_result_despite_a_ttl_of_zero(stage):
-    stage.airflow.connect(
-        stage.ns.name, kube_config_path=str(stage.ns.kubeconfig), xcom_sidecar_container_image="busybox"
-    )
     script = "echo $JOB_COMPLETION_INDEX >/airflow/xcom/return.json"
-    task = stage.airflow.trigger(
-        "compat_parallel", namespace=stage.ns.name, conn_id=stage.ns.name, script=script
-    )
+    task = run_compat(stage, "compat_parallel", script)
     assert task.ends() == "success"
     assert task.xcom() == [0, 1]
     stage.becomes_empty()

@@ -93,10 +93,7 @@ def test_a_worker_goes_on_if_the_triggerer_lacks_jobtrail_or_the_credentials(sta
 def test_a_flood_goes_to_a_worker_and_arrives_whole(stage):
     lines = 50_000
     flood = f"""awk 'BEGIN {{ for (n = 1; n <= {lines}; n++) printf "> %098d\\n", n }}'"""
-    task = stage.run("deferred", f"{GATE}; echo live; {GATE}; {flood}; {GATE}")
-    task.reaches("deferred")
-    stage.release()
-    task.shows("live")
+    task = stage.live(f"{GATE}; {flood}; {GATE}")
     stage.release()
     task.reaches("running")
     stage.release()
@@ -105,6 +102,9 @@ def test_a_flood_goes_to_a_worker_and_arrives_whole(stage):
     log = task.log()
     assert [int(line[2:]) for line in starting("> ", log)] == list(range(1, lines + 1))
     assert mentions(log, "a worker follows it from here")
+    # A trigger blocks its loop only when the socket to its supervisor is full, which takes 200 KB.
+    (trigger_log,) = stage.airflow.deployment.home.glob(f"logs/*/run_id={task.run_id}/*/*.trigger.*")
+    assert trigger_log.stat().st_size < 200_000
 
 
 @contextmanager
@@ -124,10 +124,7 @@ def slow_triggerer(database):
 @pytest.mark.parametrize(("lines", "width"), [(20, 7000), (190, 700)], ids=["fit the socket", "overfill it"])
 def test_a_triggerer_with_a_slow_database_loses_no_line_and_is_not_blocked(stage, lines, width):
     deployment = stage.airflow.deployment
-    task = stage.run("deferred", f"{GATE}; echo live; {GATE}; printf '> %0{width}d\\n' $(seq {lines})")
-    task.reaches("deferred")
-    stage.release()
-    task.shows("live")
+    task = stage.live(f"{GATE}; printf '> %0{width}d\\n' $(seq {lines})")
     earlier = len(deployment.triggerer.output.read_text())
     with slow_triggerer(deployment.database):
         stage.release()

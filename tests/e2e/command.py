@@ -52,9 +52,16 @@ class Command:
         return json.loads(self.lines[-1])
 
     def shows(self, text, timeout=60):
+        return self._awaits(text, lambda: text.encode() in self.stdout or text in self.stderr, timeout)
+
+    def prints(self, line, timeout=60):
+        """A whole line on stdout. A number might turn up anywhere else, such as in the namespace's name."""
+        return self._awaits(line, lambda: line in self.lines, timeout)
+
+    def _awaits(self, text, is_there, timeout):
         def shown():
             ended = not self.running
-            found = text.encode() in self.stdout or text in self.stderr
+            found = is_there()
             assert found or not ended, f"ended without showing {text!r}:\n{self}"
             return found
 
@@ -62,12 +69,6 @@ class Command:
             until(shown, timeout)
         except TimeoutError:
             raise AssertionError(f"did not show {text!r} in {timeout}s:\n{self}") from None
-        return self
-
-    def prints(self, line):
-        """A whole line on stdout. A number might turn up anywhere else, such as in the namespace's name."""
-        until(lambda: not self.running or line in self.lines, what=f"the line {line!r}")
-        assert line in self.lines, str(self)
         return self
 
     def exits(self, code, timeout=90):

@@ -21,8 +21,8 @@ def test_each_restart_in_place_is_shown_once_and_a_late_wait_owns_up(ns, jobtrai
     )
     ns.job(**stepped(THIRD_RUN_SUCCEEDS, **COUNTING))
     for number in (1, 2, 3):
-        for wait in (live, as_json):
-            wait.shows(f"run {number}\n" if wait is live else f'"run {number}"')
+        live.prints(f"run {number}")
+        as_json.shows(f'"run {number}"')
         advance(ns, ns.pods()[0], number)
     assert live.exits(0).lines == ["run 1", "run 2", "run 3"]
     assert "missing" not in live.stderr
