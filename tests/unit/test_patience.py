@@ -1,8 +1,9 @@
 """When a wait gives up, and what it says until then."""
 
+from jobtrail.decisions.diagnosis import Diagnoser
 from jobtrail.model.checkpoint import Checkpoint
 from jobtrail.model.kinds import MPIJOB
-from tests.unit.builders import Wait, event, exited, job, pod, running, unschedulable, waiting
+from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot, unschedulable, waiting
 from tests.unit.test_signals import BUSY, TOO_SMALL
 
 NOT_FOUND = "docker.io/library/etl:1: not found"
@@ -157,6 +158,23 @@ def test_pods_whose_events_are_not_read_share_the_autoscalers_word():
     pods = [unschedulable(TOO_SMALL, name=name) for name in "pqr"]
     full = event("NotTriggerScaleUp", "1 max node group size reached", reporter="cluster-autoscaler")
     assert not Wait().sees(job(parallel=True, wanted=3), *pods, full, lasting=2 * HOUR)
+
+
+def test_the_oldest_pod_speaks_for_those_that_wait_for_a_node_alike():
+    reasons = {"a": BUSY, "b": BUSY, "c": TOO_SMALL, "d": TOO_SMALL}
+    pods = [unschedulable(message, name=name) for name, message in reasons.items()]
+    findings = Diagnoser().diagnose(snapshot(*pods)).findings
+    assert sorted(finding.signal.subject.name for finding in findings) == ["a", "c"]
+
+
+def test_a_worker_does_not_speak_for_a_launcher_that_has_no_node_either():
+    worker, launcher = ({MPIJOB.role_label: role} for role in ("worker", "launcher"))
+    pods = (
+        pod(running(), name="w0", labels=worker),
+        unschedulable(TOO_SMALL, name="w1", labels=worker),
+        unschedulable(TOO_SMALL, name="l", labels=launcher),
+    )
+    assert Wait().sees(job(kind=MPIJOB, wanted=3), *pods, lasting=HOUR).status == "stuck"
 
 
 def test_one_bad_node_does_not_end_a_job_whose_other_pods_are_still_pulling():

@@ -1,7 +1,8 @@
 """Finds the rule that a signal falls under."""
 
 import re
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
 
 from jobtrail.decisions.rules import PLACEHOLDER, Rules
 from jobtrail.model.diagnosis import Finding, Match, Rule, Signal
@@ -10,6 +11,8 @@ from jobtrail.model.snapshot import Pod
 # Where the cluster repeats what users chose: in quotes, in a taint's braces, and in URLs.
 _CHOSEN_TEXT = re.compile(r'"(?:\\.|[^"\\])*"|\{[^{}]*\}|\w+://\S*[^\s:,]')
 _PREEMPTION_REPORT = re.compile(r",? (no new claims to deallocate|preemption: ).*", re.DOTALL)
+
+Groups = Mapping[str, str]
 
 
 def classify(signals: Sequence[Signal], rules: Rules) -> Finding | None:
@@ -22,7 +25,7 @@ def classify(signals: Sequence[Signal], rules: Rules) -> Finding | None:
     return None
 
 
-def _matches(match: Match, signal: Signal) -> dict[str, str] | None:
+def _matches(match: Match, signal: Signal) -> Groups | None:
     """The named groups of a match, or None."""
     if (
         (match.reason and not match.reason.fullmatch(signal.reason))
@@ -33,7 +36,8 @@ def _matches(match: Match, signal: Signal) -> dict[str, str] | None:
     return _search(match, signal.message, signal.image)
 
 
-def _search(match: Match, message: str, image: str) -> dict[str, str] | None:
+@lru_cache(maxsize=512)  # the pods of a wide Job all say the same, at every look
+def _search(match: Match, message: str, image: str) -> Groups | None:
     """Search, but never from inside text that a user chose: an image may well be named `timeout`."""
     if not match.message:
         return {}
@@ -55,7 +59,7 @@ def _chosen_spans(message: str, image: str) -> list[tuple[int, int]]:
     return spans
 
 
-def _finding(rule: Rule, match: Match, signal: Signal, groups: dict[str, str], context: Signal) -> Finding:
+def _finding(rule: Rule, match: Match, signal: Signal, groups: Groups, context: Signal) -> Finding:
     node = signal.subject.node if isinstance(signal.subject, Pod) else ""
     values = {"container": signal.container, "image": signal.image, "node": node, "reason": signal.reason}
     values |= groups

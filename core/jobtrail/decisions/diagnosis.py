@@ -78,7 +78,7 @@ def _pulling(pod: Pod, snapshot: Snapshot) -> bool:
 def _team(subject: Pod | Workload | None, workload: Workload) -> str | None:
     """Pods stand in for each other only within a role: idle workers do not excuse their launcher."""
     if isinstance(subject, Pod):
-        return subject.labels.get(workload.kind.role_label or "", "")
+        return workload.role_of(subject)
     return subject.uid if subject and not subject.kind.has_roles else None
 
 

@@ -4,13 +4,13 @@ Events are ordered by their resource versions, which one server gives out, and n
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 
 from jobtrail.decisions.facts import refusal_facts
 from jobtrail.decisions.family import is_short, offspring
 from jobtrail.decisions.pod_signals import from_event, latest_warnings, placed, unplaced
 from jobtrail.model.diagnosis import Signal
-from jobtrail.model.snapshot import Admission, Event, Snapshot, Workload
+from jobtrail.model.snapshot import Admission, Event, Pod, Snapshot, Workload
 
 Group = tuple[Signal, ...]  # several views of one wait, of which the rules pick one
 
@@ -39,11 +39,19 @@ def signals(snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterator[Group]:
     # Events are read for a few pods only, and an autoscaler does not write about each. So they share.
     heard = [event for pod in live if not pod.node for event in snapshot.events_about(pod)]
     last_words = {event.reporter: event for event in sorted(heard, key=lambda event: event.version)}
+    plights = set()
     for pod in live:
         if pod.node:
             yield from ((signal,) for signal in placed(pod, snapshot, pull_errors))
-        else:
+        elif (plight := _plight(pod, workload)) not in plights:
+            plights.add(plight)
             yield (*unplaced(pod, last_words.values()), *(queue if pod.gates else ()))
+
+
+def _plight(pod: Pod, workload: Workload) -> Hashable:
+    """Equal for pods with no node that wait for the same thing. Of thousands, the oldest speaks for all."""
+    told = pod.condition("PodScheduled", true=False)
+    return workload.role_of(pod), pod.gates, told and (told.reason, told.message)
 
 
 def _queue(admission: Admission, workload: Workload) -> Iterator[Signal]:
@@ -73,7 +81,7 @@ def _idle(snapshot: Snapshot) -> Iterator[Signal]:
 def _warnings(owner: Workload, snapshot: Snapshot) -> Iterator[Signal]:
     """A child that could not be created leaves nothing but a warning on its owner."""
     for event in latest_warnings(snapshot.events_about(owner)):
-        if event.reason.partition("/")[0] in owner.kind.failure_events or event.message.startswith(_POD_ECHO):
+        if owner.kind.is_failure_event(event.reason) or event.message.startswith(_POD_ECHO):
             continue
         if is_short(owner, snapshot) and not _overtaken(event, owner, snapshot):
             yield from_event("job-event", event, owner, refusal_facts(event.message))

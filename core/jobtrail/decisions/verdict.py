@@ -75,7 +75,7 @@ def _by_events(snapshot: Snapshot) -> Ending | None:
     kind = snapshot.workload.kind
     for event in snapshot.events_about(snapshot.workload):
         succeeded = event.reason in kind.success_events
-        if succeeded or event.reason.partition("/")[0] in kind.failure_events:
+        if succeeded or kind.is_failure_event(event.reason):
             status: Ended = "succeeded" if succeeded else "failed"
             return _finished(status, event.reason, event.message, event.last_seen)
     return None
@@ -112,6 +112,5 @@ def _by_container(snapshot: Snapshot, checkpoint: Checkpoint, name: str) -> Endi
 
 def _share_of_work(pod: Pod, workload: Workload) -> tuple[str | None, ...]:
     """Equal for a pod and its replacement, where they are known to do the same part."""
-    labels = (workload.kind.role_label or "", *workload.kind.index_labels)
-    place = tuple(map(pod.labels.get, labels))
+    place = (workload.role_of(pod), *map(pod.labels.get, workload.kind.index_labels))
     return place if any(place) else (pod.uid,)

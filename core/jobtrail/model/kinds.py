@@ -51,6 +51,10 @@ class Kind(Resource):
         """Whether its pods play different parts, and some may idle on after the verdict."""
         return self.role_label is not None
 
+    def is_failure_event(self, reason: str) -> bool:
+        """The MPI operator appends its launcher pod's reason to the Job's, after a slash."""
+        return reason.partition("/")[0] in self.failure_events
+
     def ref(self, name: str) -> str:
         return f"{self.name.lower()}/{name}"
 

@@ -62,6 +62,10 @@ class Workload(Object):
     selector: tuple[str, str] | None = None  # a label that all its pods have
     containers: tuple[str, ...] = ()  # of its pod template, the one that does the work first
 
+    def role_of(self, pod: Pod) -> str:
+        """Blank where all pods play the same part."""
+        return pod.labels.get(self.kind.role_label or "", "")
+
 
 @dataclass(frozen=True, slots=True)
 class Exit:
