@@ -102,7 +102,10 @@ class Process:
                 raise self._failure(f"ended without printing {text!r}")
             return False
 
-        until(printed, timeout, what=f"{self._command.argv[0]} to print {text!r}")
+        try:
+            until(printed, timeout)
+        except TimeoutError:
+            raise self._failure(f"has not printed {text!r} in {timeout:.0f} s") from None
 
     def wait(self, expect: int | None = 0, timeout: float = 300) -> Usage:
         self._meter.wait(timeout)
