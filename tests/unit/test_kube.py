@@ -1,14 +1,17 @@
-"""Views and retries, on a virtual clock."""
+"""Views, feeds and retries, on a virtual clock."""
 
 import asyncio
+from collections import Counter
+from unittest.mock import AsyncMock
 
 import pytest
 
-from jobtrail.kube.errors import ApiError
+from jobtrail.kube.errors import ApiError, NotServed
+from jobtrail.kube.feed import Feed
 from jobtrail.kube.retry import Backoff, persist
-from jobtrail.kube.tasks import now
+from jobtrail.kube.tasks import Turnstile, first, now
 from jobtrail.kube.view import View
-from jobtrail.model.kinds import NAME, PODS
+from jobtrail.model.kinds import ADMISSIONS, NAME, PODS
 from jobtrail.model.snapshot import Query
 from tests.unit.builders import pod
 
@@ -63,3 +66,36 @@ async def test_only_what_is_transient_is_tried_until_the_time_is_up(status, last
 async def test_a_request_that_hangs_ends_with_the_time():
     with pytest.raises(ApiError, match="did not answer within 10s"):
         await persist(asyncio.Event().wait, 10)
+
+
+@pytest.mark.looptime
+@pytest.mark.parametrize(
+    "error", [lambda: NotServed("no Kueue"), lambda: ApiError("no right", 403), lambda: ApiError("down", 503)]
+)
+async def test_the_same_failure_again_wakes_no_wait(error):
+    def fail(_scope):
+        raise error()
+
+    api, wakes = AsyncMock(**{"list.side_effect": fail}), []
+    feed = Feed(api, ADMISSIONS)
+    feed.attach(View(Query(ADMISSIONS, NAME, "w"), lambda: wakes.append(now())))
+    await first(feed.run(), asyncio.sleep(600))
+    assert api.list.await_count >= 10
+    assert len(wakes) == 1
+
+
+async def test_waits_that_wake_together_leave_the_loop_free_in_between():
+    turnstile, turn = Turnstile(25), 0
+
+    async def count_turns():
+        nonlocal turn
+        while True:
+            await asyncio.sleep(0)
+            turn += 1
+
+    async def look():
+        await turnstile.enter()
+        return turn
+
+    turns = await first(asyncio.gather(*(look() for _ in range(1000))), count_turns())
+    assert max(Counter(turns).values()) == 25

@@ -40,7 +40,7 @@ async def follow(
 
     async def wait() -> Outcome:
         async with connected(target, checkpoint, **settings) as (request, source):
-            return await Wait(request, source, checkpoint, outbox, tidy=tidy).run(cancel or asyncio.Event())
+            return await Wait(request, source, checkpoint, outbox, tidy=tidy).run(cancel)
 
     task = asyncio.create_task(wait())
     task.add_done_callback(lambda _: outbox.close())

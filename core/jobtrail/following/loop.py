@@ -45,7 +45,7 @@ class Loop:
                 confirmed = False
                 await asyncio.sleep(min(_REST_FOR_A_POD * len(snapshot.pods), _LONGEST_REST))
                 await self._bell.wait(look_again_in)
-            snapshot = self._observer.snapshot()
+            snapshot = await self._observer.snapshot()
 
     def _round(self, snapshot: Snapshot, elapsed: float) -> tuple[Ending | None, float]:
         blind_since = self._observer.blind_since

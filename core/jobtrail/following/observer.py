@@ -44,16 +44,17 @@ class Observer:
     async def first_snapshot(self) -> Snapshot:
         """Wait until every query has an answer, good or bad, so that nothing is said of half a picture."""
         while True:
-            snapshot = self.snapshot()
+            snapshot = await self.snapshot()
             if all(view.health != Health() for view in self._views.values()):
                 break
             await self._bell.wait()
         if not any(pod.gone for pod in snapshot.pods):
             return snapshot
         await self.refresh(only_pods=True)  # a shared watch may only not have heard of that pod yet
-        return self.snapshot()
+        return await self.snapshot()
 
-    def snapshot(self) -> Snapshot:
+    async def snapshot(self) -> Snapshot:
+        await self._source.looks.enter()
         self._source.check()
         if self.contact.refused:
             self._source.narrow(self._views[self._own])

@@ -47,16 +47,19 @@ class Wait:
         checkpoint.namespace = request.namespace
         checkpoint.began = checkpoint.began or time.time()
 
-    async def run(self, cancel: asyncio.Event) -> Outcome:
+    async def run(self, cancel: asyncio.Event | None) -> Outcome:
         """Setting `cancel` is the user calling it off. Cancelling the task only stops the watching."""
-        cancelled = self._cancelled(cancel)
-        ending = await (cancelled if cancel.is_set() else first(self._follow(), cancelled))
-        if ending.status == "interrupted":
+        ending = await (self._follow_until(cancel) if cancel else self._follow())
+        if not cancel or ending.status == "interrupted":
             await self._dispose(ending)
         else:
             await first(self._dispose(ending), _shortly_after(cancel))
         after = replace(self._after, cluster_time=self._api.client.cluster_time())
         return report(ending, self._checkpoint, self._options, self._diagnoser, after)
+
+    async def _follow_until(self, cancel: asyncio.Event) -> Ending:
+        cancelled = self._cancelled(cancel)
+        return await (cancelled if cancel.is_set() else first(self._follow(), cancelled))
 
     async def _cancelled(self, cancel: asyncio.Event) -> Ending:
         await cancel.wait()

@@ -19,7 +19,7 @@ from aiohttp.client_proto import ResponseHandler
 from jobtrail.kube.credentials import Credentials, Pass
 from jobtrail.kube.errors import ApiError, Misrouted, Untrusted
 from jobtrail.kube.kubeconfig import Profile
-from jobtrail.kube.tasks import first
+from jobtrail.kube.tasks import Turnstile, first
 from jobtrail.kube.tls import proxy_url
 from jobtrail.model.connection import Connection
 
@@ -27,7 +27,7 @@ log = logging.getLogger("jobtrail")
 
 _ANSWER_WITHIN = 20
 _KEEP_ALIVE = 2  # long enough for a burst of requests, too short to go dead unnoticed
-_BURST, _BURST_EVERY = 4, 0.0125  # so that a thousand waits starting together do not stall their loop
+_BURST, _BURST_EVERY = 4, 0.0125  # requests, seconds
 _SLICE = 2**13
 
 Params = Mapping[str, str]
@@ -64,7 +64,7 @@ class Client:
         self._proxy = proxy_url(profile.cluster)
         self._tls_name = profile.cluster.get("tls-server-name")
         self._clock_offset = 0.0
-        self._pace = asyncio.Semaphore(_BURST)
+        self._requests = Turnstile(_BURST, every=_BURST_EVERY)
         self._connector = _Connector()
         self._session = aiohttp.ClientSession(connector=self._connector, headers={"User-Agent": "jobtrail"})
 
@@ -100,8 +100,7 @@ class Client:
         try:
             for may_retry in (True, False):
                 shown = await self.credentials.get(refused=shown)
-                await self._pace.acquire()
-                asyncio.get_running_loop().call_later(_BURST_EVERY, self._pace.release)
+                await self._requests.enter()
                 response = await first(
                     self._send(shown, method, path, params, body, idle), timeout=_ANSWER_WITHIN
                 )

@@ -133,16 +133,19 @@ class Feed:
 
     def _failed(self, error: ApiError) -> float:
         health = self.health
+        is_news = str(error) != str(health.error)  # news wakes every wait that shares this feed
+        failing_since = health.failing_since or now()
         if error.status in (410, 504):  # routine: the server keeps only a few minutes of history
             self._current = False
         if error.status == 403 and not (health.loaded or self._refused_before):
             self._refused_before = True
             return _SECOND_OPINION_AFTER
         if isinstance(error, NotServed) or (error.status == 403 and not health.loaded):
-            self._set_health(Health(error=error, failing_since=health.failing_since or now(), refused=True))
+            if is_news:
+                self._set_health(Health(error=error, failing_since=failing_since, refused=True))
             return _ASK_AGAIN_AFTER
-        if error.status != 410 and not (health.refused or (health.error and str(health.error) == str(error))):
-            self._set_health(replace(health, error=error, failing_since=health.failing_since or now()))
+        if is_news and error.status != 410 and not health.refused:
+            self._set_health(replace(health, error=error, failing_since=failing_since))
         return self._backoff.next(error)
 
     def _apply(self, thing: Object) -> None:

@@ -8,13 +8,15 @@ from jobtrail.kube.api import Api
 from jobtrail.kube.client import Client
 from jobtrail.kube.feed import Feed
 from jobtrail.kube.kubeconfig import Profile
-from jobtrail.kube.tasks import Crew
+from jobtrail.kube.tasks import Crew, Turnstile
 from jobtrail.kube.view import View
 from jobtrail.model.connection import Connection
 from jobtrail.model.kinds import Resource
 from jobtrail.model.snapshot import Object, Query
 
 Scope = Query | Resource
+
+_LOOKS_AT_ONCE = 25
 
 
 class Source:
@@ -23,6 +25,7 @@ class Source:
     def __init__(self, api: Api) -> None:
         self.api = api
         self.waits = 0
+        self.looks = Turnstile(_LOOKS_AT_ONCE)  # a shared watch that breaks wakes every wait
         self._feeds: dict[Scope, tuple[Feed, asyncio.Task[None]]] = {}
         self._scopes: dict[View, Scope] = {}
         self._crew = Crew(self._on_feed_end)

@@ -47,6 +47,17 @@ class Bell:
         return True
 
 
+class Turnstile:
+    """Lets so many through at a time, so that a thousand waits that act together do not stall their loop."""
+
+    def __init__(self, at_once: int, *, every: float = 0) -> None:
+        self._places, self._every = asyncio.Semaphore(at_once), every
+
+    async def enter(self) -> None:
+        await self._places.acquire()
+        asyncio.get_running_loop().call_later(self._every, self._places.release)
+
+
 class Crew:
     """Background tasks that end together. One that crashes is heard of through `check`."""
 
