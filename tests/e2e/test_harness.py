@@ -84,6 +84,14 @@ def test_an_event_is_about_its_object(ns):
     assert (event["involvedObject"]["uid"], event["count"]) == (job["metadata"]["uid"], 3)
 
 
+def test_a_watch_that_names_no_version_starts_though_its_kind_is_quiet(ns, get):
+    template = ns.manifest("true")["spec"]["template"]
+    ns.create({"kind": "PodTemplate", "metadata": {"name": "quiet"}, "template": template})
+    ns.create({"kind": "ConfigMap", "metadata": {"name": "later"}})
+    watch = get(f"/api/v1/namespaces/{ns.name}/podtemplates?watch=true")
+    assert json.loads(watch.readline())["type"] == "ADDED"
+
+
 def test_a_custom_kind_can_be_defined_twice_but_not_differently(cluster, ns):
     def definition(storage_version):
         schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}

@@ -52,6 +52,9 @@ class ControlPlane:
         self._spawn(
             "kube-apiserver",
             f"--etcd-servers={ETCD}",
+            # It needs progress reports, which Debian 12's etcd cannot give. Without them, a watch that
+            # names no version, as stern's does, starts only once an object of its kind changes.
+            "--feature-gates=WatchList=false",
             "--bind-address=127.0.0.1",
             "--advertise-address=127.0.0.1",
             f"--secure-port={API_PORT}",
