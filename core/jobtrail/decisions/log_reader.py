@@ -17,8 +17,8 @@ _KUBELET_ERROR = re.compile(
 )
 # Lines equal in both stamp and text come from one instant, so never lie further apart than this.
 _NEIGHBOURS = 128
-# A follower that lags through two rotations skips the file between them and says nothing. The kubelet
-# rotates at most every 10 s, so that shows as a jump in the stamps, after a line that came late.
+# A follower that lags through two rotations skips the file between them and says nothing. By default
+# the kubelet rotates at most every 10 s, so that shows as a jump in the stamps, after a line that came late.
 _JUMP = 8
 _LATE = 5
 _IN_BULK = 2**13  # a trickle that seems late only comes from a node whose clock is behind
