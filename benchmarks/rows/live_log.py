@@ -2,7 +2,10 @@
 
 import time
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
+from statistics import median
+from typing import NamedTuple
 
 from benchmarks import numbered
 from benchmarks.bench import Bench
@@ -13,28 +16,33 @@ from benchmarks.puppet import READY, Puppet
 RATE = 20_000
 
 
+class Run(NamedTuple):
+    usage: Usage
+    wrong: int  # lines lost or repeated
+
+
 def measure(bench: Bench) -> list[Figure]:
-    count = bench.size(600_000, quick=60_000)
-    small, small_wrong = _follow(bench, bench.commands.step, count // 10)
-    ours, our_wrong = _follow(bench, bench.commands.step, count)
-    stern, stern_wrong = _follow(bench, bench.commands.stern, count, ends=False)
+    count, rounds = bench.size(600_000, quick=60_000), bench.size(3, quick=1)
     tenth = f"{count // 10:,} lines"
+    followers = {
+        "jobtrail": partial(_follow, bench, bench.commands.step, count),
+        tenth: partial(_follow, bench, bench.commands.step, count // 10),
+        "stern": partial(_follow, bench, bench.commands.stern, count, ends=False),
+    }
+    runs = [{name: follow() for name, follow in followers.items()} for _ in range(rounds)]
+
+    wrong = {name: sum(run[name].wrong for run in runs) for name in followers}
+    cpu = {name: median(run[name].usage.cpu for run in runs) for name in ("jobtrail", "stern")}
+    peak = {name: median(run[name].usage.peak_mib for run in runs) for name in followers}
+    our_wrong = wrong.pop("jobtrail") + wrong.pop(tenth)
     return [
-        Figure(f"lost or repeated, of {count:,}", "", our_wrong + small_wrong, NONE, {"stern": stern_wrong}),
-        Figure("CPU time", "s", ours.cpu, times(1.5, "stern"), {"stern": stern.cpu}),
-        Figure(
-            "peak memory",
-            "MiB",
-            ours.peak_mib,
-            times(1.1, tenth),
-            {tenth: small.peak_mib, "stern": stern.peak_mib},
-        ),
+        Figure(f"lost or repeated, of {rounds * count:,}", "", our_wrong, NONE, wrong),
+        Figure("CPU time", "s", cpu.pop("jobtrail"), times(1.5, "stern"), cpu),
+        Figure("peak memory", "MiB", peak.pop("jobtrail"), times(1.1, tenth), peak),
     ]
 
 
-def _follow(
-    bench: Bench, command: Callable[[Path], Command], count: int, *, ends: bool = True
-) -> tuple[Usage, int]:
+def _follow(bench: Bench, command: Callable[[Path], Command], count: int, *, ends: bool = True) -> Run:
     with bench.cluster.namespace() as ns, Puppet(ns, then=numbered.printer(count, RATE)) as puppet:
         ns.create(puppet.manifest)
         ns.running_pod()
@@ -44,4 +52,4 @@ def _follow(
             time.sleep(count / RATE)  # polling meanwhile would load the API server
             ns.finished()
             usage = follower.wait() if ends else follower.stop()
-            return usage, numbered.mistakes(follower.lines, count)
+            return Run(usage, numbered.mistakes(follower.lines, count))

@@ -3,6 +3,7 @@
 import time
 from collections import Counter
 from collections.abc import Mapping
+from statistics import median
 
 from benchmarks.bench import Bench
 from benchmarks.figures import NONE, Figure, times
@@ -17,29 +18,30 @@ SLACK = 1.5  # at four times the pods, a quadratic cost would show as 4
 
 def measure(bench: Bench) -> list[Figure]:
     pods, objects = bench.size(200, quick=12), bench.size(2000, quick=200)
-    real = {count: _real_pods(bench, count) for count in (1, pods // 4, pods)}
-    gated = {count: _gated_pods(bench, count) for count in (1, objects // 4, objects)}
-    wrong = sum(wrong for _, wrong in real.values())
+    rounds = range(bench.size(3, quick=1))
+    real = {n: [_real_pods(bench, n) for _ in rounds] for n in (1, pods // 4, pods)}
+    gated = {n: [_gated_pods(bench, n) for _ in rounds] for n in (1, objects // 4, objects)}
+    wrong = sum(wrong for runs in real.values() for _, wrong in runs)
     return [
         Figure(f"lines lost or repeated, {pods} pods", "", wrong, NONE),
-        *_proportion("pods", {count: usage for count, (usage, _) in real.items()}),
+        *_proportion("pods", {n: [usage for usage, _ in runs] for n, runs in real.items()}),
         *_proportion("gated pods", gated),
     ]
 
 
-def _proportion(noun: str, usages: Mapping[int, Usage]) -> list[Figure]:
+def _proportion(noun: str, usages: Mapping[int, list[Usage]]) -> list[Figure]:
     """The cost of a Job of one pod is taken off, or start-up would make any growth look gentle."""
     one, small, large = usages
-    cpu = {n: 1000 * (usages[n].cpu - usages[one].cpu) / (n - one) for n in (small, large)}
-    memory = {n: 1024 * (usages[n].peak_mib - usages[one].peak_mib) / (n - one) for n in (small, large)}
+    cpu = {n: 1000 * median(usage.cpu for usage in runs) for n, runs in usages.items()}
+    memory = {n: 1024 * median(usage.peak_mib for usage in runs) for n, runs in usages.items()}
     fewer = f"{small:,} {noun}"
     return [
         Figure(
             f"{what} for each of {large:,} {noun}",
             unit,
-            cost[large],
+            (cost[large] - cost[one]) / (large - one),
             times(SLACK, fewer),
-            {fewer: cost[small]},
+            {fewer: (cost[small] - cost[one]) / (small - one)},
         )
         for what, unit, cost in (("CPU time", "ms", cpu), ("memory", "KiB", memory))
     ]
