@@ -1,16 +1,23 @@
-"""Views, feeds and retries, on a virtual clock."""
+"""Views, feeds, retries and failed connections, mostly on a virtual clock."""
 
 import asyncio
+import gc
+import socket
+import struct
+from asyncio.sslproto import SSLProtocol
 from collections import Counter
 from unittest.mock import AsyncMock
 
 import pytest
 
+from jobtrail.kube.client import Client
 from jobtrail.kube.errors import ApiError, NotServed
 from jobtrail.kube.feed import Feed
+from jobtrail.kube.kubeconfig import Profile
 from jobtrail.kube.retry import Backoff, persist
 from jobtrail.kube.tasks import Turnstile, first, now
 from jobtrail.kube.view import View
+from jobtrail.model.connection import Connection
 from jobtrail.model.kinds import ADMISSIONS, NAME, PODS
 from jobtrail.model.snapshot import Query
 from tests.unit.builders import pod
@@ -99,3 +106,35 @@ async def test_waits_that_wake_together_leave_the_loop_free_in_between():
 
     turns = await first(asyncio.gather(*(look() for _ in range(1000))), count_turns())
     assert max(Counter(turns).values()) == 25
+
+
+@pytest.fixture
+def tls_connections():
+    """Counts those in memory, with the cycle collector off."""
+    gc.collect()
+    gc.disable()
+    yield lambda: sum(type(each) is SSLProtocol for each in gc.get_objects())
+    gc.enable()
+
+
+def reset_after(turns, accepted):
+    if turns:
+        asyncio.get_running_loop().call_soon(reset_after, turns - 1, accepted)
+    else:
+        accepted.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        accepted.close()
+
+
+@pytest.mark.parametrize("turns", [1, 2])  # of the loop: after the connect, and before the TLS hello
+async def test_reset_connections_free_their_buffers_without_a_collection(tls_connections, turns):
+    before, loop = tls_connections(), asyncio.get_running_loop()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        loop.add_reader(server, lambda: reset_after(turns, server.accept()[0]))
+        address = f"https://127.0.0.1:{server.getsockname()[1]}"
+        client = Client(Connection(), Profile({"server": address, "insecure-skip-tls-verify": True}, {}))
+        for _ in range(10):
+            with pytest.raises(ApiError, match="cannot be reached"):
+                await client.call("GET", "/version")
+        await client.close()
+        loop.remove_reader(server)
+    assert tls_connections() == before

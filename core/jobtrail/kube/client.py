@@ -118,6 +118,7 @@ class Client:
             OSError,
             asyncio.TimeoutError,
         ) as error:
+            _drop_tracebacks(error)
             raise self._failure(error) from None
         finally:
             if response:
@@ -178,6 +179,12 @@ class Client:
         failure = ApiError(f"{self.server}{' or its proxy' if self._proxy else ''} cannot be reached ({why})")
         log.debug("%s", failure)
         return failure
+
+
+def _drop_tracebacks(error: BaseException | None) -> None:
+    """They form cycles that would keep each failed connection's 256 KiB until a full collection."""
+    while error and error.__traceback__:
+        error.__traceback__, error = None, error.__cause__ or error.__context__
 
 
 def _abort(transport: asyncio.Transport | None) -> None:
