@@ -14,6 +14,20 @@ COUNTING = {
 THIRD_RUN_SUCCEEDS = "echo >> /count/n; n=$(wc -l < /count/n); echo run $n; step $n; [ $n = 3 ]"
 
 
+def test_a_restart_in_a_pod_that_goes_unseen_is_owned_up_to(ns, proxy, jobtrail):
+    ns.job(**stepped(THIRD_RUN_SUCCEEDS, **COUNTING))
+    wait = jobtrail("wait", "work", via=proxy).prints("run 1")
+    proxy.freeze("watch=true")
+    proxy.reply("watch=true", 410, {"message": "too old"}, times=3)
+    advance(ns, ns.pods()[0], 1)
+    until(lambda: ns.pods()[0]["status"]["containerStatuses"][0]["restartCount"], what="the restart")
+    wait.keeps_waiting(10)  # time to read the first run to its end, which then has nothing to own up to
+    ns.patch("Job", "work", {"spec": {"backoffLimit": 0}})
+    until(lambda: not ns.pods(), what="the pod to go")
+    proxy.cut()
+    assert "run 2" in wait.exits(1).lines or "may be missing" in wait.stderr
+
+
 def test_each_restart_in_place_is_shown_once_and_a_late_wait_owns_up(ns, jobtrail):
     live, as_json = (
         jobtrail("wait", "work", "--appear-timeout", "1m", "-o", form).shows("to appear")
