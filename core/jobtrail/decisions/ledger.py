@@ -88,9 +88,11 @@ def _ran_unseen(pod: Pod, record: PodRecord, *, first_sight: bool) -> bool:
         return False
     last = next((run for run in reversed(record.runs) if run.container == record.work), None)
     if not pod.deleting and pod.phase not in ("Succeeded", "Failed"):  # it vanished between two looks
-        if last and not last.exit:  # its tail answers for that run, but not for any after it
-            return pod.restart_policy != "Never"
-        return not last or bool(last.exit and last.exit.code)
+        if not last:
+            return True
+        if last.exit:
+            return bool(last.exit.code)
+        return pod.restart_policy != "Never"  # its tail answers for that run, but not for any after it
     if pod.deleting and (work := pod.container(record.work)) and work.restarts > (last.number if last else 0):
         return True
     # An evicted pod's containers are removed, and its status then looks as if they had never run.
