@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import socket
-import struct
 from asyncio.sslproto import SSLProtocol
 from collections import Counter
 from unittest.mock import AsyncMock
@@ -20,6 +19,7 @@ from jobtrail.kube.view import View
 from jobtrail.model.connection import Connection
 from jobtrail.model.kinds import ADMISSIONS, NAME, PODS
 from jobtrail.model.snapshot import Query
+from tests.cluster.connection import reset_on_close
 from tests.unit.builders import pod
 
 
@@ -121,7 +121,7 @@ def reset_after(turns, accepted):
     if turns:
         asyncio.get_running_loop().call_soon(reset_after, turns - 1, accepted)
     else:
-        accepted.setsockopt(socket.SOL_SOCKET, socket.SO_LINGER, struct.pack("ii", 1, 0))
+        reset_on_close(accepted)
         accepted.close()
 
 
