@@ -2,7 +2,7 @@
 
 import time
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from statistics import median
 
 from benchmarks.bench import Bench
@@ -32,16 +32,21 @@ def measure(bench: Bench) -> list[Figure]:
 def _proportion(noun: str, usages: Mapping[int, list[Usage]]) -> list[Figure]:
     """The cost of a Job of one pod is taken off, or start-up would make any growth look gentle."""
     one, small, large = usages
-    cpu = {n: 1000 * median(usage.cpu for usage in runs) for n, runs in usages.items()}
-    memory = {n: 1024 * median(usage.peak_mib for usage in runs) for n, runs in usages.items()}
+
+    def for_each_pod(cost: Callable[[Usage], float]) -> dict[int, float]:
+        total = {n: median(map(cost, runs)) for n, runs in usages.items()}
+        return {n: (total[n] - total[one]) / (n - one) for n in (small, large)}
+
+    cpu = for_each_pod(lambda usage: 1000 * usage.cpu)
+    memory = for_each_pod(lambda usage: 1024 * usage.peak_mib)
     fewer = f"{small:,} {noun}"
     return [
         Figure(
             f"{what} for each of {large:,} {noun}",
             unit,
-            (cost[large] - cost[one]) / (large - one),
+            cost[large],
             times(SLACK, fewer),
-            {fewer: (cost[small] - cost[one]) / (small - one)},
+            {fewer: cost[small]},
         )
         for what, unit, cost in (("CPU time", "ms", cpu), ("memory", "KiB", memory))
     ]
