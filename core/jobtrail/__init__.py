@@ -23,8 +23,8 @@ from jobtrail.model.submission import Submission
 from jobtrail.model.updates import Lines, Notice, Status, Update
 
 if TYPE_CHECKING:
-    from jobtrail.following.api import clean_up, follow, give_up, observe, start
-    from jobtrail.following.blocking import dry_run, explain, run, updates, wait
+    from jobtrail.api.blocking import dry_run, explain, run, updates, wait
+    from jobtrail.api.follow import clean_up, follow, give_up, observe, start
 
 __version__ = "0.2.0"
 __all__ = [
@@ -63,7 +63,7 @@ __all__ = [
 
 # Loaded on first use: Airflow imports this package each time that it parses a DAG.
 _MODULES = {
-    **dict.fromkeys(("clean_up", "follow", "give_up", "observe", "start"), "api"),
+    **dict.fromkeys(("clean_up", "follow", "give_up", "observe", "start"), "follow"),
     **dict.fromkeys(("dry_run", "explain", "run", "updates", "wait"), "blocking"),
 }
 
@@ -72,7 +72,7 @@ if not TYPE_CHECKING:  # a type checker that saw this would accept any misspelt 
     def __getattr__(name: str) -> object:
         if name not in _MODULES:
             raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-        return getattr(import_module(f"jobtrail.following.{_MODULES[name]}"), name)
+        return getattr(import_module(f"jobtrail.api.{_MODULES[name]}"), name)
 
     def __dir__() -> list[str]:
         return sorted({*globals(), *_MODULES})

@@ -66,8 +66,8 @@ __all__ = [
 
 def secret_values(manifest: object) -> list[str]:
     """The values of the Secrets in a manifest, for a host that shows it. Empty if it cannot be read."""
-    from jobtrail.following.sources import manifest_sources
-    from jobtrail.submit.manifest import secret_values
+    from jobtrail.api.sources import manifest_sources
+    from jobtrail.manifests.documents import secret_values
 
     with suppress(SettingsError):
         return [value for source in manifest_sources(manifest) for value in secret_values(source.content)]
@@ -76,11 +76,11 @@ def secret_values(manifest: object) -> list[str]:
 
 def running_workloads(checkpoint: str, connection: Connection) -> list[str]:
     """The names of those workloads of a saved checkpoint that have not ended. This blocks."""
-    from jobtrail.following.explain import still_running
+    from jobtrail.api.explain import still_running
 
     return asyncio.run(still_running(Checkpoint.loads(checkpoint), connection))
 
 
 def load_client() -> None:
     """Import the part that talks to a cluster. It is slow, so do it off any event loop."""
-    import_module("jobtrail.following.api")
+    import_module("jobtrail.api.follow")

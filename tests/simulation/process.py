@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import jobtrail
 from jobtrail import Checkpoint, Connection, Lines, Notice, Outcome, SettingsError
-from jobtrail.following.delayed import clean_up_if_host_stays
+from jobtrail.api.delayed import clean_up_if_host_stays
 from tests.simulation.cluster.store import uid_of
 
 _FROZEN_FOR = 12

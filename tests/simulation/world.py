@@ -10,7 +10,7 @@ from unittest.mock import patch
 import aiohttp
 
 from jobtrail import Checkpoint, Submission
-from jobtrail.following import backlog
+from jobtrail.output import backlog
 from tests.simulation.clock import virtual_loop
 from tests.simulation.cluster import Cluster
 from tests.simulation.cluster.kubelet import Program

@@ -4,14 +4,14 @@ from itertools import count
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.diagnosis.rules import with_overrides
-from jobtrail.following.decider import Clocks, Decider
-from jobtrail.following.limits import Limits
+from jobtrail.lifecycle.budget import Limits
+from jobtrail.manifests.documents import Source, read_objects
 from jobtrail.model.checkpoint_format import decode, encode
 from jobtrail.model.kinds import JOB
 from jobtrail.model.options import Options
 from jobtrail.model.snapshot import Condition, Container, Event, Exit, Pod, Run, Snapshot, Workload
 from jobtrail.model.state import TimeSpent, WaitState, WorkloadState
-from jobtrail.submit.manifest import Source, read_objects
+from jobtrail.watching.decider import Clocks, Decider
 
 _versions = count(1)
 

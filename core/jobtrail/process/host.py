@@ -93,7 +93,7 @@ def _clean_up_later(
     delay: float,
     settings: dict[str, Any],
 ) -> None:
-    from jobtrail.following.delayed import clean_up_if_host_stays  # it imports the client
+    from jobtrail.api.delayed import clean_up_if_host_stays  # it imports the client
 
     if not host.has_gone():
         option = "on_finish" if outcome.workload_finished else "on_give_up"

@@ -20,7 +20,7 @@ def import_client_quickly() -> None:
     os.environ[_CA_FILE] = os.devnull
     gc.disable()  # imports make many objects and little garbage
     try:
-        import_module("jobtrail.following.blocking")
+        import_module("jobtrail.api.blocking")
     finally:
         gc.freeze()
         gc.enable()

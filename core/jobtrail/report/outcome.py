@@ -5,6 +5,7 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
+from jobtrail.healing import sentences as heals
 from jobtrail.logs.last_lines import LastLines
 from jobtrail.model.durations import format_duration
 from jobtrail.model.options import Options
@@ -15,7 +16,7 @@ from jobtrail.model.text import counted, labelled
 from jobtrail.model.updates import Notice
 from jobtrail.pods.attempts import Decisive, attempts, decisive
 from jobtrail.pods.history import DELETED, KILLED
-from jobtrail.report import heals, notices, whereabouts
+from jobtrail.report import notices, whereabouts
 from jobtrail.report.result import Result, result
 
 _LONGEST_LAST_LINE = 1000

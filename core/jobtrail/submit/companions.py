@@ -14,9 +14,10 @@ from jobtrail.inputs.redaction import hide, without_values
 from jobtrail.kube.client import Client
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.objects import Address, Json, ObjectsApi
+from jobtrail.manifests import applying
+from jobtrail.manifests.documents import Companion, secret_values
 from jobtrail.model.errors import SettingsError
-from jobtrail.submit import applying, obstacles
-from jobtrail.submit.manifest import Companion, secret_values
+from jobtrail.submit import obstacles
 from jobtrail.submit.obstacles import Obstacle
 
 T = TypeVar("T")

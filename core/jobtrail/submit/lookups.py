@@ -5,12 +5,12 @@ from typing import NamedTuple, cast
 
 from jobtrail.kube.api import Api
 from jobtrail.kube.objects import Address, ObjectsApi
+from jobtrail.manifests.templates import check_main_container, job_for_cron_job, with_overrides
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.snapshot import Query, Workload
 from jobtrail.model.submission import RUN_LABEL
 from jobtrail.submit.caller import Ask
 from jobtrail.submit.plan import Plan
-from jobtrail.submit.templates import check_main_container, job_for_cron_job, with_overrides
 
 
 class Existing(NamedTuple):

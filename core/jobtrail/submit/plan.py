@@ -7,7 +7,10 @@ from dataclasses import dataclass, replace
 from hashlib import sha256
 from typing import Any, Literal
 
+from jobtrail.healing.stored_run import CompanionRef, StoredRun, heals_of
 from jobtrail.kube.parsing import dig
+from jobtrail.manifests.documents import Manifest
+from jobtrail.manifests.templates import pod_templates
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import Heal
 from jobtrail.model.kinds import JOB, POD, PODS
@@ -30,9 +33,6 @@ from jobtrail.model.submission import (
     Submission,
 )
 from jobtrail.pods.verdict import by_conditions
-from jobtrail.submit.manifest import Manifest
-from jobtrail.submit.stored_run import CompanionRef, StoredRun, heals_of
-from jobtrail.submit.templates import pod_templates
 
 _SUFFIX = 8
 _LONGEST_NAME = 63  # a Job's name becomes a label of its pods

@@ -17,17 +17,18 @@ from jobtrail.kube.api import Api
 from jobtrail.kube.client import Client
 from jobtrail.kube.errors import ApiError, NotServed
 from jobtrail.kube.retry import persist
+from jobtrail.manifests import applying
+from jobtrail.manifests.documents import Companion
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target
 from jobtrail.model.updates import Notice
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import notices
-from jobtrail.submit import applying, obstacles
+from jobtrail.submit import obstacles
 from jobtrail.submit.caller import Ask, Reporter
 from jobtrail.submit.companions import CompanionObject
 from jobtrail.submit.lookups import existing_workloads, with_cron_job_template
-from jobtrail.submit.manifest import Companion
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
 

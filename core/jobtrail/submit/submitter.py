@@ -16,6 +16,7 @@ from typing import Any
 
 from jobtrail.aio import finished_if_quick, now
 from jobtrail.diagnosis.capacity import lacks_room_for_one_object
+from jobtrail.healing import sentences as heals
 from jobtrail.inputs.redaction import without_values
 from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError, NotServed
@@ -26,7 +27,7 @@ from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Event, Pod, Query, Workload
 from jobtrail.model.state import Target, UnansweredCreate
 from jobtrail.pods.verdict import by_conditions
-from jobtrail.report import endings, heals, notices
+from jobtrail.report import endings, notices
 from jobtrail.submit import obstacles
 from jobtrail.submit.caller import Caller
 from jobtrail.submit.lookups import existing_workloads, with_cron_job_template

@@ -14,8 +14,8 @@ from jobtrail.inputs.documents import DOCUMENT, KUBECONFIG, DocumentError, load_
 from jobtrail.kube.auth import kubeconfig
 from jobtrail.kube.auth.plugins import run_exec_plugin
 from jobtrail.kube.errors import NoCredentials
+from tests.unit.api.test_settings import NOWHERE, config
 from tests.unit.builders import read_manifest
-from tests.unit.following.test_settings import NOWHERE, config
 
 JOB = "metadata: {name: work}\nspec:\n  password: "
 MERGES = "---\na0: &a0 {x: 1}\n" + "".join(

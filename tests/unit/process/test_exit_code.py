@@ -24,7 +24,7 @@ HOSTS = {
 QUICK_STALL = "from jobtrail.process import streams; streams.STALL_AFTER_TIMEOUT = 0.3"
 LOUD = [f"{n:099}" for n in range(5000)]
 SIGNAL_IN = """
-import os, signal, jobtrail.following.blocking
+import os, signal, jobtrail.api.blocking
 def signal_in(owner, name):
     real = getattr(owner, name)
     def signalled(*args):
@@ -215,7 +215,7 @@ def test_a_signal_ends_a_read_of_a_token_that_never_comes(start, tmp_path):
 @pytest.mark.parametrize(("signalled", "code"), [(True, 143), (False, 2)], ids=["signal", "timeout"])
 def test_a_manifest_that_never_comes_does_not_keep_the_process(start, tmp_path, signalled, code):
     os.mkfifo(fifo := tmp_path / "fifo")
-    before = "import jobtrail.following.request as request; request._READ_WITHIN = 0"
+    before = "import jobtrail.api.request as request; request._READ_WITHIN = 0"
     process = start("--timeout", "1h" if signalled else "0.5", command=("run", "-f", fifo), before=before)
     with fifo.open("wb") if signalled else nullcontext():
         if signalled:

@@ -1,0 +1,1 @@
+"""The public functions, and reading what a caller asks for."""

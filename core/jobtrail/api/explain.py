@@ -1,0 +1,107 @@
+"""One look at a workload, or at all those of a namespace, and what is to be said of it."""
+
+import asyncio
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import replace
+from functools import partial
+from typing import Any
+
+from jobtrail.aio import Wakeup
+from jobtrail.api.request import Request, read_requests
+from jobtrail.kube.errors import ApiError
+from jobtrail.kube.retry import persist
+from jobtrail.kube.session import NamespaceSession, shared_session
+from jobtrail.lifecycle.locate import Locator, NoContact
+from jobtrail.lifecycle.progress import WaitProgress
+from jobtrail.model.checkpoint import Checkpoint, progress_of
+from jobtrail.model.connection import Connection
+from jobtrail.model.explanation import Explanation, Overview
+from jobtrail.model.kinds import KINDS, Kind
+from jobtrail.model.options import EVERYTHING
+from jobtrail.model.outcome import Ending
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.state import Target, WaitState
+from jobtrail.pods.verdict import by_conditions
+from jobtrail.pods.watcher import Watcher
+from jobtrail.report import overview
+from jobtrail.report.explanation import explain_ending, explain_snapshot
+
+_OTHER_KINDS_WITHIN, _READ_WITHIN = 3, 10  # seconds
+
+
+async def explain_once(name: str, settings: Mapping[str, Any]) -> Explanation:
+    [request] = (await read_requests(name, [Target()], {"appear_timeout": 0, **settings})).each
+    progress = WaitProgress(WaitState(), request)
+    async with shared_session(request.connection, request.profile, request.target.namespace) as session:
+        try:
+            found = await Locator(session.api, request, progress.outbox).find()
+        except NoContact as failure:
+            found = failure.ending
+        if isinstance(found, Ending):
+            return explain_ending(found, request.target)
+        return await _explain(session, request, found)
+
+
+async def explain_namespace(settings: Mapping[str, Any]) -> Overview:
+    selecting = {**settings, "selector": settings.get("selector") or EVERYTHING}
+    [request] = (await read_requests(None, [Target()], selecting)).each
+    namespace = request.target.namespace
+    open_session = partial(shared_session, request.connection, request.profile, namespace)
+
+    async def explain(workload: Workload) -> Explanation:
+        target = Target(workload.kind.name, workload.name, namespace)
+        async with open_session() as shared:  # counted as a wait, so that all share their watches
+            return await _explain(shared, replace(request, kind=workload.kind, target=target), workload)
+
+    async def list_if_possible(kind: Kind) -> list[Workload]:
+        with suppress(ApiError):  # it is not installed, or this user has no business with it
+            return await persist(partial(locator.list_matches, kind), _OTHER_KINDS_WITHIN)
+        return []
+
+    async with open_session() as session:
+        locator = Locator(session.api, request, WaitProgress(WaitState(), request).outbox)
+        try:
+            found = await locator.ask(partial(locator.list_matches, request.kind))
+        except NoContact as failure:
+            unread = explain_ending(failure.ending, request.target)
+            return Overview(summary=unread.summary, exit_code=unread.exit_code)
+        others = [kind for kind in KINDS if kind is not request.kind and not request.options.kind]
+        for listed in await asyncio.gather(*map(list_if_possible, others)):
+            found += listed
+        workloads = overview.independent(found)
+        in_doubt = [each for each in workloads if not overview.has_succeeded(each)]
+        explanations = await asyncio.gather(*map(explain, in_doubt))
+    return overview.of(namespace, len(workloads), zip(in_doubt, explanations, strict=True))
+
+
+async def still_running(checkpoint: Checkpoint, connection: Connection) -> list[str]:
+    """Those of a checkpoint's workloads that have not ended. One that cannot be read is taken to run."""
+    running = []
+    for target in (each.target for each in progress_of(checkpoint).export().each if each.target.uid):
+        settings = {"connection": connection, "namespace": target.namespace}
+        [request] = (await read_requests(target.ref, [Target()], settings)).each
+        async with shared_session(connection, request.profile, target.namespace) as session:
+            with suppress(ApiError):
+                read = partial(session.api.workload, request.kind, target.name)
+                found = await persist(read, _READ_WITHIN)
+                if not found or found.uid != target.uid or found.deleting or by_conditions(found):
+                    continue
+        running.append(f"{target.ref} in {target.namespace}")
+    return running
+
+
+async def _explain(session: NamespaceSession, request: Request, workload: Workload) -> Explanation:
+    progress = WaitProgress(WaitState(), request)
+    history = progress.workloads[-1].history
+    watcher = Watcher(session, workload, history, Wakeup())
+    try:
+        snapshot, pods_error = await watcher.first_snapshot(), watcher.pods_error
+    finally:
+        watcher.close()
+    warnings = [notice.text for notice in await progress.patterns.check(snapshot, ())]
+    if pods_error and not snapshot.pods_visible:
+        warnings.append(f"its pods cannot be listed, so no cause can be told: {pods_error.with_fix}")
+    history.record(snapshot)
+    diagnoser = progress.patterns.diagnoser
+    return explain_snapshot(snapshot, request.target, history.export(), request.options, diagnoser, warnings)

@@ -1,0 +1,176 @@
+"""The library, for asyncio."""
+
+from __future__ import annotations
+
+import asyncio
+from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
+from contextlib import aclosing
+from typing import TYPE_CHECKING, Any
+
+from jobtrail.aio import first, stop
+from jobtrail.api.request import Requests, Wanted, read_requests
+from jobtrail.lifecycle.driver import Group, run_group
+from jobtrail.lifecycle.group_progress import GroupProgress
+from jobtrail.lifecycle.wait import Tidy
+from jobtrail.model.checkpoint import Checkpoint, progress_of, tracking
+from jobtrail.model.outcome import Outcome
+from jobtrail.model.settings import Settings
+from jobtrail.model.updates import Status, Update
+from jobtrail.output.outbox import OutputError
+
+if TYPE_CHECKING:
+    from typing_extensions import Unpack
+
+_NEVER_BEGUN = Outcome(
+    status="interrupted",
+    kind="",
+    name="",
+    namespace="",
+    summary="interrupted before the cluster was contacted",
+)
+
+
+def follow(
+    target: Wanted = None,
+    *,
+    checkpoint: Checkpoint | None = None,
+    cancel: asyncio.Event | None = None,
+    tidy: Tidy = True,
+    output_error: OutputError | None = None,
+    **settings: Unpack[Settings],
+) -> AsyncGenerator[Update, None]:
+    """Yield what happens to a workload. The last update is its Outcome.
+
+    Closing or cancelling the stream leaves the workload alone. A wrong setting raises SettingsError, and
+    whatever the cluster does ends in the Outcome.
+
+    :param target: `NAME` or `KIND/NAME` to wait for, a list of those, or a Submission to run. Leave it out
+        where `selector` says which workloads are meant.
+    :param checkpoint: kept level with the updates. One that was loaded goes on where it stopped.
+    :param cancel: setting it calls the wait off, as a user would. `on_give_up` is applied, and the outcome
+        is `interrupted`, unless the verdict is known by then.
+    :param tidy: False leaves the workload alone at any outcome, as `observe` does. A function is asked just
+        before the workload would be changed, on the wait's own thread.
+    :param output_error: returns why lines no longer reach their destination, or None while they do. A
+        finished Job is then kept, since it has the only copy. It is called on the wait's own thread, so it
+        should only read a variable.
+    :param settings: the cluster and the options; see docs/options.md.
+    """
+    checkpoint = Checkpoint() if checkpoint is None else checkpoint
+    return _updates(
+        lambda group: group.run(clean_up=tidy), target, checkpoint, settings, cancel, output_error
+    )
+
+
+def start(
+    target: Wanted,
+    checkpoint: Checkpoint,
+    *,
+    cancel: asyncio.Event | None = None,
+    output_error: OutputError | None = None,
+    **settings: Unpack[Settings],
+) -> AsyncGenerator[Update, None]:
+    """The first part of `follow`: submit or find the workload, and write it into the checkpoint.
+
+    The last update is a Status, whose state is `finishing` if the workload has ended already and otherwise
+    `pending`. If it could not be started, the last update is an Outcome instead.
+    """
+    return _updates(Group.start, target, checkpoint, settings, cancel, output_error)
+
+
+def observe(
+    checkpoint: Checkpoint,
+    *,
+    cancel: asyncio.Event | None = None,
+    output_error: OutputError | None = None,
+    **settings: Unpack[Settings],
+) -> AsyncGenerator[Update, None]:
+    """The second part of `follow`: yield updates up to the Outcome. It changes nothing, except to heal."""
+    return _resumed(lambda group: group.run(clean_up=False), checkpoint, settings, cancel, output_error)
+
+
+async def clean_up(checkpoint: Checkpoint, outcome: Outcome, **settings: Unpack[Settings]) -> Outcome:
+    """The third part of `follow`: apply `on_finish` or `on_give_up` for the outcome that `observe` gave.
+
+    Returns that outcome, with its `fate` and `details` up to date. If the workload turns out to have finished
+    just as it was given up on, it is kept and its verdict is returned. Observe it again to get the rest.
+    """
+    return await _last(_resumed(lambda group: group.clean_up(outcome), checkpoint, settings))
+
+
+async def give_up(
+    checkpoint: Checkpoint,
+    *,
+    tidy: bool = True,
+    output_error: OutputError | None = None,
+    **settings: Unpack[Settings],
+) -> Outcome:
+    """Apply `on_give_up` to the workload that a checkpoint follows, as if the user had cancelled."""
+    if not checkpoint.name:
+        return _NEVER_BEGUN
+    cancel = asyncio.Event()
+    cancel.set()
+    return await _last(
+        _resumed(lambda group: group.run(clean_up=tidy), checkpoint, settings, cancel, output_error)
+    )
+
+
+def _resumed(
+    part: Callable[[Group], Awaitable[Outcome | Status]],
+    checkpoint: Checkpoint,
+    settings: Mapping[str, Any],
+    cancel: asyncio.Event | None = None,
+    output_error: OutputError | None = None,
+) -> AsyncGenerator[Update, None]:
+    """For the workloads that the checkpoint names, however they were chosen at first."""
+    targets = [each.target for each in progress_of(checkpoint).export().each]
+    names = [f"{each.kind}/{each.name}" if each.kind else each.name for each in targets]
+    return _updates(part, names, checkpoint, {**settings, "selector": None}, cancel, output_error)
+
+
+async def _updates(
+    part: Callable[[Group], Awaitable[Outcome | Status]],
+    target: Wanted,
+    checkpoint: Checkpoint,
+    settings: Mapping[str, Any],
+    cancel: asyncio.Event | None = None,
+    output_error: OutputError | None = None,
+) -> AsyncGenerator[Update, None]:
+    """Run a part of a wait as a task of its own, so that it goes on deciding while the reader is busy."""
+    if not (begun := await _begin(target, checkpoint, settings, cancel, output_error)):
+        yield _NEVER_BEGUN
+        return
+    requests, progress = begun
+    with tracking(checkpoint, progress):
+        task = asyncio.create_task(run_group(part, requests, progress, cancel))
+        task.add_done_callback(lambda _: progress.close())
+        try:
+            while update := await progress.take():
+                yield update
+        finally:
+            await stop([task])
+    yield task.result()
+
+
+async def _begin(
+    target: Wanted,
+    checkpoint: Checkpoint,
+    settings: Mapping[str, Any],
+    cancel: asyncio.Event | None,
+    output_error: OutputError | None,
+) -> tuple[Requests, GroupProgress] | None:
+    saved = progress_of(checkpoint).export()
+    reading = read_requests(target, [each.target for each in saved.each], settings)
+    # A file may be a pipe that never delivers. With no workload yet, a cancel need not wait for it.
+    requests = await (first(reading, _when_set(cancel)) if cancel and not checkpoint.name else reading)
+    return (requests, GroupProgress(saved, requests, cancel, output_error)) if requests else None
+
+
+async def _when_set(event: asyncio.Event) -> Requests | None:
+    await event.wait()
+    return None
+
+
+async def _last(updates: AsyncGenerator[Update, None]) -> Outcome:
+    async with aclosing(updates):
+        return next(update for update in [each async for each in updates] if isinstance(update, Outcome))

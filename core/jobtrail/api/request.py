@@ -1,0 +1,194 @@
+"""Everything that the caller asked for, checked before the cluster is contacted."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from jobtrail.aio import first, in_daemon_thread
+from jobtrail.api.sources import manifest_sources, text_or_file
+from jobtrail.diagnosis.rules import Rules, with_overrides
+from jobtrail.kube.auth.kubeconfig import Profile, resolve
+from jobtrail.manifests.documents import Companion
+from jobtrail.model.connection import Connection
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import JOB, Kind, find_kind
+from jobtrail.model.names import split_target, valid_namespace
+from jobtrail.model.options import Options
+from jobtrail.model.sizes import MOST_WORKLOADS
+from jobtrail.model.state import Target
+from jobtrail.model.submission import Submission
+from jobtrail.submit.plan import Plan, name_prefix
+from jobtrail.submit.requested import plans_for
+
+Wanted = str | Sequence[str] | Submission | None
+"""A name, several names, something to submit, or None where the option `selector` says which."""
+
+_READ_WITHIN = 10  # seconds, however short the timeout
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """For one workload."""
+
+    kind: Kind
+    target: Target
+    options: Options
+    rules: Rules | None  # None: the built-in ones
+    connection: Connection
+    profile: Profile
+    plan: Plan | None  # if it is, or was, to be submitted
+
+
+@dataclass(frozen=True)
+class Requests:
+    """For all the workloads of one call. Until a selector has been matched, one request stands for them."""
+
+    each: tuple[Request, ...]
+    companions: tuple[Companion, ...]
+    namespace: str  # of whatever names none
+    namespace_was_given: bool
+
+    def for_matches(self, names: Sequence[str]) -> Requests:
+        [request] = self.each
+        targets = (replace(request.target, name=name, selector="") for name in names)
+        return replace(self, each=tuple(replace(request, target=target) for target in targets))
+
+
+@dataclass(frozen=True)
+class _Asked:
+    """One workload, as the caller describes it."""
+
+    kind: Kind
+    name: str
+    namespace: str | None = None
+    plan: Plan | None = None
+
+
+async def read_requests(wanted: Wanted, saved: Sequence[Target], settings: Mapping[str, Any]) -> Requests:
+    """`saved` are the checkpoint's targets. Files are read on a thread, as one may never deliver."""
+    given = dict(settings)
+    namespace, kubeconfig, context = (
+        given.pop(name, None) for name in ("namespace", "kubeconfig", "context")
+    )
+    connection = given.pop("connection", None) or Connection()
+    if kubeconfig or context:
+        kubeconfig = str(kubeconfig) if kubeconfig else connection.kubeconfig
+        connection = replace(connection, kubeconfig=kubeconfig, context=context or connection.context)
+    options = Options.parse(given)
+    reading = in_daemon_thread(_read, wanted, saved, namespace, connection, options)
+    try:
+        return await first(reading, timeout=options.timeout and max(options.timeout, _READ_WITHIN))
+    except TimeoutError:
+        raise SettingsError(
+            "the manifest, rules or kubeconfig could not be read within the timeout"
+        ) from None
+
+
+def _read(
+    wanted: Wanted, saved: Sequence[Target], namespace: str | None, connection: Connection, options: Options
+) -> Requests:
+    rules = with_overrides(text_or_file(options.rules, "rules")) if options.rules else None
+    namespace = valid_namespace(namespace) if namespace and namespace.strip() else None
+    companions: tuple[Companion, ...] = ()
+    if isinstance(wanted, Submission):
+        asked, companions = _submitted(wanted, saved, namespace, options)
+    else:
+        asked = _named(wanted, saved, namespace, options)
+    if len(asked) != len(saved):
+        if any(each.uid or each.unanswered_create for each in saved):
+            raise SettingsError(f"is of {len(saved)} workloads, not {len(asked)}", "checkpoint")
+        saved = [Target()] * len(asked)
+    for each, target in zip(asked, saved, strict=True):
+        _check(each, target, options)
+    profile = resolve(connection)
+    default = valid_namespace(namespace or connection.namespace or profile.namespace)
+    requests = (
+        Request(
+            kind=each.kind,
+            target=_target(each, target, default, options),
+            options=options,
+            rules=rules,
+            connection=connection,
+            profile=profile,
+            plan=each.plan,
+        )
+        for each, target in zip(asked, saved, strict=True)
+    )
+    return Requests(tuple(requests), companions, default, namespace_was_given=bool(namespace))
+
+
+def _submitted(
+    submission: Submission, saved: Sequence[Target], namespace: str | None, options: Options
+) -> tuple[list[_Asked], tuple[Companion, ...]]:
+    try:
+        sources = None if submission.job is None else manifest_sources(submission.job)
+        plans, companions = plans_for(submission, sources, options)
+    except SettingsError:
+        if all(each.uid for each in saved):  # going on needs no manifest, and its file may be gone by now
+            return _as_saved(saved, None), ()
+        raise
+    asked = []
+    for plan in plans:
+        manifest = plan.manifest
+        if namespace and manifest.namespace not in (None, namespace):
+            raise SettingsError(f"is {namespace}, but the manifest says {manifest.namespace}", "namespace")
+        asked.append(_Asked(manifest.kind, plan.job_name([]), namespace or manifest.namespace, plan))
+    return asked, companions
+
+
+def _named(
+    wanted: str | Sequence[str] | None, saved: Sequence[Target], namespace: str | None, options: Options
+) -> list[_Asked]:
+    names = [wanted] if isinstance(wanted, str) else list(wanted or ())
+    if options.selector:
+        if any(map(str.strip, names)):
+            raise SettingsError("give either this or a name, not both", "selector")
+        return _as_saved(saved, namespace) if saved[0].name else [_Asked(options.kind or JOB, "", namespace)]
+    if not names:
+        raise SettingsError("give a name, or a selector", "name")
+    if len(names) > MOST_WORKLOADS:
+        raise SettingsError(f"there are more than the limit of {MOST_WORKLOADS:,}", "name")
+    kinds = {each.name: find_kind(each.kind) for each in saved if each.uid or each.unanswered_create}
+    asked: list[_Asked] = []
+    for kind, name in (split_target(each, options.kind or kinds.get(each)) for each in names):
+        earlier = [each.namespace for each in saved if (each.kind, each.name) == (kind.name, name)]
+        # A manifest may have workloads of one name in several namespaces.
+        nth = sum((each.kind, each.name) == (kind, name) for each in asked)
+        if not nth or earlier[nth:]:
+            asked.append(_Asked(kind, name, namespace or next(iter(earlier[nth:]), None)))
+    return asked
+
+
+def _as_saved(saved: Sequence[Target], namespace: str | None) -> list[_Asked]:
+    return [
+        _Asked(*split_target(each.name, find_kind(each.kind)), namespace or each.namespace) for each in saved
+    ]
+
+
+def _check(asked: _Asked, saved: Target, options: Options) -> None:
+    if options.on_give_up == "suspend" and not asked.kind.suspend:
+        raise SettingsError(f"a {asked.kind.name} cannot be suspended", "on_give_up")
+    if not (saved.uid or (saved.unanswered_create and not asked.plan)):
+        return
+    # Otherwise a checkpoint that was stored under the wrong key would give another Job's verdict.
+    manifest = asked.plan.manifest if asked.plan else None
+    name = saved.placeholder_for or saved.name
+    prefixed = manifest and manifest.generated and name.startswith(name_prefix(manifest, shortest=True))
+    is_same = asked.kind is find_kind(saved.kind) and (prefixed or asked.name in (name, saved.name))
+    if not is_same or asked.namespace not in (None, saved.namespace):
+        other = asked.kind.ref(manifest.name if manifest else asked.name)
+        other += f" in {asked.namespace}" if asked.namespace else ""
+        raise SettingsError(f"is of {saved.ref} in {saved.namespace}, not {other}", "checkpoint")
+
+
+def _target(asked: _Asked, saved: Target, default_namespace: str, options: Options) -> Target:
+    is_fixed = saved.uid or saved.unanswered_create
+    return replace(
+        saved,
+        kind=asked.kind.name,
+        name=split_target(saved.name, asked.kind)[1] if is_fixed else asked.name,
+        namespace=valid_namespace(saved.namespace if saved.uid else asked.namespace or default_namespace),
+        selector="" if asked.name else options.selector or "",
+    )

@@ -1,1 +1,0 @@
-"""One wait, from start to end. Read `wait` first, then `loop` and `decider`."""

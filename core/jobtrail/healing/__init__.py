@@ -1,0 +1,1 @@
+"""Running a workload again, with a change that mends what stopped it."""

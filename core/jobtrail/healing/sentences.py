@@ -1,0 +1,109 @@
+"""The sentences about healing."""
+
+from collections.abc import Sequence
+
+from jobtrail.healing.trouble import Trouble
+from jobtrail.model.heals import Heal, HealKind, latest_sizes
+from jobtrail.model.kinds import Kind
+from jobtrail.model.outcome import Ending
+from jobtrail.model.sizes import format_size
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.updates import Notice
+from jobtrail.report import notices
+
+_WOULD: dict[HealKind, str] = {
+    "node": "move it to another node",
+    "disruption": "run it again after a disruption",
+    "memory": "run it again with more memory",
+}
+_LONGEST_CAUSE = 500  # every cause is kept in an annotation
+
+HEALING = "Healing"  # the reason of an ending that only stops the following of one workload
+STARTED_MEANWHILE = Ending(
+    status="stuck",
+    reason="StartedWhileMoved",
+    summary="is not run again: its work started just as it was being replaced, and was stopped",
+    fix="check what the work has done before you run it again, or set `idempotent`",
+)
+PLACEHOLDER_DELETED = Ending(status="gone", reason="Deleted", summary="was deleted while it was being healed")
+
+
+def to_heal(heal: Heal) -> Ending:
+    return Ending(status="stuck", reason=HEALING, summary=f"is stuck: {heal.cause}")
+
+
+def cannot_run_again(problem: str) -> Ending:
+    return Ending(status="stuck", reason="NotSubmitted", summary=f"cannot be run again: {problem}")
+
+
+NO_ROOM_BESIDE_PLACEHOLDER = cannot_run_again(
+    "the quota has no room beside its placeholder, which keeps what lasts for the run"
+)
+
+
+def cause(trouble: Trouble) -> str:
+    if trouble.failures:
+        last = trouble.failures[-1]
+        if last.run:
+            return notices.failure(last.pod, last.run, last.why)[:_LONGEST_CAUSE]
+        return notices.disruption_text(last.pod, last.why)[:_LONGEST_CAUSE]
+    if not trouble.nodes:
+        return "no other node could take it"
+    finding = trouble.findings[0]
+    return f"{notices.subject_of(finding)} on {trouble.nodes[0]}: {finding.summary}"[:_LONGEST_CAUSE]
+
+
+def change(heal: Heal, old: Workload) -> str:
+    if heal.resizes:
+        sizes = (
+            f"{format_size(each.limit)} for container {each.container}, up from {format_size(each.old_limit)}"
+            for each in heal.resizes
+        )
+        text = f"it runs again with a memory limit of {' and '.join(sizes)}"
+    elif heal.undoes_moves:
+        text = "it runs again with no node excluded, and is not moved any more"
+    else:
+        text = (
+            f"it runs again, kept off {', '.join(heal.nodes)}" if heal.nodes else "it runs again, unchanged"
+        )
+    return (
+        f"{text}; that repeats {old.completed}, which had completed"[:_LONGEST_CAUSE]
+        if old.completed
+        else text
+    )
+
+
+def describe(heal: Heal) -> str:
+    return f"{heal.cause}; {heal.change}"
+
+
+def healed(ref: str, heal: Heal) -> Notice:
+    return Notice("healed", f"healing {ref}: {describe(heal)}", "warning")
+
+
+def declined(workload: Workload, why: str) -> tuple[str, Notice]:
+    """With a key by which to say it once."""
+    text = f"{workload.kind.ref(workload.name)} is not healed: {why}"
+    return f"not healed {workload.uid}", Notice("not-healed", text, "warning")
+
+
+def other_kind(kind: Kind) -> Notice:
+    return Notice("not-healed", f"`heal` has no effect on a {kind.name}, only on a Job or a Pod", "warning")
+
+
+def placeholder_left(kind: Kind, name: str, namespace: str) -> Notice:
+    command = f"kubectl -n {namespace} delete {kind.name.lower()} {name}"
+    return Notice(
+        "left-behind", f"healing may have left {kind.ref(name)} in the cluster: {command}", "warning"
+    )
+
+
+def ask_for(kind: HealKind, needs_idempotent: bool) -> str:
+    both = " and `idempotent`" if needs_idempotent else ""
+    return f"with `heal: {kind}`{both}, jobtrail would {_WOULD[kind]}"
+
+
+def sizes_that_succeeded(heals: Sequence[Heal]) -> str:
+    sizes = (f"{format_size(each.limit)} for container {name}" for name, each in latest_sizes(heals).items())
+    listed = " and ".join(sizes)
+    return listed and f"it succeeded with a memory limit of {listed}; put that in the manifest"

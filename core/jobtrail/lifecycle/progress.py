@@ -1,0 +1,82 @@
+"""Makes the owners of a wait's state from a checkpoint, and a checkpoint from what they export."""
+
+import asyncio
+import time
+
+from jobtrail.aio import Wakeup, now
+from jobtrail.api.request import Request
+from jobtrail.diagnosis.diagnoser import Diagnoser
+from jobtrail.diagnosis.screening import PatternGuard
+from jobtrail.lifecycle.budget import Limits
+from jobtrail.logs.positions import LogPositions
+from jobtrail.logs.silence import SilenceTimer
+from jobtrail.model.options import Options
+from jobtrail.model.state import History, Target, WaitState, WorkloadState
+from jobtrail.output.outbox import Outbox, OutputError
+from jobtrail.watching.decider import Decider
+
+
+class WorkloadProgress:
+    """What lasts for one workload."""
+
+    def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, limits: Limits) -> None:
+        self.target = saved.target  # the Wait replaces it until it has a uid; then it is fixed
+        self.decider = Decider(saved, options, diagnoser, limits)
+        self.history = self.decider.history
+        self.positions = LogPositions(saved.positions, drained=saved.drained)
+
+    def export(self) -> WorkloadState:
+        return WorkloadState(
+            target=self.target,
+            history=self.history.export(),
+            verdict=self.decider.verdict,
+            timers=self.decider.timers.export(),
+            positions=self.positions.export(),
+            drained=self.positions.drained,
+        )
+
+
+class WaitProgress:
+    """What lasts for the whole wait, and its workloads. The last of those is the one that it is about."""
+
+    def __init__(
+        self,
+        saved: WaitState,
+        request: Request,
+        cancel: asyncio.Event | None = None,
+        output_error: OutputError | None = None,
+        *,
+        added: Wakeup | None = None,
+        one_of: int = 1,
+    ) -> None:
+        self.options = request.options
+        self.patterns = PatternGuard(request.rules)
+        self.outbox = Outbox(saved.reported, self.options, cancel, output_error, added=added, one_of=one_of)
+        self.limits = Limits(self.options, saved.time, now=now(), wall_clock=time.time())
+        self.silence = SilenceTimer(self.options.silence_timeout, saved.silent_for, now())
+        self.workloads = [self.progress_for(workload) for workload in saved.workloads]
+        self.workloads[-1].target = request.target
+
+    def progress_for(self, saved: WorkloadState) -> WorkloadProgress:
+        return WorkloadProgress(saved, self.options, self.patterns.diagnoser, self.limits)
+
+    def go_on_with(self, target: Target) -> None:
+        """After a heal. A placeholder has no pods, and so nothing to be remembered for."""
+        if self.target.placeholder_for:
+            self.workloads.pop()
+        self.workloads.append(self.progress_for(WorkloadState(target)))
+
+    @property
+    def target(self) -> Target:
+        return self.workloads[-1].target
+
+    @property
+    def history(self) -> History:
+        """Of all its workloads."""
+        each = [workload.history for workload in self.workloads]
+        started_at = next(filter(None, (history.started_at for history in each)), None)
+        return History(started_at, pods={uid: pod for history in each for uid, pod in history.pods.items()})
+
+    def export(self) -> WaitState:
+        workloads = tuple(workload.export() for workload in self.workloads)
+        return WaitState(workloads, self.limits.export(), self.silence.export(), self.outbox.export())

@@ -1,0 +1,125 @@
+"""Workloads that need no manifest, from an image or a CronJob, and changes to the main container of any."""
+
+import copy
+import re
+from collections.abc import Iterator, Mapping
+from dataclasses import replace
+from typing import Any
+
+from jobtrail.kube.parsing import dig, template_containers
+from jobtrail.manifests import secret_env
+from jobtrail.manifests.documents import Manifest, read_workload
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import Kind
+from jobtrail.model.names import valid_name
+from jobtrail.model.options import Options
+from jobtrail.model.submission import Submission
+
+_LONGEST_IMAGE_PREFIX = 40
+
+
+def job_for_image(image: str) -> Manifest:
+    """It is tried once: whoever types a command expects it to run once."""
+    if not re.fullmatch(r"[!-~]{1,512}", image := image.strip()):
+        raise SettingsError("must be an image's name, such as busybox:1.37", "image")
+    repository = re.split(r"[:@]", image.partition("@")[0].rpartition("/")[2])[0]
+    name = re.sub(r"[^a-z0-9]+", "-", repository.lower())[:_LONGEST_IMAGE_PREFIX].strip("-") or "run"
+    pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": image}]}
+    return _job({"generateName": f"{name}-"}, {"backoffLimit": 0, "template": {"spec": pod}})
+
+
+def cron_job_name(source: str) -> str:
+    kind, slash, name = source.strip().partition("/")
+    if not slash or kind.lower().removesuffix(".batch") not in ("cronjob", "cronjobs", "cj"):
+        raise SettingsError("must be cronjob/NAME", "from")
+    try:
+        return valid_name(name)
+    except SettingsError as error:
+        raise SettingsError(error.problem, "from") from None
+
+
+def job_for_cron_job(name: str, cron_job: Mapping[str, Any] | None = None) -> Manifest:
+    """As `kubectl create job --from` makes it. Until the CronJob has been read, only the name is known."""
+    template = dig(cron_job, ("spec", "jobTemplate")) or {}
+    metadata = {
+        "generateName": f"{name}-manual-",
+        "labels": dig(template, ("metadata", "labels")) or {},
+        "annotations": {"cronjob.kubernetes.io/instantiate": "manual"}
+        | (dig(template, ("metadata", "annotations")) or {}),
+    }
+    limits = [dig(cron_job, ("spec", f"{ending}JobsHistoryLimit")) for ending in ("successful", "failed")]
+    # A CronJob that keeps no history deletes the Jobs that it owns as they finish, and their logs with them.
+    if cron_job and 0 not in limits:
+        owner = {
+            "apiVersion": "batch/v1",
+            "kind": "CronJob",
+            "name": name,
+            "uid": cron_job["metadata"]["uid"],
+        }
+        metadata["ownerReferences"] = [owner | {"controller": True}]
+    return _job(metadata, template.get("spec") or {})
+
+
+def _job(metadata: dict[str, Any], spec: dict[str, Any]) -> Manifest:
+    return read_workload({"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec})
+
+
+def with_overrides(manifest: Manifest, submission: Submission, options: Options) -> Manifest:
+    """With the command and the variables set in its main container, or in that of each role."""
+    command = submission.command
+    variables = {name: {"value": _literal(value)} for name, value in options.env or ()}
+    variables |= secret_env.references(submission)
+    if not (command or variables):
+        return manifest
+    body = copy.deepcopy(manifest.body)
+    try:
+        containers = list(_main_containers(manifest.kind, body, options.main_container))
+        for container in containers:
+            if command:
+                container["command"] = [_literal(word) for word in command]
+                container.pop("args", None)
+            if variables:
+                container["env"] = _with_variables(container.get("env") or [], variables)
+    except (AttributeError, KeyError, TypeError):
+        raise SettingsError(
+            "containers and their env must be lists of mappings with names", "manifest"
+        ) from None
+    if not containers:
+        raise SettingsError("has no container in which to set a command or a variable", "manifest")
+    return replace(manifest, body=body)
+
+
+def check_main_container(options: Options, containers: tuple[str, ...]) -> None:
+    if containers and options.main_container not in (None, *containers):
+        raise SettingsError(
+            f"{options.main_container!r} is not one of {', '.join(containers)}", "main_container"
+        )
+
+
+def pod_templates(kind: Kind, body: dict[str, Any]) -> Iterator[Any]:
+    yield dig(body, kind.pod_template)
+    roles = dig(body, kind.replicas)
+    for spec in roles.values() if isinstance(roles, Mapping) else roles if isinstance(roles, list) else ():
+        yield dig(spec, kind.replica_template)
+
+
+def _main_containers(kind: Kind, body: dict[str, Any], chosen: str | None) -> Iterator[dict[str, Any]]:
+    if kind.container_overrides:
+        yield body["spec"].setdefault(kind.container_overrides, {})
+    for template in filter(None, pod_templates(kind, body)):
+        names = template_containers(template)
+        candidates = (chosen,) if chosen else (*kind.main_containers, *names)
+        if name := next((name for name in candidates if name in names), None):
+            yield next(each for each in template["spec"]["containers"] if each["name"] == name)
+
+
+def _with_variables(existing: list[dict[str, Any]], given: Mapping[str, Any]) -> list[dict[str, Any]]:
+    """One that exists keeps its place, because later ones may refer to it."""
+    ours = {name: {"name": name, **source} for name, source in given.items()}
+    names = {each["name"] for each in existing}
+    return [*(ours.get(each["name"], each) for each in existing), *(ours[n] for n in ours if n not in names)]
+
+
+def _literal(text: str) -> str:
+    """The kubelet expands `$(NAME)`, and reads `$$` as `$`."""
+    return re.sub(r"\$(?=[$(])", "$$", text)

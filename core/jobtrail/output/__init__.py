@@ -1,0 +1,1 @@
+"""What stands between a wait and its reader."""

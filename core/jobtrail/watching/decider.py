@@ -1,0 +1,195 @@
+"""Decides, from one snapshot and the time, what to tell the user and whether the wait is over.
+
+It does no I/O, and it never sees an event, only the present state. So a start, a resume from a checkpoint
+and a watch that was broken are all the same to it. For each snapshot it does this, in order:
+
+1. Charge the time since the last snapshot to the grace timers and the limits.
+2. Record what the pods did, and report any that were disrupted.
+3. If the workload has ended, stay a little for pods that are still stopping, and then end with its verdict.
+4. Otherwise ask the diagnoser why it is not running, report what is new, and end if a limit of the user's
+   has passed, the workload is to be moved to another node, or a grace timer has expired.
+
+The `Decision` also says how soon the passing of time alone would change it, so that the loop can sleep.
+An ending is only proposed here: the loop reads the cluster afresh, and asks again, before it acts on one.
+"""
+
+import math
+from dataclasses import dataclass, field
+
+from jobtrail.diagnosis.diagnoser import Diagnoser, Diagnosis, for_main_container
+from jobtrail.diagnosis.grace import GraceTimers
+from jobtrail.healing import choice as healing
+from jobtrail.healing import sentences as heals
+from jobtrail.healing import trouble as mendable
+from jobtrail.healing.choice import Declined
+from jobtrail.healing.stored_run import heals_of
+from jobtrail.healing.trouble import Trouble
+from jobtrail.lifecycle.budget import Limits
+from jobtrail.logs.prefixes import is_selected
+from jobtrail.model.heals import Heal, avoided_nodes
+from jobtrail.model.options import Options
+from jobtrail.model.outcome import Ending, Gap
+from jobtrail.model.snapshot import Pod, Snapshot
+from jobtrail.model.stage import Stage
+from jobtrail.model.state import WorkloadState
+from jobtrail.model.updates import Notice, Status
+from jobtrail.pods.history import PodHistory
+from jobtrail.pods.verdict import seconds_to_stay, verdict
+from jobtrail.report import endings, notices
+
+_LOOK_AT_LEAST_EVERY = 60  # seconds; it keeps the times in a checkpoint current
+_STAGE_IS_SLOW = 20  # seconds
+
+
+@dataclass(frozen=True, slots=True, kw_only=True)
+class Clocks:
+    """In seconds."""
+
+    now: float  # monotonic
+    silent_for: float = 0.0  # since a running container whose log we can read last printed
+    blind_for: float = 0.0  # since the cluster stopped answering
+
+
+@dataclass(slots=True)
+class Decision:
+    status: Status
+    changed: list[Pod]
+    notices: list[Notice] = field(default_factory=list)
+    one_off_notices: dict[str, Notice] = field(default_factory=dict)  # each to be given once, by its key
+    gaps: list[Gap] = field(default_factory=list)
+    ending: Ending | None = None
+    stage: Stage | None = None  # if it holds the work up
+    look_again_in: float = math.inf
+
+    def due(self, seconds: float, ending: Ending | None = None) -> None:
+        """Something happens in so many seconds. Of the endings that are due now, the first stands."""
+        self.look_again_in = min(self.look_again_in, seconds)
+        if seconds <= 0:
+            self.ending = self.ending or ending
+
+
+class Decider:
+    def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, limits: Limits) -> None:
+        self.verdict = saved.verdict  # once known it stands, even if the workload is then deleted
+        self.history = PodHistory(saved.history, options.main_container)
+        self.timers = GraceTimers(saved.timers)
+        self.trouble: Trouble | None = None  # what healing could mend, while the workload is unfinished
+        self.healing_declined: Declined | None = None
+        self._options, self._diagnoser, self._limits = options, diagnoser, limits
+        self._status = Status("pending")
+        self._counted_until: float | None = None
+        self._decided_at: float | None = None
+
+    def accept(self, late_verdict: Ending | None) -> None:
+        """For a workload that was found to have finished just as we gave up on it."""
+        self.verdict = late_verdict
+
+    def decline_healing(self, declined: Declined) -> None:
+        """For a heal that was chosen and could not be made. The workload then has its rule's whole grace."""
+        self.healing_declined = declined
+
+    def decide(self, snapshot: Snapshot, clocks: Clocks) -> Decision:
+        self._count_time(clocks)
+        changes = self.history.record(snapshot)
+        decision = Decision(self._status, changes.changed, gaps=changes.gaps)
+        decision.notices += [
+            notices.pod_disrupted(pod, self._diagnoser.explain(pod)) for pod in changes.disrupted
+        ]
+        decision.one_off_notices = self._one_off_notices(snapshot, changes.changed)
+        self.trouble = None
+        if ending := verdict(snapshot, self.history.pods, self.verdict, self._options.main_container):
+            self.timers.observe((), (), snapshot.cluster_time)
+            self._conclude(decision, ending, seconds_to_stay(snapshot, ending), clocks.now)
+        else:
+            diagnosis = for_main_container(self._diagnoser.diagnose(snapshot), self._options.main_container)
+            self.timers.observe(diagnosis.findings, changes.started, snapshot.cluster_time)
+            self._go_on(decision, diagnosis, clocks, snapshot)
+        self._status = decision.status
+        return decision
+
+    def _count_time(self, clocks: Clocks) -> None:
+        """A cause may have been mended while we could not see, so that time is not held against it."""
+        passed = clocks.now - (clocks.now if self._counted_until is None else self._counted_until)
+        self.timers.advance(max(0.0, passed - clocks.blind_for))
+        self._limits.advance(clocks.now, queued_for=passed if self._status.state == "queued" else 0)
+        self._counted_until = clocks.now
+
+    def _conclude(self, decision: Decision, ending: Ending, stay: float, now: float) -> None:
+        if self._decided_at is None:
+            self._decided_at = now
+        if ending.is_verdict:
+            self.verdict = ending
+        decision.status = Status("finishing")
+        decision.due(self._decided_at + stay - now, ending)
+
+    def _go_on(self, decision: Decision, diagnosis: Diagnosis, clocks: Clocks, snapshot: Snapshot) -> None:
+        decision.status = diagnosis.status
+        if decision.status.state == "running":
+            self._limits.leave_queue()
+        decision.notices += [
+            notices.trouble(each, snapshot.cluster_time)
+            for each in diagnosis.findings
+            if self.timers.report_once(each)
+        ]
+        decision.due(_LOOK_AT_LEAST_EVERY)
+        self._report_stage(decision, diagnosis)
+        for limit in self._limits.running(
+            diagnosis, clocks.silent_for, None if clocks.blind_for else self._starting_for(snapshot)
+        ):
+            decision.due(*limit)
+        if not clocks.blind_for:
+            self._consider_a_move(decision, diagnosis, snapshot)
+            finding = self.timers.expired()
+            ending = endings.stuck(finding, self.timers.spent_on(finding)) if finding else None
+            decision.due(self.timers.next_change(), ending)
+
+    def _report_stage(self, decision: Decision, diagnosis: Diagnosis) -> None:
+        """A stage that lasts is told of by itself, unless a rule has said more."""
+        stage = diagnosis.stage
+        if not stage or (decision.status.state == "running" and stage.name != "init-container"):
+            return
+        decision.stage = stage if stage.name != "running" and decision.status.state != "queued" else None
+        if decision.status.state == "pending" and decision.status.detail == stage.summary:
+            if stage.seconds < _STAGE_IS_SLOW:
+                decision.due(_STAGE_IS_SLOW - stage.seconds + 1)
+            else:
+                decision.one_off_notices[f"stage {stage.name} {stage.container}"] = notices.held_at(stage)
+
+    def _consider_a_move(self, decision: Decision, diagnosis: Diagnosis, snapshot: Snapshot) -> None:
+        workload, records = snapshot.workload, self.history.pods
+        was_moved = bool(self._options.heal and avoided_nodes(heals_of(workload)))
+        self.trouble = trouble = mendable.while_unfinished(
+            diagnosis.findings, snapshot, records, self._diagnoser, was_moved=was_moved
+        )
+        if not trouble or not self._options.heals("node") or self.healing_declined:
+            return
+        left = min(
+            (healing.move_after(each) - self.timers.spent_on(each) for each in trouble.findings), default=0
+        )
+        if left > 0:
+            decision.due(left)
+        elif isinstance(choice := healing.choose(trouble, snapshot, records, self._options), Heal):
+            decision.due(0, heals.to_heal(choice))
+        elif choice.why:
+            key, notice = heals.declined(workload, choice.why)
+            decision.one_off_notices[key] = notice
+
+    def _starting_for(self, snapshot: Snapshot) -> float | None:
+        """Since the latest pod got its node. None if none has, or if a container has run."""
+        if not self._options.start_timeout or any(record.runs for record in self.history.pods.values()):
+            return None
+        placed = (pod.condition("PodScheduled") for pod in snapshot.pods if pod.live)
+        latest = max((each.since for each in placed if each and each.since), default=None)
+        return latest and snapshot.cluster_time - latest
+
+    def _one_off_notices(self, snapshot: Snapshot, changed: list[Pod]) -> dict[str, Notice]:
+        workload = snapshot.workload
+        ref = workload.kind.ref(workload.name)
+        found = dict(
+            pair for admission in snapshot.admissions for pair in notices.queue_notices(admission, ref)
+        )
+        names = [container.name for pod in changed for container in pod.containers]
+        none_selected = names and not any(is_selected(name, self._options) for name in names)
+        if none_selected and not workload.kind.has_roles:  # there, another role's pods may have the container
+            found["containers"] = notices.no_container_selected(names)
+        return found

@@ -1,0 +1,103 @@
+"""Follows one workload that has been found, from its first snapshot until its logs are drained."""
+
+from dataclasses import replace
+
+from jobtrail.aio import Wakeup, now
+from jobtrail.healing.sentences import HEALING
+from jobtrail.kube.session import NamespaceSession
+from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
+from jobtrail.logs.context import LogContext, StreamSlots
+from jobtrail.logs.last_lines import LastLines
+from jobtrail.logs.tails import QUICK_DRAIN, Tails
+from jobtrail.model.outcome import Gap
+from jobtrail.model.snapshot import Snapshot, Workload
+from jobtrail.output.outbox import Outbox
+from jobtrail.pods.attempts import decisive
+from jobtrail.pods.history import unseen_gaps, unseen_pods
+from jobtrail.pods.watcher import Watcher
+from jobtrail.report.outcome import FinalFacts
+from jobtrail.report.result import result
+from jobtrail.watching.log_reporter import LogReporter
+from jobtrail.watching.loop import Loop
+
+
+async def follow_workload(
+    session: NamespaceSession, wait: WaitProgress, progress: WorkloadProgress, workload: Workload
+) -> FinalFacts:
+    options, wakeup = wait.options, Wakeup()
+    output = LogReporter(wait.outbox, progress.history, wait.patterns.diagnoser)
+    context = LogContext(
+        session.api, options, output, progress.positions, wait.silence, StreamSlots(options.max_streams)
+    )
+    tails = Tails(context, workload, progress.history.pods, wakeup)
+    watcher = Watcher(session, workload, progress.history, wakeup)
+    try:
+        loop = Loop(
+            wait, progress.decider, watcher, tails, wakeup, show_status=progress is wait.workloads[-1]
+        )
+        ending, snapshot = await loop.run()
+        if ending.out_of_contact:
+            await tails.close()
+            await wait.outbox.wait_for_delivery()
+            return FinalFacts(ending)
+        given_up = ending.status in ("stuck", "timed-out")
+        in_a_hurry = given_up and ending.reason != HEALING
+        unread = await (_drain_quickly if in_a_hurry else _drain)(tails, snapshot, wait.outbox)
+        if not (snapshot.pods_visible if given_up else loop.pods_confirmed):
+            unread.append(Gap.of_all_pods("they could not be listed"))
+        facts = FinalFacts(ending, snapshot, unread=tuple(unread) if options.show_log else ())
+        if not ending.is_verdict:
+            return facts
+        return await _after_verdict(
+            facts, snapshot, wait, progress, tails, pods_confirmed=loop.pods_confirmed
+        )
+    finally:
+        watcher.close()
+        await tails.close()
+
+
+async def _drain(tails: Tails, snapshot: Snapshot, outbox: Outbox) -> list[Gap]:
+    """Returns what is unread. The reader is waited for, since the backlog may be the only copy."""
+    unread = await tails.drain(snapshot, patiently=True)
+    await outbox.wait_for_delivery()
+    return unread
+
+
+async def _drain_quickly(tails: Tails, snapshot: Snapshot, outbox: Outbox) -> list[Gap]:
+    """For giving up, which neither a slow log nor a slow reader may put off."""
+    deadline, why = now() + QUICK_DRAIN, "the wait ended before its log was read to the end"
+    unread = await tails.drain(snapshot, patiently=False)
+    unread = [replace(gap, why=why) if gap.container else gap for gap in unread]
+    await outbox.wait_for_delivery(deadline - now())
+    return list({(gap.pod, gap.container): gap for gap in (*unread, *outbox.drop_lines())}.values())
+
+
+async def _after_verdict(
+    facts: FinalFacts,
+    snapshot: Snapshot,
+    wait: WaitProgress,
+    progress: WorkloadProgress,
+    tails: Tails,
+    *,
+    pods_confirmed: bool,
+) -> FinalFacts:
+    """Report the pods that were never seen, and fetch the result and the lines that a failure quotes."""
+    options, records = wait.options, progress.history.pods
+    unseen = unseen_pods(snapshot, records) if pods_confirmed else []
+    for gap in unseen_gaps(unseen):
+        if gap not in wait.outbox.gaps:
+            wait.outbox.gap(gap)
+    about = decisive(records, facts.ending, snapshot if pods_confirmed else None)
+    pod = next((pod for pod in snapshot.pods if about and pod.uid == about.uid), None)
+    last, by_last_line = LastLines(), options.result == "last-line" and progress is wait.workloads[-1]
+    if about and about.run and (facts.ending.status == "failed" or by_last_line):
+        last = await tails.last_lines(about.uid, about.run, pod)
+    found, unread = result(about, last, options, len(pod.containers) if pod else 1), facts.unread
+    result_is_still_there = by_last_line and found.notice and (last.unavailable or not pods_confirmed)
+    if result_is_still_there and not unread:
+        unread = (Gap.of_all_pods("the line with the result could not be read"),)
+    if pods_confirmed and not unread:
+        progress.positions.mark_drained()
+    return replace(
+        facts, decisive=about, last_lines=last.lines, result=found, unread=unread, unseen_pods=unseen
+    )
