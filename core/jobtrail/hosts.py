@@ -25,7 +25,7 @@ from jobtrail.model.options import (
     parse_flag,
 )
 from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
-from jobtrail.model.submission import PLACEHOLDER_ANNOTATION
+from jobtrail.model.submission import PLACEHOLDER_ANNOTATION, StepSubmission
 from jobtrail.model.text import labelled, plain
 from jobtrail.model.variables import parse_variables
 from jobtrail.process.exit_code import run_main, wait_and_show
@@ -42,6 +42,7 @@ __all__ = [
     "OnGiveUp",
     "Prefix",
     "ResultSource",
+    "StepSubmission",
     "Wakeup",
     "first",
     "labelled",

@@ -19,7 +19,7 @@ from jobtrail.model.variables import parse_variables
 
 Duration = float | timedelta | str
 """Seconds, or text such as `90`, `15m` or `1h30m`."""
-OnGiveUp = Literal["keep", "suspend", "delete"]
+OnGiveUp = Literal["keep", "stop", "suspend", "delete"]
 OnFinish = Literal["keep", "delete", "delete-succeeded"]
 Prefix = Literal["auto", "always", "never"]
 ResultSource = Literal["termination-message", "last-line"]
@@ -141,18 +141,30 @@ class Options:
     on_give_up: OnGiveUp | None = _option(
         None,
         "On giving up",
-        "What becomes of a Job that is stuck, timed out or cancelled. A wait keeps it; a run deletes it.",
+        "What becomes of a Job that is stuck, timed out or cancelled. A wait keeps it; a run stops it.",
         choices=get_args(OnGiveUp),
     )
-    on_finish: OnFinish = _option(
-        "delete-succeeded",
+    on_finish: OnFinish | None = _option(
+        None,
         "On finishing",
-        "What becomes of a submitted Job once it has ended.",
+        "What becomes of a submitted Job that has ended. By default it is kept for a while, "
+        "unless it succeeded with no run id.",
         choices=get_args(OnFinish),
         only="run",
     )
+    keep_for: float | None = _option(
+        None,
+        "Keep for",
+        "How long a Job that is kept stays after its end, unless it has a TTL of its own. 24h by default.",
+        parse_duration,
+        only="run",
+    )
     replace: bool = _option(
-        False, "Replace", "Replace a finished Job that has the same name.", parse_flag, only="run"
+        False,
+        "Replace",
+        "Replace somebody else's finished Job of the same name, or other work under the same run id.",
+        parse_flag,
+        only="run",
     )
     show_log: bool = _option(True, "Show log", "Show what the pods print.", parse_flag)
     containers: tuple[str, ...] = _option(

@@ -47,6 +47,7 @@ class RunSettings(_CommonSettings, total=False):
     """The keywords for a workload that jobtrail submits."""
 
     on_finish: OnFinish | None
+    keep_for: Duration | None
     replace: bool | None
     env: Mapping[str, object] | Sequence[str] | str | None
     heal: Sequence[HealKind] | str | None

@@ -54,3 +54,14 @@ class Submission:
 
     secret_env: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     """Variables of the main container. Their values are kept in a Secret that goes with the workload."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class StepSubmission(Submission):
+    """For a host, which derives the id from its step.
+
+    Its manifest may differ from try to try, as with a timestamp in a template, and is still the same work.
+    """
+
+    former_run_id: str = ""
+    """The id that an earlier release derived for this step. Only work of the same round is taken from it."""
