@@ -8,7 +8,7 @@
 # - The form shows a description as plain text, so none has Markdown.
 # - `-E -S` keeps the server's PYTHONPATH and site-packages out: the zip has all that it needs.
 name: jobtrail
-version: 0.2.0
+version: 0.3.0
 description: Run or wait for a Kubernetes Job, with live logs from every pod and the Job's own verdict.
 author: The jobtrail authors
 license: Apache-2.0

@@ -26,7 +26,7 @@ if TYPE_CHECKING:
     from jobtrail.api.blocking import dry_run, explain, run, updates, wait
     from jobtrail.api.follow import clean_up, follow, give_up, observe, start
 
-__version__ = "0.2.0"
+__version__ = "0.3.0"
 __all__ = [
     "Attempt",
     "Checkpoint",
