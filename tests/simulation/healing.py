@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from tests.simulation.cluster.kubelet import avoided_by, is_out_of_memory
+from tests.simulation.cluster.kubelet import excluded_by, is_out_of_memory
 from tests.simulation.cluster.store import heals_of, is_deleting, is_placeholder, name_of, uid_of, verdict_of
 from tests.simulation.scenario import COMPANION, limit_mib
 
@@ -69,10 +69,10 @@ def the_budget_holds_and_the_changes_are_made(world):
         count = Counter(each["kind"] for each in heals)
         if len(moves) > 3 or count["node"] > len(moves) + 1 or count["disruption"] > 5:
             yield f"{uid_of(successor)} comes after {count}"
-        if count["node"] == len(moves) and avoided_by(pod) != {
+        if count["node"] == len(moves) and excluded_by(pod) != {
             node for each in moves for node in each["nodes"]
         }:
-            yield f"{uid_of(successor)} avoids {avoided_by(pod)}"
+            yield f"{uid_of(successor)} avoids {excluded_by(pod)}"
         if count["memory"] and limit_mib(pod) != min(64 * 2 ** count["memory"], ceiling):
             yield f"{uid_of(successor)} has {limit_mib(pod)}Mi"
 

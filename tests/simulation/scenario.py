@@ -4,6 +4,7 @@ import json
 import random
 from dataclasses import dataclass, field, replace
 
+from tests.simulation.cluster.admission import limit_mib
 from tests.simulation.cluster.controllers import INDEX
 from tests.simulation.cluster.kubelet import Program
 from tests.simulation.network import Fault
@@ -65,10 +66,6 @@ class Work:
         if self.needs_mib and limit_mib(pod) < self.needs_mib:
             return replace(program, exit_code=137, out_of_memory=True)
         return program
-
-
-def limit_mib(pod):
-    return int(pod["spec"]["containers"][0]["resources"]["limits"]["memory"].removesuffix("Mi"))
 
 
 @dataclass(frozen=True)

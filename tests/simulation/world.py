@@ -14,7 +14,15 @@ from jobtrail.output import backlog
 from tests.simulation.clock import virtual_loop
 from tests.simulation.cluster import Cluster
 from tests.simulation.cluster.kubelet import Program
-from tests.simulation.cluster.store import is_deleting, is_over, is_placeholder, owner_of, uid_of, verdict_of
+from tests.simulation.cluster.store import (
+    COMPANIONS,
+    is_deleting,
+    is_over,
+    is_placeholder,
+    owner_of,
+    uid_of,
+    verdict_of,
+)
 from tests.simulation.disk import Disk
 from tests.simulation.network import Network, Session
 from tests.simulation.process import Process
@@ -51,6 +59,7 @@ class World:
         self.disk = Disk(scenario.disk)
         self._chance = random.Random(scenario.seed)
         self.cluster = Cluster(self._program, self._chance)
+        self.cluster.admission.counted = self.plural
 
     def play(self):
         random.seed(self.scenario.seed)  # jobtrail's own jitter
@@ -160,8 +169,8 @@ class World:
     def _hold_up(self, what, seconds):
         cluster = self.cluster
         if what in ("quota-full", "quota-of-one"):
-            cluster.server.quota, cluster.server.used_by_others = 1, what == "quota-full"
-            cluster.agenda.after(seconds, setattr, cluster.server, "quota", None)
+            cluster.admission.quota, cluster.admission.used_by_others = 1, what == "quota-full"
+            cluster.agenda.after(seconds, setattr, cluster.admission, "quota", None)
         elif what == "nodes-busy":
             cluster.kubelet.busy_until = cluster.agenda.now + seconds
         else:
@@ -195,8 +204,8 @@ class World:
 
     def _serve(self, process, request):
         store, verb = self.cluster.store, request.verb
-        name = request.body["metadata"]["name"] if request.method == "POST" else request.name
-        if request.plural == "configmaps":
+        name = request.body["metadata"].get("name") if request.method == "POST" else request.name
+        if request.plural in COMPANIONS:
             return self._serve_companion(process, request)
         before = store.get(request.plural, name) if request.method != "GET" else None
         exists = before and not is_deleting(before)

@@ -5,8 +5,17 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from itertools import count
 
-from tests.simulation.cluster.agenda import rfc3339
-from tests.simulation.cluster.store import holds, is_deleting, is_over, name_of, owner_of, uid_of
+from tests.simulation.cluster.agenda import rfc3339, virtual_time
+from tests.simulation.cluster.store import (
+    COMPANIONS,
+    Refusal,
+    holds,
+    is_deleting,
+    is_over,
+    name_of,
+    owner_of,
+    uid_of,
+)
 
 INDEX = "batch.kubernetes.io/job-completion-index"
 _TRACKING = "batch.kubernetes.io/job-tracking"
@@ -22,9 +31,9 @@ class _Progress:
 
 
 class Controllers:
-    def __init__(self, store, agenda, chance):
+    def __init__(self, store, admission, agenda, chance):
         self.progress = defaultdict(_Progress)  # by the Job's uid
-        self._store, self._agenda, self._chance = store, agenda, chance
+        self._store, self._admission, self._agenda, self._chance = store, admission, agenda, chance
         self._jobs = {}
         self._pod_numbers = count(1)
         store.listeners.append(self._hear)
@@ -32,21 +41,23 @@ class Controllers:
     def _hear(self, change):
         if change.plural == "jobs":
             self._jobs[uid_of(change.object)] = change.object
-        if self._store.objects["configmaps"] and (change.type == "DELETED" or change.plural == "configmaps"):
-            self._agenda.after(self._chance.uniform(0.01, 1), self._collect_config_maps)
+        may_orphan = change.type == "DELETED" or change.plural in COMPANIONS
+        if may_orphan and any(self._store.objects[plural] for plural in COMPANIONS):
+            self._agenda.after(self._chance.uniform(0.01, 1), self._collect_companions)
         if change.plural in ("jobs", "pods") and (job := self._jobs.get(owner_of(change.object))):
             progress = self.progress[uid_of(job)]
             if not progress.sync_is_due:
                 progress.sync_is_due = True
                 self._agenda.after(self._chance.uniform(0.01, 1), self._sync, job)
 
-    def _collect_config_maps(self):
+    def _collect_companions(self):
         objects = self._store.objects
         existing = {uid_of(each) for plural in ("jobs", "pods") for each in objects[plural].values()}
-        for each in list(objects["configmaps"].values()):
-            owners = {owner["uid"] for owner in each["metadata"].get("ownerReferences", ())}
-            if owners and not owners & existing:
-                self._store.delete("configmaps", each)
+        for plural in COMPANIONS:
+            for each in list(objects[plural].values()):
+                owners = {owner["uid"] for owner in each["metadata"].get("ownerReferences", ())}
+                if owners and not owners & existing:
+                    self._store.delete(plural, each)
 
     def _sync(self, job):
         progress, pods = self.progress[uid_of(job)], self._store.pods_of(job)
@@ -62,14 +73,17 @@ class Controllers:
             self._count(job, pods)
             self._decide(job, pods)
             self._act(job, pods)
+            self._note_suspension(job)
             if job["status"] != before:
                 self._store.save("jobs", job)
 
     def _count(self, job, pods):
-        """A pod that is being deleted counts as failed at once, though it may yet exit 0."""
+        """A pod that is being deleted counts as failed at once, unless the Job awaits its end."""
         progress = self.progress[uid_of(job)]
         for pod in pods:
-            if pod["metadata"]["finalizers"] and (is_over(pod) or is_deleting(pod)):
+            if _TRACKING in pod["metadata"]["finalizers"] and (
+                is_over(pod) or (is_deleting(pod) and not _awaits_ends(job))
+            ):
                 if pod["status"]["phase"] == "Succeeded":
                     progress.succeeded[_index(pod)] = name_of(pod)
                 else:
@@ -79,7 +93,8 @@ class Controllers:
                 self._release(pod)
         ready = sum(pod["status"]["phase"] == "Running" and not is_deleting(pod) for pod in pods)
         job["status"] |= {"succeeded": len(progress.succeeded), "failed": progress.failed, "ready": ready}
-        job["status"].setdefault("startTime", rfc3339(self._agenda.now))
+        if not job["spec"].get("suspend"):
+            job["status"].setdefault("startTime", rfc3339(self._agenda.now))
 
     def _decide(self, job, pods):
         spec, progress = job["spec"], self.progress[uid_of(job)]
@@ -89,30 +104,54 @@ class Controllers:
         restarts = sum(status["restartCount"] for status in statuses)
         if progress.failed > spec["backoffLimit"] or restarts >= max(1, spec["backoffLimit"]):
             self._set(job, "FailureTarget", "BackoffLimitExceeded")
+        elif self._is_past_deadline(job):  # this comes first, even if its last pod has just succeeded
+            self._set(job, "FailureTarget", "DeadlineExceeded")
         elif "successPolicy" in spec and 0 in progress.succeeded:
             self._set(job, "SuccessCriteriaMet", "SuccessPolicy")
         elif len(progress.succeeded) >= spec["completions"]:
             self._set(job, "SuccessCriteriaMet", "CompletionsReached")
 
+    def _is_past_deadline(self, job):
+        if job["spec"].get("suspend") or "activeDeadlineSeconds" not in job["spec"]:
+            return False
+        left = (
+            virtual_time(job["status"]["startTime"]) + job["spec"]["activeDeadlineSeconds"] - self._agenda.now
+        )
+        if left > 1e-6:
+            self._agenda.after(left, self._sync, job)
+        return left <= 1e-6
+
+    def _note_suspension(self, job):
+        is_suspended = bool(job["spec"].get("suspend"))
+        if is_suspended != holds(job, "Suspended") and not holds(job, "FailureTarget", "SuccessCriteriaMet"):
+            word = "Suspended" if is_suspended else "Resumed"
+            self._set(job, "Suspended", f"Job{word}", is_suspended)
+            self._store.add_event(job, word, f"Job {word.lower()}")
+            if not is_suspended:
+                job["status"]["startTime"] = rfc3339(self._agenda.now)
+
     def _act(self, job, pods):
         spec, progress = job["spec"], self.progress[uid_of(job)]
         active = [pod for pod in pods if not is_over(pod) and not is_deleting(pod)]
         decided = holds(job, "FailureTarget", "SuccessCriteriaMet")
-        if decided or spec.get("suspend"):
-            for pod in active:
+        if surplus := active[0 if decided or spec.get("suspend") else spec["parallelism"] :]:
+            for pod in surplus:
                 self._release(pod)
                 self._store.delete("pods", pod)
-        elif self._agenda.now >= progress.replace_after - 1e-6:
+        elif not (decided or spec.get("suspend")) and self._agenda.now >= progress.replace_after - 1e-6:
+            active = [pod for pod in pods if not is_over(pod)] if _awaits_ends(job) else active
             taken = {*progress.succeeded, *map(_index, active)}
             open_indexes = [index for index in range(spec["completions"]) if index not in taken]
             for index in open_indexes[: max(0, spec["parallelism"] - len(active))]:
                 self._create_pod(job, index)
         if decided and all(map(is_over, pods)):
-            reason, failed = job["status"]["conditions"][0]["reason"], holds(job, "FailureTarget")
+            reason, failed = job["status"]["conditions"][-1]["reason"], holds(job, "FailureTarget")
             self._set(job, "Failed" if failed else "Complete", reason)
             event = (reason, "Job has failed", "Warning") if failed else ("Completed", "Job completed")
             self._store.add_event(job, *event)
             progress.finished_at = self._agenda.now
+            if not failed:
+                job["status"]["completionTime"] = rfc3339(self._agenda.now)
 
     def _expire(self, job):
         if (ttl := job["spec"].get("ttlSecondsAfterFinished")) is not None:
@@ -132,18 +171,30 @@ class Controllers:
         }
         if job["spec"].get("completionMode") == "Indexed":
             pod["metadata"]["labels"][INDEX] = str(index)
-        self._store.create("pods", pod)
-        self._store.add_event(job, "SuccessfulCreate", f"Created pod: {name_of(pod)}")
+        try:
+            self._admission.admit("pods", pod)
+        except Refusal as refusal:
+            self._store.add_event(job, "FailedCreate", f"Error creating: {refusal}", "Warning")
+            self.progress[uid_of(job)].replace_after = self._agenda.now + 8
+            self._agenda.after(8, self._sync, job)
+        else:
+            self._store.create("pods", pod)
+            self._store.add_event(job, "SuccessfulCreate", f"Created pod: {name_of(pod)}")
 
     def _release(self, pod):
-        if pod["metadata"]["finalizers"]:
-            pod["metadata"]["finalizers"] = []
+        if _TRACKING in pod["metadata"]["finalizers"]:
+            pod["metadata"]["finalizers"].remove(_TRACKING)
             self._store.save("pods", pod)
 
-    def _set(self, job, type_, reason):
-        condition = {"type": type_, "status": "True", "reason": reason}
+    def _set(self, job, type_, reason, is_true=True):
+        condition = {"type": type_, "status": str(is_true), "reason": reason}
         condition["lastTransitionTime"] = rfc3339(self._agenda.now)
-        job["status"].setdefault("conditions", []).append(condition)
+        others = [each for each in job["status"].get("conditions", ()) if each["type"] != type_]
+        job["status"]["conditions"] = [*others, condition]
+
+
+def _awaits_ends(job):
+    return job["spec"].get("podReplacementPolicy") == "Failed"
 
 
 def _index(pod):

@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass, field
 
-from tests.simulation.cluster.agenda import rfc3339, rfc3339_nano
+from tests.simulation.cluster.agenda import rfc3339, rfc3339_nano, virtual_time
 from tests.simulation.cluster.store import is_deleting, is_over, name_of, uid_of
 
 LONGEST_MESSAGE = 4096
@@ -11,6 +11,7 @@ _BUSY = (
     "preemption: 0/1 nodes are available: 1 No preemption victims found for incoming pod."
 )
 _NO_NODE = "0/1 nodes are available: 1 node(s) didn't match Pod's node affinity/selector."
+_OVERDUE = "Pod was active on the node longer than the specified deadline"
 _KILLED = 137
 
 
@@ -49,11 +50,11 @@ class Kubelet:
         self.runs = []
         self.busy_until = 0.0  # no pod gets a node before this
         self.secret_missing_until = 0.0
-        self.nodes = ["node-1"]  # a pod gets the first that it allows
+        self.nodes = ["node-1"]  # a pod gets the first that it allows and does not dislike
         self.broken_until = {}  # by node: it can make no sandbox before this
         self.refusing = set()  # the nodes that turn every pod away
         self._store, self._agenda, self._programs, self._chance = store, agenda, programs, chance
-        self._stopping = set()
+        self._stopping, self._overdue = set(), set()  # of pod uids
         self._reported = {}  # by pod uid: the run that its status shows
         store.listeners.append(self._hear)
 
@@ -88,6 +89,15 @@ class Kubelet:
         elif is_deleting(pod) and uid_of(pod) not in self._stopping:
             self._stopping.add(uid_of(pod))
             self._soon(self._stop, pod)
+        elif "activeDeadlineSeconds" in pod["spec"] and "startTime" in pod["status"] and not is_over(pod):
+            due = virtual_time(pod["status"]["startTime"]) + pod["spec"]["activeDeadlineSeconds"]
+            self._agenda.after(max(0, due - self._agenda.now), self._soon, self._end_overdue, pod)
+
+    def _end_overdue(self, pod):
+        if not is_over(pod) and uid_of(pod) not in self._overdue:
+            self._overdue.add(uid_of(pod))
+            self._store.add_event(pod, "DeadlineExceeded", _OVERDUE)
+            self._stop(pod)
 
     def _soon(self, action, *arguments):
         self._agenda.after(self._chance.uniform(0.02, 0.8), action, *arguments)
@@ -95,7 +105,8 @@ class Kubelet:
     def _schedule(self, pod):
         if is_deleting(pod) or pod["spec"].get("schedulingGates"):
             return
-        node = next((node for node in self.nodes if node not in avoided_by(pod)), None)
+        allowed = (node for node in self.nodes if node not in excluded_by(pod))
+        node = min(allowed, key=lambda node: node in disliked_by(pod), default=None)
         if not node or self._agenda.now < self.busy_until:
             unplaced = {"type": "PodScheduled", "status": "False", "reason": "Unschedulable"}
             pod["status"]["conditions"] = [unplaced | {"message": _BUSY if node else _NO_NODE}]
@@ -104,6 +115,7 @@ class Kubelet:
                 self._agenda.after(self.busy_until - self._agenda.now + 0.1, self._schedule, pod)
             return
         pod["spec"]["nodeName"], pod["status"]["conditions"] = node, []
+        pod["status"]["startTime"] = rfc3339(self._agenda.now)
         self._store.add_event(pod, "Scheduled", f"Successfully assigned to {node}")
         if node in self.refusing:
             pod["status"] |= {"phase": "Failed", "reason": "OutOfcpu", "message": "Pod was rejected"}
@@ -113,7 +125,7 @@ class Kubelet:
             self._soon(self._start, pod, 0)
 
     def _start(self, pod, number):
-        if is_deleting(pod):
+        if is_deleting(pod) or uid_of(pod) in self._overdue:
             return
         container = pod["spec"]["containers"][0]
         if self._agenda.now < self.broken_until.get(pod["spec"]["nodeName"], 0):
@@ -164,7 +176,7 @@ class Kubelet:
         run = next((run for run in reversed(self.runs) if run.pod is pod), None)
         if run and run.ended_at is None:
             run.stopped, program = True, run.program
-            grace = pod["metadata"]["deletionGracePeriodSeconds"]
+            grace = pod["metadata"].get("deletionGracePeriodSeconds", 30)
             code = program.stop_code if program.stops_after <= grace else _KILLED
             self._agenda.after(min(grace, program.stops_after), self._exit, run, code)
         elif pod["spec"].get("nodeName"):
@@ -173,6 +185,9 @@ class Kubelet:
     def _end_pod(self, pod, run):
         if not is_over(pod):
             phase = "Succeeded" if run and run.exit_code == 0 else "Failed"
+            if uid_of(pod) in self._overdue:
+                phase = "Failed"
+                pod["status"] |= {"reason": "DeadlineExceeded", "message": _OVERDUE}
             unknown = {"exitCode": _KILLED, "reason": "ContainerStatusUnknown"}
             self._report(pod, {"terminated": _terminated(run) if run else unknown}, run, phase)
         if is_deleting(pod):
@@ -190,10 +205,30 @@ class Kubelet:
         self._store.save("pods", pod)
 
 
-def avoided_by(pod):
-    affinity = pod["spec"].get("affinity", {}).get("nodeAffinity", {})
-    terms = affinity.get("requiredDuringSchedulingIgnoredDuringExecution", {}).get("nodeSelectorTerms", ())
-    return {node for term in terms for match in term["matchFields"] for node in match["values"]}
+def excluded_by(pod):
+    required = _node_affinity(pod).get("requiredDuringSchedulingIgnoredDuringExecution", {})
+    return _nodes_not_in(required.get("nodeSelectorTerms", ()))
+
+
+def disliked_by(pod):
+    preferred = _node_affinity(pod).get("preferredDuringSchedulingIgnoredDuringExecution", ())
+    return _nodes_not_in(each["preference"] for each in preferred)
+
+
+def _node_affinity(pod):
+    return pod["spec"].get("affinity", {}).get("nodeAffinity", {})
+
+
+def _nodes_not_in(terms):
+    matches = (
+        each for term in terms for kind in ("matchFields", "matchExpressions") for each in term.get(kind, ())
+    )
+    return {
+        node
+        for match in matches
+        if match["key"] in ("metadata.name", "kubernetes.io/hostname") and match["operator"] == "NotIn"
+        for node in match["values"]
+    }
 
 
 def is_out_of_memory(run):

@@ -1,19 +1,15 @@
-"""The API server: the requests that jobtrail makes of Jobs, pods, events, logs and ConfigMaps."""
+"""The API server: the requests that jobtrail makes of Jobs, pods, events, logs, ConfigMaps and Secrets."""
 
+import copy
 import json
+import re
 
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.kubelet import stamped
-from tests.simulation.cluster.store import name_of, uid_of
+from tests.simulation.cluster.store import Refusal, name_of, uid_of
 
 _UID_LABEL = "batch.kubernetes.io/controller-uid"
-_KINDS = {"/api/v1": ("Pod", "ConfigMap"), "/apis/batch/v1": ("Job",)}
-
-
-class Refusal(Exception):
-    def __init__(self, status, message):
-        super().__init__(message)
-        self.status = status
+_KINDS = {"/api/v1": ("Pod", "ConfigMap", "Secret"), "/apis/batch/v1": ("Job",)}
 
 
 class Body:
@@ -38,11 +34,9 @@ class Body:
 
 
 class Server:
-    def __init__(self, store, kubelet):
-        self.quota = None  # the most Jobs, or bare pods, that may exist
-        self.used_by_others = 0
+    def __init__(self, store, admission, kubelet):
         self.oldest_version = 0  # a watch from before this has expired
-        self._store, self._kubelet = store, kubelet
+        self._store, self._admission, self._kubelet = store, admission, kubelet
 
     def handle(self, method, path, params, body=None):
         """Return the status and the Body."""
@@ -51,7 +45,7 @@ class Server:
             if path in _KINDS:
                 served = [{"kind": k, "name": f"{k.lower()}s", "namespaced": True} for k in _KINDS[path]]
                 return 200, _json({"resources": served})
-            if not plural:
+            if plural not in self._store.objects:
                 raise Refusal(404, "the server could not find the requested resource")
             if method == "POST":
                 return 201, _json(self._create(plural, body, dry_run="dryRun" in params))
@@ -64,21 +58,19 @@ class Server:
             if method == "DELETE":
                 self._delete(plural, thing, body)
             elif method == "PATCH":
-                self._patch(plural, thing, body, dry_run="dryRun" in params)
+                thing = self._patch(plural, thing, body, dry_run="dryRun" in params)
             return 200, _json(thing)
         except Refusal as refusal:
             return refusal.status, status_body(str(refusal))
 
     def _create(self, plural, thing, dry_run):
         """The order matters: a request that is refused for its name has passed validation and admission."""
+        if "name" not in thing["metadata"]:
+            thing["metadata"]["name"] = f"{thing['metadata']['generateName']}{self._store.version:05}"
         name, spec = name_of(thing), thing.get("spec", {})
         if spec.get("backoffLimit", 0) < 0 or spec.get("restartPolicy") == "Sometimes":
             raise Refusal(422, f'{thing["kind"]} "{name}" is invalid: spec: Invalid value')
-        used = len(self._store.objects[plural]) + self.used_by_others
-        if plural != "configmaps" and self.quota is not None and used >= self.quota:
-            counted = "count/jobs.batch" if plural == "jobs" else "count/pods"
-            amounts = f"requested: {counted}=1, used: {counted}={used}, limited: {counted}={self.quota}"
-            raise Refusal(403, f'{plural} "{name}" is forbidden: exceeded quota: one, {amounts}')
+        self._admission.admit(plural, thing)
         if self._store.get(plural, name):
             raise Refusal(409, f'{plural} "{name}" already exists')
         thing["status"] = {"phase": "Pending"} if plural == "pods" else {}
@@ -101,9 +93,14 @@ class Server:
             )
         if metadata.get("resourceVersion") not in (None, thing["metadata"]["resourceVersion"]):
             raise Refusal(409, f'Operation cannot be fulfilled on {plural} "{name_of(thing)}"')
-        if not dry_run:
+        patched = copy.deepcopy(thing)
+        _merge(patched, patch)
+        if patched.get("spec", {}).get("template") != thing.get("spec", {}).get("template"):
+            raise Refusal(422, f'Job.batch "{name_of(thing)}" is invalid: spec.template: field is immutable')
+        if not dry_run and patched != thing:
             _merge(thing, patch)
             self._store.save(plural, thing)
+        return patched if dry_run else thing
 
     def _list(self, plural, params):
         selects = _selector(params)
@@ -166,14 +163,31 @@ def _default_job(job):
 
 
 def _selector(params):
-    if "labelSelector" in params:
-        key, _, value = params["labelSelector"].partition("=")
-        return lambda thing: thing["metadata"].get("labels", {}).get(key) == value
-    if "fieldSelector" in params:
-        path, _, value = params["fieldSelector"].partition("=")
-        outer, inner = path.split(".")
-        return lambda thing: thing[outer][inner] == value
-    return lambda _: True
+    labels = [
+        _requirement(each) for each in re.findall(r"(?:[^,(]|\(.*?\))+", params.get("labelSelector", ""))
+    ]
+    fields = [
+        re.split("[.=]", each, maxsplit=2) for each in params.get("fieldSelector", "").split(",") if each
+    ]
+    return lambda thing: (
+        all(thing[outer][inner] == value for outer, inner, value in fields)
+        and all(holds(thing["metadata"].get("labels", {})) for holds in labels)
+    )
+
+
+def _requirement(text):
+    if not (
+        parts := re.fullmatch(r"\s*(!?)([-\w./]+)\s*(?:(==?|!=|<|>| in| notin)\s*\(?([^()]*)\)?)?", text)
+    ):
+        raise Refusal(400, f"unable to parse requirement: {text}")
+    negated, key, operator, operand = parts.groups()
+    if not operator:
+        return lambda labels: (key in labels) != bool(negated)
+    if operator in "<>":
+        sign = 1 if operator == "<" else -1
+        return lambda labels: labels.get(key, "").isdigit() and sign * int(labels[key]) < sign * int(operand)
+    values = [value.strip() for value in operand.split(",")]
+    return lambda labels: (labels.get(key) in values) != (operator in ("!=", " notin"))
 
 
 def _merge(target, patch):

@@ -6,6 +6,14 @@ from itertools import count
 
 from tests.simulation.cluster.agenda import rfc3339
 
+COMPANIONS = ("configmaps", "secrets")
+
+
+class Refusal(Exception):
+    def __init__(self, status, message):
+        super().__init__(message)
+        self.status = status
+
 
 @dataclass(frozen=True)
 class Change:
@@ -25,7 +33,7 @@ class Store:
         self.version = 100
         self.history = []
         self.listeners = []
-        self.objects = {"jobs": {}, "pods": {}, "events": {}, "configmaps": {}}
+        self.objects = {"jobs": {}, "pods": {}, "events": {}, "configmaps": {}, "secrets": {}}
         self.agenda = agenda
         self._uids = count(1)
 
@@ -62,9 +70,11 @@ class Store:
         if grace is None:
             stops_first = plural == "pods" and thing["spec"].get("nodeName") and not is_over(thing)
             grace = thing["spec"].get("terminationGracePeriodSeconds", 30) if stops_first else 0
-        if grace < thing["metadata"].get("deletionGracePeriodSeconds", grace + 1):
+        metadata = thing["metadata"]
+        if grace < metadata.get("deletionGracePeriodSeconds", grace + 1):
+            # The kubelet's last delete, with no grace, wipes out when the first was asked for.
             deadline = rfc3339(self.agenda.now + grace)
-            thing["metadata"] |= {"deletionTimestamp": deadline, "deletionGracePeriodSeconds": grace}
+            metadata |= {"deletionTimestamp": deadline, "deletionGracePeriodSeconds": grace}
             self.save(plural, thing)
 
     def add_event(self, subject, reason, message, type_="Normal", container=""):
