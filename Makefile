@@ -9,7 +9,7 @@ READY := .venv/.ready
 # Without cached bytecode, each `import kubernetes` takes three seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lint unit offline seeds simulate test test-long test-production test-versions dist demo demo-airflow bench soak docs lock clean
+.PHONY: lint unit offline seeds simulate test test-long test-production test-versions dist demo demo-airflow bench soak generate lock clean
 .NOTPARALLEL:
 
 lint: $(READY)
@@ -69,8 +69,8 @@ bench: $(READY)
 soak: $(READY)
 	$(BIN)/python -m benchmarks.soak $(ARGS)
 
-docs: $(READY)
-	$(BIN)/python -m tools.docs
+generate: $(READY)
+	PYTHONPATH=rundeck-plugin/contents $(BIN)/python -m tools.generate
 
 lock: $(READY)
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.10 \

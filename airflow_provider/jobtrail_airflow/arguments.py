@@ -1,14 +1,14 @@
 """The keyword arguments that the operators pass on to their base classes, for editors and type checkers.
 
-Nothing imports this at run time. A choice such as `OnGiveUp` is joined with `str`, because any option may be
-a template: an editor still offers the choices, and a wrong one is refused when the task starts.
+Nothing imports this at run time. A type that lists choices is joined with `str`, because any option may
+be a template: an editor still offers the choices, and a wrong one is refused when the task starts.
 """
 
 from collections.abc import Container, Sequence
 from os import PathLike
-from typing import Any, TypedDict
+from typing import Any, Literal, TypedDict
 
-from jobtrail.hosts import Duration, OnGiveUp, Prefix, ResultSource
+from jobtrail.hosts import Duration
 
 
 class AirflowArguments(TypedDict, total=False):
@@ -85,18 +85,20 @@ class SharedArguments(AirflowArguments, total=False):
     in_cluster: bool | None
     deferrable: bool
     skip_on_exit_code: int | Container[int] | None
+    # make generate: templated-keywords both
     timeout: Duration | None
     queue_timeout: Duration | None
     silence_timeout: Duration | None
     reconnect_timeout: Duration | None
-    on_give_up: OnGiveUp | str | None
+    on_give_up: Literal["keep", "stop", "suspend", "delete"] | str | None
     show_log: bool | str | None
     containers: Sequence[str] | str | None
-    prefix: Prefix | str | None
+    prefix: Literal["auto", "always", "never"] | str | None
     max_streams: int | str | None
     spool_limit: int | str | None
     main_container: str | None
-    result: ResultSource | str | None
+    result: Literal["termination-message", "last-line"] | str | None
     rules: str | PathLike[str] | None
     start_timeout: Duration | None
     timestamps: bool | str | None
+    # end

@@ -10,17 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from jobtrail import SettingsError, Submission
-from jobtrail.hosts import (
-    LARGEST_DOCUMENT,
-    Duration,
-    OnFinish,
-    OnGiveUp,
-    Prefix,
-    ResultSource,
-    options_for,
-    read_file,
-    too_large,
-)
+from jobtrail.hosts import LARGEST_DOCUMENT, Duration, options_for, read_file, too_large
 from jobtrail_airflow.airflow_versions import Context, conf
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.connection import DEFAULT_CONN_ID
@@ -36,7 +26,7 @@ _DOCUMENT_SUFFIXES = (".yaml", ".yml", ".json")
 
 
 class _JobOperator(FollowingOperator):
-    """The arguments that both operators take. To add one, add it to `SharedArguments` too.
+    """The arguments that both operators take. One that is not an option is in `SharedArguments` too.
 
     Each is a parameter of its own, because Airflow reads the signature to apply `default_args` and to map a
     task. None stands for an option's default, which only the core knows.
@@ -55,21 +45,23 @@ class _JobOperator(FollowingOperator):
         in_cluster: bool | None = None,
         deferrable: bool = conf.getboolean("operators", "default_deferrable", fallback=False),
         skip_on_exit_code: int | Container[int] | None = None,
+        # make generate: parameters both
         timeout: Duration | None = None,
         queue_timeout: Duration | None = None,
         silence_timeout: Duration | None = None,
         reconnect_timeout: Duration | None = None,
-        on_give_up: OnGiveUp | str | None = None,
+        on_give_up: Literal["keep", "stop", "suspend", "delete"] | str | None = None,
         show_log: bool | str | None = None,
         containers: Sequence[str] | str | None = None,
-        prefix: Prefix | str | None = None,
+        prefix: Literal["auto", "always", "never"] | str | None = None,
         max_streams: int | str | None = None,
         spool_limit: int | str | None = None,
         main_container: str | None = None,
-        result: ResultSource | str | None = None,
+        result: Literal["termination-message", "last-line"] | str | None = None,
         rules: str | PathLike[str] | None = None,
         start_timeout: Duration | None = None,
         timestamps: bool | str | None = None,
+        # end
         **kwargs: Unpack[AirflowArguments],
     ) -> None:
         super().__init__(**kwargs)
@@ -80,6 +72,7 @@ class _JobOperator(FollowingOperator):
         self.in_cluster = in_cluster
         self.deferrable = deferrable
         self.skip_on_exit_code = skip_on_exit_code
+        # make generate: attributes both
         self.timeout = timeout
         self.queue_timeout = queue_timeout
         self.silence_timeout = silence_timeout
@@ -93,8 +86,9 @@ class _JobOperator(FollowingOperator):
         self.main_container = main_container
         self.result = result
         self.rules = rules
-        self.timestamps = timestamps
         self.start_timeout = start_timeout
+        self.timestamps = timestamps
+        # end
 
     def execute(self, context: Context) -> Any:
         """Submit or find the Job. Then defer, or follow it here and return its result."""
@@ -132,15 +126,20 @@ class _JobOperator(FollowingOperator):
 class WaitJobOperator(_JobOperator):
     """Wait for a Job that something else has created, and return its result.
 
-    It takes the arguments of :class:`RunJobOperator`, apart from those that say what to run and heal,
-    ``on_finish`` and ``replace``. Here ``on_give_up`` is ``keep`` by default, so that waiting needs only the
-    right to read.
+    It also takes the arguments of :class:`RunJobOperator` from ``namespace`` on. Here ``on_give_up`` is
+    ``keep`` by default, so that waiting needs only the right to read.
 
     :param name: NAME or KIND/NAME, such as ``nightly`` or ``mpijob/train``, or a list of those.
-    :param selector: in place of a name, follow every workload with these labels. ``"*"`` is all.
-    :param created_within: ignore a workload that was created longer than this before the wait began.
-    :param kind: Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob, if ``name`` does not say.
-    :param appear_timeout: how long the Job may take to exist at all. 10 s by default.
+
+    .. make generate: docstring wait
+
+    :param kind: Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob. KIND/NAME says the same.
+    :param appear_timeout: How long the Job may take to exist at all. The default is 10s.
+    :param selector: In place of a name, follow every workload with these labels, such as app=migrate. * is
+        all.
+    :param created_within: Ignore a workload that was created longer than this before the wait began.
+
+    .. end
     """
 
     template_fields: Sequence[str] = ("name", *_CONNECTION_FIELDS, *options_for("wait"))
@@ -150,18 +149,22 @@ class WaitJobOperator(_JobOperator):
         self,
         *,
         name: str | Sequence[str] | None = None,
-        selector: Mapping[str, str] | str | None = None,
-        created_within: Duration | None = None,
+        # make generate: parameters wait
         kind: str | None = None,
         appear_timeout: Duration | None = None,
+        selector: Mapping[str, str] | str | None = None,
+        created_within: Duration | None = None,
+        # end
         **kwargs: Unpack[SharedArguments],
     ) -> None:
         super().__init__(**kwargs)
         self.name = name
-        self.selector = selector
-        self.created_within = created_within
+        # make generate: attributes wait
         self.kind = kind
         self.appear_timeout = appear_timeout
+        self.selector = selector
+        self.created_within = created_within
+        # end
 
     def _target(self, context: Context) -> list[str]:
         names = self.name if isinstance(self.name, list | tuple) else [self.name]
@@ -174,21 +177,31 @@ class RunJobOperator(_JobOperator):
     The pods' lines appear live in the task log. The task also pushes the XComs ``job_name``,
     ``job_namespace`` and ``outcome``. A duration is a ``timedelta``, seconds, or text such as ``"1h30m"``.
     Every argument below may be a template, except ``in_cluster``, ``deferrable`` and ``skip_on_exit_code``.
+    Airflow's ``execution_timeout`` holds beside ``timeout``.
 
     :param job: YAML or JSON text, a file's path, a dict, a ``V1Job``, or a list of these. A file is rendered
         as a template. Objects that are not workloads are applied first.
     :param image: in place of ``job``, an image to run once.
     :param from_: in place of ``job``, ``cronjob/NAME``, to run that CronJob now.
     :param command: replaces the main container's command and arguments.
-    :param env: variables of the main container.
-    :param on_finish: what becomes of the Job once it has ended: ``keep``, ``delete`` or, by default,
-        ``delete-succeeded``.
-    :param replace: whether to replace a finished Job that has the same name. False by default.
-    :param heal: what to mend by running the Job again, within this try of the task: ``node``, ``disruption``,
-        ``memory`` or ``all``. Nothing by default.
-    :param idempotent: whether the work is safe to run twice, and so may be healed after it has started.
-    :param max_memory: the highest memory limit that healing may give a container. Four times its first by
+
+    .. make generate: docstring run
+
+    :param on_finish: What becomes of a submitted Job that has ended. By default it is kept for a while,
+        unless it succeeded with no run id. One of ``keep``, ``delete``, ``delete-succeeded``.
+    :param keep_for: How long a Job that is kept stays after its end, unless it has a TTL of its own. 24h by
         default.
+    :param replace: Replace somebody else's finished Job of the same name, or other work under the same run
+        id. The default is false.
+    :param env: Variables of the main container, as NAME=VALUE.
+    :param heal: What to mend by running it again: node, disruption, memory or all, separated by commas.
+    :param idempotent: The work is safe to run twice, so it may be healed after it has started. The default is
+        false.
+    :param max_memory: The highest memory limit that healing may give a container. Four times its first by
+        default.
+
+    .. end
+
     :param namespace: the Job's namespace, if not the manifest's, the connection's or the kubeconfig's.
     :param kubernetes_conn_id: the Airflow connection that says how to reach the cluster.
     :param config_file: the path of a kubeconfig, in place of the connection's.
@@ -197,26 +210,31 @@ class RunJobOperator(_JobOperator):
     :param deferrable: whether to wait in a triggerer, and free the worker. By default,
         ``[operators] default_deferrable``.
     :param skip_on_exit_code: one or more exit codes of the container that mark the task as skipped.
-    :param timeout: give up after this long. No limit by default; ``execution_timeout`` holds as well.
-    :param queue_timeout: give up after this long in a queue. No limit by default.
-    :param silence_timeout: give up when the Job prints nothing for this long. No limit by default.
-    :param reconnect_timeout: how long the cluster may stay unreachable. 15 minutes by default.
-    :param on_give_up: what becomes of a Job that is stuck or timed out, or whose task is stopped: ``keep``,
-        ``suspend`` or, by default, ``delete``.
-    :param show_log: whether to show what the pods print. True by default.
-    :param containers: the containers to show, where ``*`` is a wildcard. All by default.
-    :param prefix: whether lines say which pod and container printed them: ``always``, ``never`` or, by
-        default, ``auto``, which does where several run at once.
-    :param max_streams: how many logs are open at once, 128 by default. Past that, containers take turns.
-    :param spool_limit: how much disk may hold lines that the task log has not yet taken: ``"1Gi"`` by
-        default, and 0 for none.
-    :param main_container: take the verdict from this container, whatever its sidecars do.
-    :param result: where the main container leaves its result: ``last-line`` or, by default,
-        ``termination-message``. It is parsed as JSON where it is JSON.
-    :param start_timeout: give up if a pod that has a node starts no container for this long. No limit by
+
+    .. make generate: docstring both
+
+    :param timeout: Give up after this long, such as 90, 15m or 1h30m. No limit by default.
+    :param queue_timeout: Give up after this long in a queue. No limit by default.
+    :param silence_timeout: Give up when it prints nothing for this long. No limit by default.
+    :param reconnect_timeout: How long the cluster may stay unreachable. The default is 15m.
+    :param on_give_up: What becomes of a Job that is stuck, timed out or cancelled. A wait keeps it; a run
+        stops it. One of ``keep``, ``stop``, ``suspend``, ``delete``.
+    :param show_log: Show what the pods print. The default is true.
+    :param containers: The containers to show, separated by commas; * is a wildcard. All by default.
+    :param prefix: Whether lines say which pod and container printed them; auto does where several run at
+        once. The default is auto. One of ``auto``, ``always``, ``never``.
+    :param max_streams: How many logs are open at once. Past that, containers take turns. The default is 128.
+    :param spool_limit: How much disk may hold lines that a slow reader has not yet taken, such as 500Mi. 0
+        uses none. The default is 1Gi.
+    :param main_container: Take the verdict from this container, whatever its sidecars do.
+    :param result: Where the main container leaves its result. It is parsed as JSON where it is JSON. The
+        default is termination-message. One of ``termination-message``, ``last-line``.
+    :param rules: YAML text, or a file's path, that adds, changes or switches off stuck rules.
+    :param start_timeout: Give up if a pod that has a node starts no container for this long. No limit by
         default.
-    :param timestamps: whether each line starts with the time at which it was printed. False by default.
-    :param rules: YAML text, or a file's path, that adds, changes or switches off the rules for stuck Jobs.
+    :param timestamps: Show when each line was printed. The default is false.
+
+    .. end
     """
 
     template_fields: Sequence[str] = (
@@ -237,15 +255,27 @@ class RunJobOperator(_JobOperator):
         image: str | None = None,
         from_: str | None = None,
         command: Sequence[str] | str | None = None,
-        env: Mapping[str, object] | Sequence[str] | str | None = None,
-        on_finish: OnFinish | str | None = None,
+        # make generate: parameters run
+        on_finish: Literal["keep", "delete", "delete-succeeded"] | str | None = None,
+        keep_for: Duration | None = None,
         replace: bool | str | None = None,
-        heal: Sequence[str] | str | None = None,
+        env: Mapping[str, object] | Sequence[str] | str | None = None,
+        heal: Sequence[Literal["node", "disruption", "memory", "all"] | str] | str | None = None,
         idempotent: bool | str | None = None,
         max_memory: int | str | None = None,
+        # end
         **kwargs: Unpack[SharedArguments],
     ) -> None:
         super().__init__(**kwargs)
+        # make generate: attributes run
+        self.on_finish = on_finish
+        self.keep_for = keep_for
+        self.replace = replace
+        self.env = env
+        self.heal = heal
+        self.idempotent = idempotent
+        self.max_memory = max_memory
+        # end
         # A DAG's `default_args` often have these for other operators, and must not change a manifest.
         meant_for_others = (kwargs.get("default_args") or {}) if job is not None or from_ else {}
         self.job = job
@@ -253,11 +283,6 @@ class RunJobOperator(_JobOperator):
         self.from_ = from_
         self.command = None if command is meant_for_others.get("command") else command
         self.env = None if env is meant_for_others.get("env") else env
-        self.on_finish = on_finish
-        self.replace = replace
-        self.heal = heal
-        self.idempotent = idempotent
-        self.max_memory = max_memory
 
     def render_template(self, content: Any, context: Context, *args: Any, **kwargs: Any) -> Any:
         """Also read a manifest's file, so that Rendered Templates shows the manifest and not its path."""

@@ -14,16 +14,7 @@ from jobtrail.model.checkpoint import Checkpoint
 from jobtrail.model.connection import Connection
 from jobtrail.model.durations import parse_duration
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.options import (
-    OPTIONS,
-    Duration,
-    OnFinish,
-    OnGiveUp,
-    Prefix,
-    ResultSource,
-    options_for,
-    parse_flag,
-)
+from jobtrail.model.options import OPTIONS, Duration, options_for, parse_flag
 from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
 from jobtrail.model.submission import PLACEHOLDER_ANNOTATION, StepSubmission
 from jobtrail.model.text import labelled, plain
@@ -38,10 +29,6 @@ __all__ = [
     "PLACEHOLDER_ANNOTATION",
     "Duration",
     "HostProcess",
-    "OnFinish",
-    "OnGiveUp",
-    "Prefix",
-    "ResultSource",
     "StepSubmission",
     "Wakeup",
     "first",

@@ -1,6 +1,7 @@
 """A valid value for each option, none of which disturbs a wait for a finished Job."""
 
 OPTIONS = {
+    "keep_for": "2h",
     "kind": "Job",
     "timeout": "1h30m",
     "queue_timeout": "15m",

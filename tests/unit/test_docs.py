@@ -2,12 +2,8 @@ import re
 
 from jobtrail.diagnosis.rules import with_overrides
 from tests.support import ROOT
-from tools.docs import DOCS, current_pages
 
-
-def test_the_generated_tables_are_current():
-    stale = [page.name for page, text in current_pages().items() if page.read_text("utf-8") != text]
-    assert stale == [], "run `make docs`"
+DOCS = ROOT / "docs"
 
 
 def test_the_example_rules_load():

@@ -6,8 +6,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any
 
 from jobtrail import __version__
-from jobtrail.model.durations import format_duration
-from jobtrail.model.options import OPTIONS, Option, Options, options_for, parse_flag
+from jobtrail.model.options import OPTIONS, Option, options_for
 
 _EXIT_CODES = """\
 exit codes:
@@ -30,8 +29,6 @@ _EXAMPLES = {
     },
     "completion": {'eval "$(jobtrail completion bash)"': "complete commands and flags in this shell"},
 }
-_SHORT_FLAGS = {"containers": "-c", "env": "-e", "selector": "-l"}
-_METAVARS = {"env": "NAME=VALUE", "created_within": "DURATION", "spool_limit": "SIZE"}
 _SHELLS = ("bash", "zsh", "fish")
 
 
@@ -144,18 +141,12 @@ def _add_sources(run: argparse.ArgumentParser) -> None:
 
 def _add_options(sub: argparse.ArgumentParser, options: Mapping[str, Option]) -> None:
     for name, option in options.items():
-        default = getattr(Options(), name)
-        shown = format_duration(default) if isinstance(default, float) else default
-        text = option.help + (f" Default: {shown}." if default and default is not True else "")
-        if option.parse is parse_flag:
-            sub.add_argument(flag(name), action=argparse.BooleanOptionalAction, help=text)
+        flags = filter(None, (option.short, flag(name)))
+        if isinstance(option.default, bool):
+            sub.add_argument(*flags, action=argparse.BooleanOptionalAction, help=option.description)
         else:
-            metavar = "|".join(option.choices) or (
-                "DURATION" if name.endswith("timeout") else _METAVARS.get(name)
-            )
-            action = "append" if isinstance(default, tuple) else "store"
-            short = [_SHORT_FLAGS[name]] if name in _SHORT_FLAGS else []
-            sub.add_argument(*short, flag(name), action=action, metavar=metavar, help=text)
+            action = "append" if isinstance(option.default, tuple) else "store"
+            sub.add_argument(*flags, action=action, metavar=option.value.metavar, help=option.description)
 
 
 def _add_common(target: argparse.ArgumentParser) -> None:

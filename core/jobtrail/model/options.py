@@ -1,4 +1,8 @@
-"""Every option, defined once. The adapters build their flags, fields and arguments from here."""
+"""Every option, declared once.
+
+To add one, add a field to `Options` and run `make generate`. That writes its typed keyword, its Airflow
+argument, its Rundeck field and its rows in the docs. The command builds its flag from here as it starts.
+"""
 
 from __future__ import annotations
 
@@ -9,11 +13,11 @@ from dataclasses import dataclass, field, fields
 from datetime import timedelta
 from typing import Any, Literal, get_args
 
-from jobtrail.model.durations import parse_duration
+from jobtrail.model.durations import format_duration, parse_duration
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import HealKind
-from jobtrail.model.kinds import Kind, find_kind
-from jobtrail.model.sizes import parse_size
+from jobtrail.model.kinds import KINDS, Kind, find_kind
+from jobtrail.model.sizes import format_size, parse_size
 from jobtrail.model.text import did_you_mean
 from jobtrail.model.variables import parse_variables
 
@@ -23,6 +27,8 @@ OnGiveUp = Literal["keep", "stop", "suspend", "delete"]
 OnFinish = Literal["keep", "delete", "delete-succeeded"]
 Prefix = Literal["auto", "always", "never"]
 ResultSource = Literal["termination-message", "last-line"]
+Group = Literal["Main", "Output", "Limits", "Advanced"]
+"""A part of a form. All but the first are folded."""
 
 EVERYTHING = "*"  # as a selector
 
@@ -90,26 +96,81 @@ def _document(value: object) -> str:
 
 
 @dataclass(frozen=True)
+class Value:
+    """A sort of value: how it is read, and how each adapter asks for it."""
+
+    parse: Callable[[Any], object]
+    annotation: str = "str"  # what a caller may pass, as Python source
+    metavar: str | None = None
+    show: Callable[[Any], str] = str
+    choices: tuple[str, ...] = ()  # all that it takes
+    suggestions: tuple[str, ...] = ()  # for a form, where it takes more than these
+    editor: Literal["line", "lines", "yaml"] = "line"
+
+
+def _literal(choices: Iterable[str]) -> str:
+    return "Literal[" + ", ".join(f'"{choice}"' for choice in choices) + "]"
+
+
+def _one_of(literal: object) -> Value:
+    choices = get_args(literal)
+
+    def parse(value: object) -> str:
+        if (choice := str(value).strip().lower().replace("_", "-")) not in choices:
+            raise ValueError(f"{value!r} is not one of {', '.join(choices)}")
+        return choice
+
+    return Value(parse, _literal(choices), "|".join(choices), choices=choices)
+
+
+_FLAG = Value(parse_flag, "bool", show=lambda flag: str(flag).lower(), suggestions=("true", "false"))
+_DURATION = Value(parse_duration, "Duration", "DURATION", format_duration)
+_LIMIT = Value(_limit, "Duration", "DURATION", format_duration)
+_COUNT = Value(_count, "int", "COUNT")
+_SIZE = Value(parse_size, "int | str", "SIZE", format_size)
+_MEMORY = Value(_memory, "int | str", "SIZE", format_size)
+_NAME = Value(_name, "str", "NAME")
+_NAMES = Value(_names, "Sequence[str] | str", "NAMES")
+_SELECTOR = Value(_selector, "Mapping[str, str] | str")
+_DOCUMENT = Value(_document, "str | PathLike[str]", editor="yaml")
+_VARIABLES = Value(
+    parse_variables, "Mapping[str, object] | Sequence[str] | str", "NAME=VALUE", editor="lines"
+)
+_KIND = Value(lambda value: find_kind(str(value)), suggestions=tuple(kind.name for kind in KINDS))
+_HEALS = (*get_args(HealKind), "all")
+_HEAL = Value(_heal, f"Sequence[{_literal(_HEALS)}] | str", suggestions=_HEALS)
+
+
+@dataclass(frozen=True)
 class Option:
     """What an adapter needs to offer one option."""
 
+    default: object
     title: str
     help: str
-    parse: Callable[[Any], object] = str
-    choices: tuple[str, ...] = ()
+    value: Value
     only: Literal["wait", "run"] | None = None
+    group: Group = "Advanced"
+    short: str | None = None  # the command's one-letter flag
+    per_step: bool = False  # it names a part of the work, so a Rundeck project cannot set it for every step
 
-    def read(self, value: object) -> object:
-        if not self.choices:
-            return self.parse(value)
-        if (choice := str(value).strip().lower().replace("_", "-")) not in self.choices:
-            raise ValueError(f"{value!r} is not one of {', '.join(self.choices)}")
-        return choice
+    @property
+    def choices(self) -> tuple[str, ...]:
+        return self.value.choices
+
+    @property
+    def shown_default(self) -> str:
+        """Blank if there is none."""
+        return "" if self.default in (None, ()) else self.value.show(self.default)
+
+    @property
+    def description(self) -> str:
+        return self.help + (f" The default is {self.shown_default}." if self.shown_default else "")
 
 
-def _option(default: object, *described: Any, **more: Any) -> Any:
+def _option(*described: Any, **more: Any) -> Any:
     option = Option(*described, **more)
-    return field(default=default, repr=option.parse is not parse_variables, metadata={"option": option})
+    return field(default=option.default, repr=option.value is not _VARIABLES, metadata={"option": option})
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -120,132 +181,173 @@ class Options:
         None,
         "Kind",
         "Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob. KIND/NAME says the same.",
-        lambda value: find_kind(str(value)),
+        _KIND,
         only="wait",
+        per_step=True,
     )
     timeout: float | None = _option(
-        None, "Timeout", "Give up after this long, such as 90, 15m or 1h30m. No limit by default.", _limit
+        None,
+        "Timeout",
+        "Give up after this long, such as 90, 15m or 1h30m. No limit by default.",
+        _LIMIT,
+        group="Main",
     )
     queue_timeout: float | None = _option(
-        None, "Queue timeout", "Give up after this long in a queue. No limit by default.", _limit
+        None,
+        "Queue timeout",
+        "Give up after this long in a queue. No limit by default.",
+        _LIMIT,
+        group="Limits",
     )
     silence_timeout: float | None = _option(
-        None, "Silence timeout", "Give up when it prints nothing for this long. No limit by default.", _limit
+        None,
+        "Silence timeout",
+        "Give up when it prints nothing for this long. No limit by default.",
+        _LIMIT,
+        group="Limits",
     )
     appear_timeout: float = _option(
-        10.0, "Appear timeout", "How long the Job may take to exist at all.", parse_duration, only="wait"
+        10.0,
+        "Appear timeout",
+        "How long the Job may take to exist at all.",
+        _DURATION,
+        only="wait",
+        group="Limits",
     )
     reconnect_timeout: float = _option(
-        900.0, "Reconnect timeout", "How long the cluster may stay unreachable.", parse_duration
+        900.0, "Reconnect timeout", "How long the cluster may stay unreachable.", _DURATION, group="Limits"
     )
     on_give_up: OnGiveUp | None = _option(
         None,
         "On giving up",
         "What becomes of a Job that is stuck, timed out or cancelled. A wait keeps it; a run stops it.",
-        choices=get_args(OnGiveUp),
+        _one_of(OnGiveUp),
+        group="Main",
     )
     on_finish: OnFinish | None = _option(
         None,
         "On finishing",
         "What becomes of a submitted Job that has ended. By default it is kept for a while, "
         "unless it succeeded with no run id.",
-        choices=get_args(OnFinish),
+        _one_of(OnFinish),
         only="run",
+        group="Main",
     )
     keep_for: float | None = _option(
         None,
         "Keep for",
         "How long a Job that is kept stays after its end, unless it has a TTL of its own. 24h by default.",
-        parse_duration,
+        _DURATION,
         only="run",
+        group="Main",
     )
     replace: bool = _option(
         False,
         "Replace",
         "Replace somebody else's finished Job of the same name, or other work under the same run id.",
-        parse_flag,
+        _FLAG,
         only="run",
     )
-    show_log: bool = _option(True, "Show log", "Show what the pods print.", parse_flag)
+    show_log: bool = _option(True, "Show log", "Show what the pods print.", _FLAG, group="Output")
     containers: tuple[str, ...] = _option(
         (),
         "Containers",
         "The containers to show, separated by commas; * is a wildcard. All by default.",
-        _names,
+        _NAMES,
+        group="Output",
+        short="-c",
     )
     prefix: Prefix = _option(
         "auto",
         "Prefix",
         "Whether lines say which pod and container printed them; auto does where several run at once.",
-        choices=get_args(Prefix),
+        _one_of(Prefix),
+        group="Output",
     )
     max_streams: int = _option(
-        128, "Most log streams", "How many logs are open at once. Past that, containers take turns.", _count
+        128, "Most log streams", "How many logs are open at once. Past that, containers take turns.", _COUNT
     )
     spool_limit: int = _option(
         2**30,
         "Spool limit",
         "How much disk may hold lines that a slow reader has not yet taken, such as 500Mi. 0 uses none.",
-        parse_size,
+        _SIZE,
     )
     main_container: str | None = _option(
-        None, "Main container", "Take the verdict from this container, whatever its sidecars do.", _name
+        None,
+        "Main container",
+        "Take the verdict from this container, whatever its sidecars do.",
+        _NAME,
+        per_step=True,
     )
     result: ResultSource = _option(
         "termination-message",
         "Result",
         "Where the main container leaves its result. It is parsed as JSON where it is JSON.",
-        choices=get_args(ResultSource),
+        _one_of(ResultSource),
+        group="Output",
     )
     rules: str | None = _option(
         None,
         "Rules",
         "YAML text, or a file's path, that adds, changes or switches off stuck rules.",
-        _document,
+        _DOCUMENT,
     )
     start_timeout: float | None = _option(
         None,
         "Start timeout",
         "Give up if a pod that has a node starts no container for this long. No limit by default.",
-        _limit,
+        _LIMIT,
+        group="Limits",
     )
-    timestamps: bool = _option(False, "Timestamps", "Show when each line was printed.", parse_flag)
+    timestamps: bool = _option(False, "Timestamps", "Show when each line was printed.", _FLAG, group="Output")
     selector: str | None = _option(
         None,
         "Selector",
         "In place of a name, follow every workload with these labels, such as app=migrate. * is all.",
-        _selector,
+        _SELECTOR,
         only="wait",
+        group="Main",
+        short="-l",
+        per_step=True,
     )
     created_within: float | None = _option(
         None,
         "Created within",
         "Ignore a workload that was created longer than this before the wait began.",
-        _limit,
+        _LIMIT,
         only="wait",
+        group="Limits",
     )
     env: tuple[tuple[str, str], ...] = _option(
-        (), "Environment", "Variables of the main container, as NAME=VALUE.", parse_variables, only="run"
+        (),
+        "Environment",
+        "Variables of the main container, as NAME=VALUE.",
+        _VARIABLES,
+        only="run",
+        group="Main",
+        short="-e",
+        per_step=True,
     )
     heal: tuple[str, ...] = _option(
         (),
         "Heal",
         "What to mend by running it again: node, disruption, memory or all, separated by commas.",
-        _heal,
+        _HEAL,
         only="run",
     )
     idempotent: bool = _option(
         False,
         "Idempotent",
         "The work is safe to run twice, so it may be healed after it has started.",
-        parse_flag,
+        _FLAG,
         only="run",
     )
     max_memory: int | None = _option(
         None,
         "Most memory",
         "The highest memory limit that healing may give a container. Four times its first by default.",
-        _memory,
+        _MEMORY,
         only="run",
     )
 
@@ -268,7 +370,7 @@ class Options:
                 raise SettingsError(f"there is no such option{did_you_mean(name, OPTIONS)}", name)
             if value is not None and str(value).strip():
                 try:
-                    values[name] = OPTIONS[name].read(value)
+                    values[name] = OPTIONS[name].value.parse(value)
                 except ValueError as error:
                     raise SettingsError(str(error), name) from None
         return cls(**values)

@@ -5,11 +5,10 @@ None, or a keyword that is left out, means the default.
 
 from collections.abc import Mapping, Sequence
 from os import PathLike
-from typing import TypedDict
+from typing import Literal, TypedDict
 
 from jobtrail.model.connection import Connection
-from jobtrail.model.heals import HealKind
-from jobtrail.model.options import Duration, OnFinish, OnGiveUp, Prefix, ResultSource
+from jobtrail.model.options import Duration
 
 
 class _CommonSettings(TypedDict, total=False):
@@ -17,42 +16,48 @@ class _CommonSettings(TypedDict, total=False):
     kubeconfig: str | PathLike[str] | None
     context: str | None
     connection: Connection | None
+    # make generate: keywords both
     timeout: Duration | None
     queue_timeout: Duration | None
     silence_timeout: Duration | None
     reconnect_timeout: Duration | None
-    on_give_up: OnGiveUp | None
+    on_give_up: Literal["keep", "stop", "suspend", "delete"] | None
     show_log: bool | None
     containers: Sequence[str] | str | None
-    prefix: Prefix | None
+    prefix: Literal["auto", "always", "never"] | None
     max_streams: int | None
     spool_limit: int | str | None
     main_container: str | None
-    result: ResultSource | None
+    result: Literal["termination-message", "last-line"] | None
     rules: str | PathLike[str] | None
-    timestamps: bool | None
     start_timeout: Duration | None
+    timestamps: bool | None
+    # end
 
 
 class WaitSettings(_CommonSettings, total=False):
     """The keywords for a workload that something else has created."""
 
+    # make generate: keywords wait
     kind: str | None
     appear_timeout: Duration | None
     selector: Mapping[str, str] | str | None
     created_within: Duration | None
+    # end
 
 
 class RunSettings(_CommonSettings, total=False):
     """The keywords for a workload that jobtrail submits."""
 
-    on_finish: OnFinish | None
+    # make generate: keywords run
+    on_finish: Literal["keep", "delete", "delete-succeeded"] | None
     keep_for: Duration | None
     replace: bool | None
     env: Mapping[str, object] | Sequence[str] | str | None
-    heal: Sequence[HealKind] | str | None
+    heal: Sequence[Literal["node", "disruption", "memory", "all"]] | str | None
     idempotent: bool | None
     max_memory: int | str | None
+    # end
 
 
 class Settings(WaitSettings, RunSettings, total=False):

@@ -6,38 +6,13 @@ from dataclasses import dataclass, field
 from typing import Literal
 
 from jobtrail import SettingsError
-from jobtrail.hosts import OPTIONS, parse_duration, parse_flag
+from jobtrail.hosts import parse_duration, parse_flag
+from jobtrail_rundeck.fields import STEPS
 
 Mode = Literal["wait", "run"]
 
-# An error names a field by its title in the form. Rundeck does not unpack plugin.yaml beside the scripts, so
-# the titles are repeated here.
-TITLES = {name: option.title for name, option in OPTIONS.items()} | {
-    "name": "Name",
-    "namespace": "Namespace",
-    "manifest": "Manifest",
-    "manifest_file": "Manifest file",
-    "image": "Image",
-    "from": "From",
-    "command": "Command",
-    "step_id": "Step id",
-    "secret_options": "Secret options",
-    "adopt": "Adopt",
-    "kill_delay": "Kill delay",
-    "export_data": "Export data",
-    "allow_directives": "Allow directives",
-    "retries": "Retries",
-    "sleep": "Sleep",
-    "config_file": "Kubeconfig file",
-    "stored_kubeconfig": "Stored kubeconfig",
-    "context": "Context",
-    "url": "Cluster URL",
-    "token": "Token",
-    "verify_ssl": "Verify TLS",
-    "ssl_ca_cert": "CA certificate file",
-    "debug": "Debug",
-    "interpreter": "Python interpreter",
-}
+# An error names a field by its title in the form.
+TITLES = {name: each.title for step in STEPS for name, each in step.fields.items()}
 
 # Settings that the core knows by another name, or that several fields can give.
 _FIELDS = {

@@ -7,7 +7,7 @@ import yaml
 
 import jobtrail
 from jobtrail.model.kinds import KINDS
-from jobtrail.model.options import OPTIONS, options_for, parse_flag
+from jobtrail.model.options import OPTIONS, options_for
 from jobtrail_rundeck.form import TITLES
 from tests.rundeck import RUN, WAIT
 from tests.support import ROOT
@@ -41,7 +41,7 @@ def test_form_offers_the_cores_options_in_the_cores_words(step, mode):
         field = FIELDS[step][name]
         assert field["description"].startswith(option.help), name
         assert "default" not in field, name
-        if choices := ("true", "false") if option.parse is parse_flag else option.choices:
+        if choices := ("true", "false") if isinstance(option.default, bool) else option.choices:
             assert field["values"] == ",".join(choices), name
 
 

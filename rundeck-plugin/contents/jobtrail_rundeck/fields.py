@@ -1,0 +1,210 @@
+"""The steps and their forms. `make generate` writes plugin.yaml and the table in the docs from here.
+
+They are declared beside the scripts, whose errors name fields by title: Rundeck does not unpack plugin.yaml.
+"""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
+from typing import Literal
+
+from jobtrail.hosts import OPTIONS, options_for
+
+# In the form's order. All but the first are folded.
+GROUPS = ("Main", "Connection", "Output", "Limits", "Advanced")
+
+
+@dataclass(frozen=True)
+class Field:
+    title: str
+    help: str  # the form shows it as plain text
+    group: str = "Main"
+    values: tuple[str, ...] = ()  # offered in a list; anything else may still be typed
+    editor: Literal["line", "lines", "yaml", "key"] = "line"  # a key is a path in key storage
+    per_step: bool = False  # otherwise a project or the server may give the value
+    keeps_references: bool = False  # a `${…}` that Rundeck cannot expand is left, and not blanked
+    default: str | None = None  # rarely: the form saves it in the step, where it hides the project's value
+    more: str = ""  # Markdown, for the docs alone
+
+
+@dataclass(frozen=True)
+class Step:
+    mode: str  # the script's argument
+    title: str
+    help: str
+    fields: Mapping[str, Field]  # within a group, in this order
+
+    @property
+    def name(self) -> str:
+        return f"jobtrail-{self.mode}-job"
+
+
+def _option(name: str) -> Field:
+    option = OPTIONS[name]
+    values = option.choices or option.value.suggestions
+    return Field(option.title, option.description, option.group, values, option.value.editor, option.per_step)
+
+
+def _form(own: Mapping[str, Field], mode: Literal["wait", "run"]) -> dict[str, Field]:
+    """A step's own fields, and then the options that are not among them."""
+    options = {name: _option(name) for name in options_for(mode) if name not in own}
+    return {**own, **options, **_FOLLOWING, **_EVERY_STEP}
+
+
+_FLAG = ("true", "false")
+
+_EVERY_STEP = {
+    "config_file": Field(
+        "Kubeconfig file", "A path on the Rundeck server. It wins over the fields below.", "Connection"
+    ),
+    "stored_kubeconfig": Field(
+        "Stored kubeconfig", "A whole kubeconfig, in key storage.", "Connection", editor="key"
+    ),
+    "context": Field("Context", "The kubeconfig's context. Its current one by default.", "Connection"),
+    "url": Field("Cluster URL", "The API server's address. It needs a token.", "Connection"),
+    "token": Field(
+        "Token", "A bearer token for the cluster URL, in key storage.", "Connection", editor="key"
+    ),
+    "ssl_ca_cert": Field(
+        "CA certificate file",
+        "The CA that signed the cluster URL's certificate, as a path on the Rundeck server.",
+        "Connection",
+    ),
+    "verify_ssl": Field(
+        "Verify TLS", "Check the cluster URL's certificate. The default is true.", "Connection", _FLAG
+    ),
+    "debug": Field(
+        "Debug",
+        "Show jobtrail's requests and decisions. The default is false.",
+        "Advanced",
+        _FLAG,
+        more="Running the job with debug output does so too.",
+    ),
+    "interpreter": Field(
+        "Python interpreter",
+        "Python 3.10 or later on the Rundeck server, by name or path. It needs no packages.",
+        "Advanced",
+        default="python3",
+    ),
+}
+
+_FOLLOWING = {
+    "export_data": Field(
+        "Export data",
+        "Pass the outcome and result to later steps, through a Key Value Data log filter. "
+        "The default is false.",
+        "Output",
+        _FLAG,
+        more="See [Data for later steps](#data-for-later-steps).",
+    ),
+    "allow_directives": Field(
+        "Allow directives",
+        "Let log filters obey the pods' own RUNDECK lines. The default is false.",
+        "Output",
+        _FLAG,
+        more="See [Output](#output).",
+    ),
+    "kill_delay": Field(
+        "Kill delay",
+        "How long a killed step waits before it gives up on its Job. If Rundeck shuts down within that time, "
+        "the Job is kept. The default is 12s.",
+        "Limits",
+        more="See [Kills and restarts](#kills-and-restarts).",
+    ),
+}
+
+_WAIT = {
+    "name": Field(
+        "Name",
+        "The Job's name, or KIND/NAME. Separate several with commas or spaces.",
+        per_step=True,
+        more="See [several workloads](several.md).",
+    ),
+    "selector": _option("selector"),
+    "namespace": Field("Namespace", "The Job's namespace.", default="default"),
+    "retries": Field(
+        "Retries",
+        "For steps moved from Kubernetes-Wait-Job. Retries times sleep stands in for the reconnect timeout.",
+        "Advanced",
+        per_step=True,
+    ),
+    "sleep": Field("Sleep", "In seconds. See Retries.", "Advanced", per_step=True),
+}
+
+_RUN = {
+    "manifest": Field(
+        "Manifest",
+        "The Job and any objects that come with it, as YAML or JSON. Rundeck blanks a script's variable that "
+        "is in braces, unless a space follows the opening brace. Pass options through Environment.",
+        editor="yaml",
+        per_step=True,
+        keeps_references=True,
+        more="See [Manifests](manifests.md). Give one of `manifest`, `manifest_file`, `from` and `image`.",
+    ),
+    "manifest_file": Field(
+        "Manifest file",
+        "A file or a folder on the Rundeck server, in place of the text above.",
+        per_step=True,
+    ),
+    "from": Field("From", "In place of a manifest, cronjob/NAME runs that CronJob now.", per_step=True),
+    "image": Field(
+        "Image",
+        "In place of a manifest, an image to run once.",
+        per_step=True,
+        more="See [Without a manifest](manifests.md#without-a-manifest).",
+    ),
+    "command": Field(
+        "Command",
+        "Replaces the main container's command. It is split into words as a shell would.",
+        per_step=True,
+        keeps_references=True,
+        more="Nothing is expanded.",
+    ),
+    "env": replace(
+        _option("env"),
+        help=f"{OPTIONS['env'].help} Give one on each line. To pass an option's value unchanged, "
+        "write the line as: DATE from option.date",
+        keeps_references=True,
+    ),
+    "secret_options": Field(
+        "Secret options",
+        "Names of secure options, separated by commas. Each becomes a variable, through a Secret that goes "
+        "with the Job. To name the variable, write: PASSWORD from option.db_password",
+        per_step=True,
+    ),
+    "namespace": Field(
+        "Namespace",
+        "Where the Job goes, if its manifest does not say.",
+        more="It must agree with the manifest's. If neither gives one, it is the kubeconfig's.",
+    ),
+    "adopt": Field(
+        "Adopt",
+        "If an earlier execution with the same options left this step's Job running, follow that Job and "
+        "start none. The default is false.",
+        "Advanced",
+        _FLAG,
+        more="See [Kills and restarts](#kills-and-restarts).",
+    ),
+    "step_id": Field(
+        "Step id",
+        "A name for this step, by which a retry finds its Job. Needed only if the manifest changes between "
+        "retries.",
+        "Advanced",
+        per_step=True,
+        more="See [Retries](#retries).",
+    ),
+}
+
+STEPS = (
+    Step(
+        "wait",
+        "Wait for a Kubernetes Job",
+        "Show a Job's logs live, from every pod, and end as the Job ends.",
+        _form(_WAIT, "wait"),
+    ),
+    Step(
+        "run",
+        "Run a Kubernetes Job",
+        "Submit a Job, show its logs live, end as it ends, and clean up.",
+        _form(_RUN, "run"),
+    ),
+)
