@@ -12,7 +12,7 @@ from jobtrail.model.state import Target
 from jobtrail.model.submission import SUSPENDED_ANNOTATION, UNREAD_ANNOTATION
 
 # `release` keeps a finished Job, and undoes what protected its log: a raised TTL, and an annotation.
-Action = Literal["keep", "suspend", "delete", "release"]
+Action = Literal["keep", "stop", "suspend", "delete", "release"]
 
 _PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
 
