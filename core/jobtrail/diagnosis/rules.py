@@ -19,7 +19,6 @@ from jobtrail.model.text import did_you_mean
 
 VERSION = 1
 PLACEHOLDER = re.compile(r"\{(\w+)\}")
-_PASSED_ON = ("action", "grace", "queued", "clock", "heal", "enabled")
 _ALWAYS_KNOWN = ("container", "image", "node", "reason")
 # `re` compiles in pure Python. It is far slower for a [set] than for a character, and for a range that
 # reaches past Latin-1 it visits every character in the range.
@@ -52,23 +51,10 @@ def with_overrides(source: str | bytes) -> Rules:
             if rule_id not in known and "match" not in entry:
                 raise ValueError(f"rule {rule_id}: match: a new rule needs one{did_you_mean(rule_id, known)}")
             changed[rule_id] = _rule(entry, known.get(rule_id))
-        given = {_id_of(entry, 0): entry for entry in entries}
-        for rule in known.values():
-            if rule.was in given and rule.id not in given:
-                changed[rule.id] = _with_changes_of(known[rule.was], given[rule.was], rule)
     except ValueError as error:
         raise SettingsError(str(error), "rules") from None
     rules = {name: rule for name, rule in changed.items() if name not in known} | known | changed
     return tuple(rule for rule in rules.values() if rule.enabled)
-
-
-def _with_changes_of(whole: Rule, entry: Mapping[str, Any], part: Rule) -> Rule:
-    """A file that changes how a rule acts was meant for all that the rule matched before it was split."""
-    changes = _read({name: entry[name] for name in _PASSED_ON if name in entry}, _RULE_FIELDS)
-    was_split_for_patience = whole.action == "fail" and part.grace > whole.grace
-    if "grace" in changes and was_split_for_patience:
-        changes["grace"] = max(changes["grace"], part.grace)
-    return replace(part, **changes)
 
 
 def _entries(document: Any) -> list[Any]:
@@ -115,7 +101,8 @@ def _id_of(entry: Any, position: int) -> str:
 
 def _rule(entry: Mapping[str, Any], base: Rule | None) -> Rule:
     try:
-        values = _read(entry, _RULE_FIELDS)
+        # Format 1 allows `was`, which has no effect.
+        values = _read({name: value for name, value in entry.items() if name != "was"}, _RULE_FIELDS)
         if base is None:
             _require(values, "match", "summary")
         elif "grace" in values:  # a user's grace holds on every node
@@ -226,7 +213,6 @@ _RULE_FIELDS: Readers = {
     "fix": _text,
     "heal": _heal,
     "patient_on_new_node": parse_flag,
-    "was": _text,
     "why": _text,
     "examples": lambda value: tuple(map(_text, _listed(value))),
     "enabled": parse_flag,

@@ -114,7 +114,6 @@ rules:
       - 'ErrImagePull: failed to authorize: unexpected status from GET request: 503 Service Temporarily Unavailable'
 
   - id: registry-incomplete
-    was: image-not-found
     match:
       source: container
       reason: *pull
@@ -181,7 +180,6 @@ rules:
     examples: 'ErrImagePull: no match for platform in manifest'
 
   - id: image-format-unsupported
-    was: image-pull-failed
     match:
       source: container
       reason: *pull
@@ -195,7 +193,6 @@ rules:
     examples: 'ErrImagePull: Docker Image manifest version 2, schema 1 support is disabled'
 
   - id: image-corrupt
-    was: image-pull-failed
     match:
       source: container
       reason: *pull
@@ -295,7 +292,6 @@ rules:
     examples: 'CreateContainerError: no command specified'
 
   - id: subpath-failed
-    was: node-busy
     match: {source: container, reason: CreateContainerConfigError, message: failed to (create|prepare) subPath}
     action: fail
     grace: 15m
@@ -352,7 +348,6 @@ rules:
     examples: 'CreateContainerConfigError: couldn''t find key url in Secret etl/db'
 
   - id: profile-missing
-    was: unknown-warning
     match:
       - source: container
         reason: CreateContainerError
@@ -369,7 +364,6 @@ rules:
     examples: 'CreateContainerError: cannot load seccomp profile'
 
   - id: runtime-could-not-start
-    was: container-cannot-start
     match:
       - {source: exit, reason: [StartError, ContainerCannotRun], message: *broken-runtime}
       - {source: container, reason: RunContainerError, message: *broken-runtime}
@@ -380,7 +374,6 @@ rules:
 
   # No container is made, so the Job counts no failure, and would never end.
   - id: container-spec-unusable
-    was: unknown-warning
     match:
       - source: container
         reason: [CreateContainerError, CreateContainerConfigError]
@@ -422,7 +415,6 @@ rules:
     examples: 'StartError: OCI runtime create failed: permission denied'
 
   - id: container-not-created
-    was: unknown-warning
     match: {source: container, reason: [CreateContainerError, CreateContainerConfigError]}
     action: fail
     grace: 1h
@@ -432,7 +424,6 @@ rules:
     examples: 'CreateContainerError: failed to create containerd container'
 
   - id: hook-failed
-    was: unknown-warning
     match:
       - {source: container, reason: [PostStartHookError, PreStartHookError, PreCreateHookError]}
       - {source: pod-event, reason: FailedPostStartHook}
@@ -475,7 +466,6 @@ rules:
     examples: 'FailedMount: hostPath type check failed: /data is not a directory'
 
   - id: secret-provider-missing
-    was: volume-unavailable
     match: {source: pod-event, reason: FailedMount, message: 'SecretProviderClass\S* "(?P<class>[^"]+)" not found'}
     action: fail
     grace: 15m
@@ -512,7 +502,6 @@ rules:
     examples: 'FailedCreatePodSandBox: no runtime for "nvidia" is configured'
 
   - id: sandbox-image-denied
-    was: sandbox-failed
     match:
       source: pod-event
       reason: FailedCreatePodSandBox
@@ -526,7 +515,6 @@ rules:
     examples: 'FailedCreatePodSandBox: failed to get sandbox image: 401 Unauthorized'
 
   - id: sandbox-image-failed
-    was: sandbox-failed
     match: {source: pod-event, reason: FailedCreatePodSandBox, message: '(sandbox|pulling|infra) image'}
     action: fail
     grace: 15m
@@ -553,7 +541,6 @@ rules:
       - 'NetworkNotReady: cni plugin not initialized'
 
   - id: sandbox-not-created
-    was: sandbox-failed
     match: {source: pod-event, reason: [FailedCreatePodSandBox, FailedPodSandBoxStatus, FailedCreatePodContainer]}
     action: fail
     grace: 15m
@@ -721,7 +708,6 @@ rules:
     examples: 'FailedScheduling: nodepool requirements filtered out all available instance types'
 
   - id: no-pool-offers
-    was: no-pool-fits
     match:
       source: pod-event
       reason: FailedScheduling
@@ -739,7 +725,6 @@ rules:
       - 'FailedScheduling: did not tolerate taint'
 
   - id: nodes-short-of-disk
-    was: nodes-unavailable
     match: {source: pod, reason: Unschedulable, when: no-node-could-fit, message: 'taint \{node\.kubernetes\.io/disk-pressure'}
     action: fail
     grace: 15m
@@ -764,7 +749,6 @@ rules:
     examples: 'Unschedulable: node(s) were unschedulable'
 
   - id: volume-fits-no-node
-    was: no-node-fits
     match:
       source: pod
       reason: Unschedulable
@@ -806,7 +790,6 @@ rules:
       - 'Unschedulable: node(s) had untolerated taint(s)'
 
   - id: waiting-for-volume
-    was: waiting-for-room
     match:
       source: pod
       reason: Unschedulable
@@ -842,7 +825,6 @@ rules:
 
   # Policy engines return their own errors as denials. Kyverno's text is YAML, and may be folded.
   - id: policy-engine-failing
-    was: webhook-denied
     match:
       source: job-event
       message:
@@ -859,7 +841,6 @@ rules:
     examples: 'FailedCreate: admission webhook "policy" denied the request: dial tcp: i/o timeout'
 
   - id: admission-failing
-    was: unknown-warning
     match:
       source: job-event
       message: ['^(?!.*denied (the )?request).*(request did not complete|etcdserver: |error fetching namespace|not yet ready to handle)']
@@ -948,7 +929,6 @@ rules:
     examples: 'FailedCreate: failed quota: compute: must specify limits.cpu'
 
   - id: quota-missing
-    was: quota-needs-requests
     match: {source: job-event, message: insufficient quota to (match|consume)}
     action: fail
     grace: 60s
@@ -967,7 +947,6 @@ rules:
     examples: 'FailedCreate: maximum memory usage per Container is 4Gi'
 
   - id: default-account-missing
-    was: service-account-missing
     match: {source: job-event, message: 'error looking up service account \S+ serviceaccount "default" not found'}
     action: fail
     grace: 15m
@@ -997,7 +976,6 @@ rules:
     examples: 'FailedCreate: no PriorityClass with name high was found'
 
   - id: admission-refused
-    was: unknown-warning
     match: {source: job-event, message: ' is forbidden: '}
     action: fail
     grace: 1h
@@ -1053,7 +1031,6 @@ rules:
     examples: DeletionByTaintManager
 
   - id: storage-exceeded
-    was: evicted
     match:
       source: exit
       reason: Evicted
@@ -1063,7 +1040,6 @@ rules:
     examples: 'Evicted: Usage of EmptyDir volume exceeds the limit'
 
   - id: node-out-of-memory
-    was: evicted
     match: {source: exit, reason: [Evicted, TerminationByKubelet], message: ['low on resource: memory', MemoryPressure]}
     heal: disruption
     summary: it was evicted, as its node ran short of memory
@@ -1071,7 +1047,6 @@ rules:
     examples: 'Evicted: The node was low on resource: memory'
 
   - id: node-out-of-disk
-    was: evicted
     match:
       source: exit
       reason: [Evicted, TerminationByKubelet]

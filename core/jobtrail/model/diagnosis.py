@@ -58,7 +58,6 @@ class Rule:
     clock: str = ""  # rules that name the same one share their time
     heal: HealKind | None = None  # which kind of healing could mend it
     patient_on_new_node: bool = False  # the grace is NEW_NODE_FOR, unless the node is known to be older
-    was: str = ""  # the rule that it was split from. A user's changes to that one hold for this too
     why: str = ""  # it is safe to give up after the grace
     examples: tuple[str, ...] = ()  # each is `REASON: MESSAGE`, for the docs
     enabled: bool = True

@@ -85,13 +85,17 @@ def test_a_mistake_is_named(text, complaint):
         with_overrides(text)
 
 
-def test_a_change_to_a_released_rule_holds_for_the_rules_that_were_split_from_it():
-    changes = (
-        "[{id: sandbox-failed, grace: 1m}, {id: evicted, enabled: false}, {id: webhook-denied, grace: 1}]"
-    )
-    rules = {rule.id: rule for rule in with_overrides(changes)}
-    assert (rules["sandbox-not-created"].grace, "node-out-of-disk" in rules) == (60, False)
-    assert rules["policy-engine-failing"].grace == 900  # the shorter grace was a wrong result for it
+def test_a_change_to_one_rule_changes_no_other():
+    for rule in built_in():
+        changed = with_overrides(f"[{{id: {rule.id}, action: fail, grace: 7s}}]")
+        assert [each.id for each in changed if each not in built_in()] == [rule.id]
+
+
+@pytest.mark.parametrize(
+    "fields", ["id: node-out-of-disk, grace: 0", "id: mine, summary: s, match: {source: pod}"]
+)
+def test_a_file_that_has_was_opens_as_if_it_had_none(fields):
+    assert with_overrides(f"[{{{fields}, was: evicted}}]") == with_overrides(f"[{{{fields}}}]")
 
 
 def test_the_zips_parser_reads_the_built_in_rules_as_the_compiled_one_does():
