@@ -3,7 +3,8 @@
 import pytest
 
 from jobtrail.diagnosis.rules import built_in
-from tests.corpus.scoring import CAUSE_OF, finding_for, score
+from tests.corpus.scoring import CAUSE_OF, entries, finding_for, score
+from tests.support import ROOT
 
 
 @pytest.mark.parametrize(
@@ -20,6 +21,13 @@ def test_the_rules_do_no_worse_than_they_did(part, right, too_soon):
     assert len(found.right) >= right
     assert sorted(finding_for(entry).rule.id for entry in found.given_up_too_soon) == too_soon
     assert found.waited_for_ever == []
+
+
+@pytest.mark.parametrize("part", ["studied", "held_out", "fresh"])
+def test_the_docs_give_todays_scores(part):
+    total, (right, *others) = len(entries(part)), map(len, score(part))
+    cells = [f"{total} {part.replace('_', ' ')}", f"{right} ({right / total:.0%})", *map(str, others)]
+    assert f"| {' | '.join(cells)} |" in (ROOT / "docs/corpus.md").read_text("utf-8")
 
 
 def test_the_causes_are_those_of_rules_that_exist():
