@@ -1,9 +1,28 @@
 import re
+from dataclasses import fields
 
+from jobtrail import Connection
 from jobtrail.diagnosis.rules import with_overrides
+from tests.release.surface import notice_ids
 from tests.support import ROOT
 
 DOCS = ROOT / "docs"
+
+
+def first_column(page, heading):
+    section = (DOCS / page).read_text("utf-8").split(f"# {heading}\n")[1].split("\n#")[0]
+    cells = re.findall(r"^\| (.+?) \|", section, re.MULTILINE)
+    return set(re.findall(r"`(.+?)`", " ".join(cells)))
+
+
+def test_every_field_of_a_connection_is_described():
+    assert first_column("library.md", "Connection") == {each.name for each in fields(Connection)}
+
+
+def test_each_promised_notice_id_is_in_the_source():
+    promised = first_column("cli.md", "Notice ids")
+    assert "gap" in promised
+    assert promised - set(notice_ids()) == set()
 
 
 def test_the_example_rules_load():
