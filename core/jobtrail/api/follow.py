@@ -16,6 +16,7 @@ from jobtrail.model.checkpoint import Checkpoint, progress_of, tracking
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.settings import Settings
 from jobtrail.model.updates import Status, Update
+from jobtrail.output.masking import Mask
 from jobtrail.output.outbox import OutputError
 
 if TYPE_CHECKING:
@@ -141,15 +142,16 @@ async def _updates(
         yield _NEVER_BEGUN
         return
     requests, progress = begun
+    mask = Mask.of(target)
     with tracking(checkpoint, progress):
         task = asyncio.create_task(run_group(part, requests, progress, cancel))
         task.add_done_callback(lambda _: progress.close())
         try:
             while update := await progress.take():
-                yield update
+                yield mask(update)
         finally:
             await stop([task])
-    yield task.result()
+    yield mask(task.result())
 
 
 async def _begin(

@@ -82,7 +82,7 @@ def test_options_are_data_and_a_secure_one_is_only_in_its_secret(rundeck, ns):
     rundeck.secure["db-password"], rundeck.log_level = "hunter2\n'two'", "DEBUG"
     shows = 'for v in "${ TEXT}" "$PASSWORD" "${ EVIL:-none}"; do printf %s "$v" | base64 -w0; echo; done'
     config = {
-        "manifest": json.dumps(ns.manifest(f"{shows}; sleep 1")),
+        "manifest": json.dumps(ns.manifest(f'{shows}; echo "is $PASSWORD"; sleep 1')),
         "env": "TEXT from option.text",
         "secret_options": "PASSWORD from option.db-password",
         "config_file": ns.kubeconfig_with(ns.token(role("run") + role("secrets"))),
@@ -91,6 +91,7 @@ def test_options_are_data_and_a_secure_one_is_only_in_its_secret(rundeck, ns):
     step = RealExecution(rundeck, {"text": HOSTILE}).run(RUN, config)
     expected = [base64.b64encode(each.encode()).decode() for each in (HOSTILE, "hunter2\n'two'", "none")]
     assert (step.code, [line for line in step.out if line in expected]) == (0, expected), step.err
+    assert "is ***" in step.out
     [secret] = ns.list("Secret")
     records = [path.read_text() for path in rundeck.home.glob("projects/**/jobtrail*/*") if path.is_file()]
     elsewhere = json.dumps([step.out, step.err, ns.list("Job"), ns.pods(), secret["metadata"], records])

@@ -1,0 +1,89 @@
+"""Hides the values that a pod was given as secrets, wherever an update repeats what the pod wrote."""
+
+import json
+import re
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+from jobtrail.inputs.redaction import HIDDEN
+from jobtrail.model.outcome import Outcome
+from jobtrail.model.submission import Submission
+from jobtrail.model.text import plain
+from jobtrail.model.updates import Lines, Notice, Status, Update
+
+_LONG = 1000  # a text of this length may have been cut, in the middle of a value
+_SHORTEST_START = 4
+
+
+class Mask:
+    def __init__(self, values: Iterable[str]) -> None:
+        forms = {form for value in values for form in _forms(value) if form}
+        self._bytes = sorted((form.encode(errors="surrogateescape") for form in forms), key=len, reverse=True)
+        self._texts = [form.decode(errors="replace") for form in self._bytes]
+        self._in_bytes = re.compile(b"|".join(map(re.escape, self._bytes)))
+        self._in_text = re.compile("|".join(map(re.escape, self._texts)))
+
+    @classmethod
+    def of(cls, target: object) -> "Mask":
+        return cls(target.secret_env.values() if isinstance(target, Submission) else ())
+
+    def __call__(self, update: Update) -> Update:
+        if not self._bytes:
+            return update
+        match update:
+            case Lines():
+                return self._lines(update)
+            case Notice():
+                return replace(update, text=self._text(update.text), quote=self._text(update.quote))
+            case Status():
+                return replace(update, detail=self._text(update.detail))
+        return self._outcome(update)
+
+    def _lines(self, update: Lines) -> Lines:
+        joined = b"\n".join(update.lines)
+        if not any(form in joined for form in self._bytes):  # far quicker than the pattern
+            return update
+        return replace(update, lines=tuple(self._in_bytes.sub(HIDDEN.encode(), joined).split(b"\n")))
+
+    def _outcome(self, outcome: Outcome) -> Outcome:
+        return replace(
+            outcome,
+            message=self._text(outcome.message),
+            cause=self._text(outcome.cause),
+            attempts=tuple(replace(each, message=self._text(each.message)) for each in outcome.attempts),
+            last_lines=tuple(map(self._text, outcome.last_lines)),
+            result=self._value(outcome.result),
+            details=tuple(map(self._text, outcome.details)),
+            workloads=tuple(map(self._outcome, outcome.workloads)),
+            heals=tuple(replace(each, cause=self._text(each.cause)) for each in outcome.heals),
+        )
+
+    def _text(self, text: str) -> str:
+        masked = self._in_text.sub(HIDDEN, text)
+        if len(text) < _LONG:
+            return masked
+        starts = (form[:size] for form in self._texts for size in range(_SHORTEST_START, len(form)))
+        cut = max(filter(masked.endswith, starts), key=len, default="")
+        return masked.removesuffix(cut) + HIDDEN if cut else masked
+
+    def _value(self, value: Any) -> Any:
+        match value:
+            case dict():
+                return {self._value(key): self._value(each) for key, each in value.items()}
+            case list():
+                return list(map(self._value, value))
+            case str():
+                return self._in_text.sub(HIDDEN, value)
+        return HIDDEN if value is not None and json.dumps(value) in self._texts else value
+
+
+def _forms(value: str) -> Iterator[str]:
+    """None has a line break: a value of several lines is printed as lines, perhaps with others between."""
+    lines = [line.strip() for line in re.split(r"[\r\n]+", value.strip())]
+    # A line such as `}` gives nothing away, and hiding it would garble the whole log.
+    telling = [line for line in lines if not lines[1:] or any(map(str.isalnum, line))]
+    yield from telling
+    yield from (plain(line) for line in telling)
+    if telling != [""]:
+        yield from (json.dumps(value.strip(), ensure_ascii=each)[1:-1] for each in (True, False))

@@ -1,0 +1,58 @@
+import json
+
+import pytest
+
+from jobtrail import Attempt, Lines, Notice, Outcome, Status, Submission
+from jobtrail.output.masking import Mask
+
+KEY = '{\r\n  "key": "s3cr3t-é",\r\n  "id": "robot-7"\r\n}\n'
+
+
+def shown(printed, *values):
+    lines = tuple(printed.encode(errors="surrogateescape").split(b"\n"))
+    return Mask(values)(Lines("pod", "main", 0, "", lines)).to_bytes().decode()[:-1]
+
+
+def outcome(**fields):
+    return Outcome(status="failed", kind="Job", name="hunter2", namespace="etl", summary="failed", **fields)
+
+
+@pytest.mark.parametrize(
+    ("printed", "values", "expected"),
+    [
+        ("a hunter2 b hunter2\n\nc", ["hunter2\n"], "a *** b ***\n\nc"),
+        ("abc abcdef", ["abc", "abcdef"], "*** ***"),
+        ("a.c abc", ["a.c"], "*** abc"),
+        ("pin 7", ["7"], "pin ***"),
+        ("is !?", ["!?"], "is ***"),
+        ("x \udcff\udcfe", ["\udcff\udcfe"], "x ***"),
+        ("a b\n", ["", " \n"], "a b\n"),
+        (KEY.replace("\r", ""), [KEY], "{\n  ***\n  ***\n}\n"),
+        (json.dumps({"token": 'é"\\x'}), ['é"\\x'], '{"token": "***"}'),
+    ],
+)
+def test_values_are_hidden_in_lines_and_nothing_else_is(printed, values, expected):
+    assert shown(printed, *values) == expected
+
+
+def test_whatever_repeats_a_pods_words_is_masked():
+    mask, said = Mask.of(Submission(image="etl", secret_env={"A": "hunter2", "PIN": "1234"})), "bad hunter2"
+    one = outcome(
+        message=said,
+        cause=said,
+        details=(said,),
+        last_lines=(said,),
+        attempts=(Attempt(pod="p", message=said),),
+        result={said: [said, 1234, 12, None]},
+    )
+    masked = mask(outcome(workloads=(one,))).workloads[0]
+    assert (masked.name, masked.result) == ("hunter2", {"bad ***": ["bad ***", "***", 12, None]})
+    assert (
+        repr([masked, mask(Notice("id", said, quote=said)), mask(Status("running", said))]).count("hunter2")
+        == 1
+    )
+
+
+def test_a_value_that_the_end_of_a_last_line_cuts_is_masked():
+    cut = ("x" * 995 + "hunter2")[:1000]
+    assert Mask(["hunter2"])(outcome(last_lines=(cut, "hunt"))).last_lines == ("x" * 995 + "***", "hunt")
