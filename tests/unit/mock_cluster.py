@@ -14,6 +14,7 @@ class MockCluster(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lines = ["one"]
+        self.first_line_after = self.ran_for = 0  # seconds, under a minute
         self.waiting = None  # the container's `waiting` state, if it has not started
         self.exit_code = None
         self.failing = None  # a resource whose requests get a 500
@@ -48,7 +49,7 @@ class MockCluster(ThreadingHTTPServer):
                     "exitCode": code,
                     "containerID": "c://1",
                     "startedAt": STAMP,
-                    "finishedAt": STAMP,
+                    "finishedAt": f"{STAMP[:-3]}{self.ran_for:02}Z",
                 }
             }
         elif self.waiting:
@@ -78,7 +79,8 @@ class _Handler(BaseHTTPRequestHandler):
             elif not known:
                 self._send({"kind": "Status", "message": "not found"})
             elif last == "log":
-                lines = [f"{STAMP[:-1]}.{n:09}Z {line}\n" for n, line in enumerate(cluster.lines)]
+                second = f"{STAMP[:-3]}{cluster.first_line_after:02}"
+                lines = [f"{second}.{n:09}Z {line}\n" for n, line in enumerate(cluster.lines)]
                 self.wfile.write("".join(lines[-int(query.get("tailLines", [0])[0]) :]).encode())
                 if "follow" in query:
                     cluster.changed.wait()

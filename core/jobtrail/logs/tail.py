@@ -27,13 +27,14 @@ from jobtrail.logs.availability import can_be_displaced, has_ended, is_lost, ser
 from jobtrail.logs.context import Batch, LogContext
 from jobtrail.logs.last_lines import LastLines, RecentLines
 from jobtrail.logs.resume import Continuation, KubeletError
-from jobtrail.logs.rotation import RotationEstimate
+from jobtrail.logs.rotation import RotationEstimate, unaccounted_for
 from jobtrail.logs.stream import TURN, Stream
+from jobtrail.model.durations import format_duration
 from jobtrail.model.kinds import NAME, PODS
 from jobtrail.model.outcome import Gap
 from jobtrail.model.snapshot import Pod, Query, Run
 from jobtrail.model.state import RunKey, RunRecord
-from jobtrail.model.timestamps import split_stamps
+from jobtrail.model.timestamps import SECOND, split_stamps
 from jobtrail.model.updates import Lines
 
 log = logging.getLogger("jobtrail")
@@ -74,6 +75,9 @@ class Tail:
         # By the cluster's clock:
         self._open_until = 0.0  # when a response that had our place was last known not to have ended
         self._empty_at = 0.0  # until a line comes: when the log was last seen to have none
+        # Until the log's opening has been judged. An earlier part of this wait has judged a run that it saw.
+        is_new = not (cursor.nth or context.positions[self.key].start_reported)
+        self._watched_from = context.api.client.cluster_time() if is_new else None
 
     @property
     def ended(self) -> bool:
@@ -220,6 +224,8 @@ class Tail:
     async def consume(self, chunk: bytes) -> bool:
         reader = self._log.reader
         lines = reader.feed(chunk, self._context.api.client.cluster_time())
+        if reader.first_stamp:
+            self._judge_opening(reader.first_stamp / SECOND)
         if self._rotation and self._rotation.rotated(reader, len(chunk)):
             self._context.output.gap(self._gap("its log was probably rotated before it was first read"))
         if self._log.moved():
@@ -272,6 +278,8 @@ class Tail:
         if whole:
             if last_line := self._log.unterminated_line():
                 await self._deliver(last_line)
+            elif self.record.exit and self.record.exit.at and self._is_main:
+                self._judge_opening(self.record.exit.at)
             self._context.output.after_lines(partial(self._context.positions.mark_exhausted, self.key))
             self._whole = self.exhausted = True
         else:
@@ -286,6 +294,20 @@ class Tail:
         """
         exited_at = self.record.exit and self.record.exit.at
         return self._log.at_end and (exited_at or 0) <= self._open_until + _CLOCK_MARGIN
+
+    @property
+    def _is_main(self) -> bool:
+        """Init containers and sidecars often print nothing at all."""
+        return any(each.name == self.record.container and each.role == "main" for each in self.pod.containers)
+
+    def _judge_opening(self, first_line_at: float) -> None:
+        watched_from, self._watched_from = self._watched_from, None
+        if not (watched_from and (run := served_run(self.pod, self.record)) and run.started_at):
+            return
+        if seconds := unaccounted_for(run.started_at, first_line_at=first_line_at, watched_from=watched_from):
+            self._rotation = None
+            unseen = f"there are none from its first {format_duration(seconds)}, which nobody watched"
+            self._context.output.gap(self._gap(f"{unseen}; it was quiet, or its log was rotated"))
 
     def _report_rotation(self) -> None:
         if self._log.take_loss():

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from jobtrail.logs.reader import LogReader
 from jobtrail.logs.resume import Continuation, KubeletError
-from jobtrail.logs.rotation import RotationEstimate
+from jobtrail.logs.rotation import RotationEstimate, unaccounted_for
 from jobtrail.model.state import Cursor
 from tests.unit.logs.kubelet import EPOCH, SECOND, Record, lines_of, serve
 
@@ -233,6 +233,11 @@ def test_a_log_is_taken_for_rotated_only_if_its_pace_would_have_filled_a_file(
         reader.feed(body[at : at + 2**16], opened_at)
         alarms += start.rotated(reader, 2**16)
     assert alarms == rotated
+
+
+def test_a_quiet_opening_is_no_gap_if_it_was_watched():
+    assert unaccounted_for(100, first_line_at=700, watched_from=102) == 0
+    assert unaccounted_for(100, first_line_at=700, watched_from=130) == 30
 
 
 def test_a_read_that_ends_early_has_not_reached_the_line_that_was_the_last():
