@@ -44,10 +44,15 @@ def execute(given: dict[str, Any]) -> int:
 
 def _follow(given: dict[str, Any], console: Console, *, as_json: bool) -> int:
     folder = LogFolder(given["log_dir"]) if given["log_dir"] else None
+    shows_lines = given.get("show_log") is not False
+    if folder:
+        given = given | {"show_log": True}
 
     def show(update: jobtrail.Update) -> None:
         if folder:
             folder.write(update)
+        if isinstance(update, jobtrail.Lines) and not shows_lines:
+            return
         if as_json:
             stdout.write(json_lines.encode(update))
         else:
@@ -98,7 +103,7 @@ def _source(given: dict[str, Any]) -> dict[str, Any]:
     names = given["filename"]
     job = names and [_standard_input(timeout_of(given)) if name == "-" else Path(name) for name in names]
     source = {"job": job, "image": given["image"], "from_": given["from"], "command": given["words"]}
-    return source | ({"run_id": given["run_id"]} if given["run_id"] else {})
+    return source | ({} if given["run_id"] is None else {"run_id": given["run_id"]})
 
 
 def _standard_input(timeout: float | None) -> bytes:
