@@ -19,6 +19,7 @@ from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
 from jobtrail.model.submission import PLACEHOLDER_ANNOTATION, StepSubmission
 from jobtrail.model.text import labelled, plain
 from jobtrail.model.variables import parse_variables
+from jobtrail.process.delivery import Reader
 from jobtrail.process.exit_code import run_main, wait_and_show
 from jobtrail.process.host import HostProcess, wait_under_host
 from jobtrail.process.streams import stderr, stdout
@@ -29,6 +30,7 @@ __all__ = [
     "PLACEHOLDER_ANNOTATION",
     "Duration",
     "HostProcess",
+    "Reader",
     "StepSubmission",
     "Wakeup",
     "first",

@@ -103,6 +103,15 @@ def test_a_job_whose_lines_cannot_be_written_is_kept(ns, jobtrail, manifest):
     assert ns.get("Job", "work")
 
 
+def test_a_job_whose_reader_exits_with_lines_in_the_pipe_is_kept(ns, jobtrail, manifest):
+    run = jobtrail("run", "-f", manifest(script="seq 1 1000; sleep 1"), stdout=subprocess.PIPE)
+    with run.process.stdout:
+        ns.finished()
+        run.keeps_waiting(2)
+    assert "has not taken them" in run.exits(0).stderr
+    assert ns.get("Job", "work")
+
+
 def test_a_short_ttl_stays_raised_if_a_signal_finds_the_reader_stalled(ns, jobtrail, manifest):
     path = manifest(script="seq 1 200000; sleep 1", spec={"ttlSecondsAfterFinished": 0})
     run = jobtrail("run", "-f", path, "--on-give-up", "keep", "--on-finish", "keep", stdout=subprocess.PIPE)

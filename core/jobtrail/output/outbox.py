@@ -4,7 +4,8 @@ Updates wait in a `Backlog`, and a log's cursor moves only when the reader takes
 block, so a stalled reader delays no decision.
 
 Taking lines is not yet writing them. They count as delivered only once the reader has come back for the
-next update, with no cancel and no `output_error` in between. Until then their Job must not be deleted.
+next update, with no cancel and no `output_error` in between, and once they have left the pipe, if the output
+is one. Until then their Job must not be deleted.
 """
 
 import asyncio
@@ -18,6 +19,7 @@ from jobtrail.logs.prefixes import is_selected
 from jobtrail.logs.spool import SpoolFull
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Gap
+from jobtrail.model.pipe import PipedOutput
 from jobtrail.model.stage import Stage
 from jobtrail.model.state import Cursor, Reported
 from jobtrail.model.updates import Lines, Notice, Status
@@ -26,6 +28,8 @@ from jobtrail.report import notices
 
 Item = Lines | Notice | Status
 OutputError = Callable[[], str | None]
+
+_LOOK_AT_PIPE_EVERY = 0.02  # seconds; nothing tells a writer that a pipe has emptied
 
 
 class Outbox:
@@ -52,6 +56,8 @@ class Outbox:
             self._backlog.add(notice)
         self._being_written = False  # the reader has taken lines, and has not come back for more
         self._cancelled_while_written = False
+        self._pipe = output_error if isinstance(output_error, PipedOutput) else None
+        self._written = 0  # where in the pipe's stream our last line ends
         self._shown_at = self._described_at = now()
         self._stage: Stage | None = None
         self._reader_returned = Wakeup()
@@ -69,7 +75,15 @@ class Outbox:
     @property
     def awaits_reader(self) -> bool:
         """Whether lines are waiting for the reader, or it is still writing some."""
-        return self._backlog.has_lines or self._being_written
+        return self._backlog.has_lines or self._being_written or self._awaits_pipe
+
+    @property
+    def _is_in_pipe(self) -> bool:
+        return bool(self._pipe and self._written and self._pipe.taken() < self._written)
+
+    @property
+    def _awaits_pipe(self) -> bool:
+        return bool(self._pipe and self._is_in_pipe and self._pipe.is_worth_waiting_for())
 
     @property
     def quiet_for(self) -> float:
@@ -84,10 +98,12 @@ class Outbox:
             return "they could not be written"
         if self._being_written or self._cancelled_while_written:
             return "the wait was cancelled while they were being shown"
-        return None
+        return "the reader of the output has not taken them" if self._is_in_pipe else None
 
     async def wait_for_delivery(self, timeout: float = math.inf) -> None:
-        await self._reader_returned.until(lambda: not self.awaits_reader, timeout)
+        deadline = now() + timeout
+        while self.awaits_reader and (left := deadline - now()) > 0:
+            await self._reader_returned.wait(min(left, _LOOK_AT_PIPE_EVERY) if self._pipe else left)
 
     async def lines(self, batch: Batch, advance: Callable[[Cursor], None]) -> None:
         """Returns once there was room for them. `advance` is called when the reader takes them."""
@@ -170,4 +186,5 @@ class Outbox:
             return
         self._being_written, self._cancelled_while_written = False, self._cancelled
         self._output_failed |= bool(self._output_error and self._output_error())
+        self._written = self._pipe.written() if self._pipe else 0
         self._reader_returned.set()

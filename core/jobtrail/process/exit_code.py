@@ -15,7 +15,9 @@ from contextlib import ExitStack, suppress
 from typing import Any, TextIO
 
 import jobtrail
+from jobtrail.model.pipe import PipedOutput
 from jobtrail.process import streams
+from jobtrail.process.delivery import Reader
 from jobtrail.process.interrupts import interrupts
 from jobtrail.process.startup import import_client_quickly
 
@@ -24,7 +26,12 @@ _outcome: jobtrail.Outcome | None = None
 _owns_the_process = False
 
 
-def run_main(main: Callable[[], int], *, then_exit: bool = True) -> int:
+def run_main(
+    main: Callable[[], int],
+    *,
+    then_exit: bool = True,
+    code_of: Callable[[jobtrail.Outcome], int] = lambda outcome: outcome.exit_code,
+) -> int:
     """Run `main` as the whole of a process, and return the code to exit with.
 
     Without `then_exit`, the caller is a program that goes on, and it gets its signals and streams back.
@@ -34,10 +41,10 @@ def run_main(main: Callable[[], int], *, then_exit: bool = True) -> int:
     with ExitStack() as restore:
         if not then_exit:
             restore.callback(_restore, sys.stdout, sys.stderr, interrupts.handlers())
-        return _exit_code(main)
+        return _exit_code(main, code_of)
 
 
-def _exit_code(main: Callable[[], int]) -> int:
+def _exit_code(main: Callable[[], int], code_of: Callable[[jobtrail.Outcome], int]) -> int:
     global _outcome  # noqa: PLW0603
     _outcome = code = None
     try:
@@ -58,7 +65,7 @@ def _exit_code(main: Callable[[], int]) -> int:
         interrupts.ignore()
         gc.freeze()  # collecting what the exit frees anyway would take longer than hearing the verdict did
     if _outcome and _outcome.status != "interrupted":
-        return _outcome.exit_code
+        return code_of(_outcome)
     if _outcome or code is None:  # the wait was interrupted, or the signal came before there was one
         return 128 + (interrupts.received or signal.SIGINT)
     return code
@@ -69,6 +76,7 @@ def wait_and_show(
     show: Callable[[jobtrail.Update], object],
     *,
     other_output_error: Callable[[], str | None] = lambda: None,
+    tidy: Callable[[], bool] = lambda: True,
     **settings: Any,
 ) -> jobtrail.Outcome:
     """`jobtrail.wait`, inside `run_main`. No signal cuts short the showing of the outcome."""
@@ -87,10 +95,20 @@ def wait_and_show(
             with interrupts.postponed():  # or nobody would know how much of a write had arrived
                 show(update)
 
+    def output_error() -> str | None:
+        return streams.stdout.error or other_output_error()
+
+    reader = Reader(streams.stdout)
+    piped = PipedOutput(
+        output_error, lambda: streams.stdout.written, reader.taken, reader.is_worth_waiting_for
+    )
+    # Where the Job stays whatever happens, lines that are left in the pipe are not the only copy.
+    may_delete = isinstance(target, jobtrail.Submission) or settings.get("on_give_up") not in (None, "keep")
     return jobtrail.wait(
         target,
         on_update=on_update,
-        output_error=lambda: streams.stdout.error or other_output_error(),
+        output_error=piped if may_delete else output_error,
+        tidy=lambda: not interrupts.hung_up and tidy(),
         **settings,
     )
 

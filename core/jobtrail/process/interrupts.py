@@ -20,6 +20,11 @@ class Interrupts:
         self._postponing = False
         self._disarmed = False
 
+    @property
+    def hung_up(self) -> bool:
+        """A terminal has closed, or a connection has dropped. Nobody has asked for the work to stop."""
+        return self.received is not None and signal.Signals(self.received).name == "SIGHUP"
+
     def handlers(self) -> dict[int, Any]:
         return {number: signal.getsignal(number) for number in _ENDING}
 

@@ -34,6 +34,7 @@ class Sink(io.RawIOBase):
     def __init__(self, fd: int) -> None:
         self.error: str | None = None  # why some of what was written did not arrive
         self.name = self._fd = fd
+        self.written = 0  # bytes
         self._dropping = False
         self._progress: dict[int, float] = {}  # when each thread that is writing last got anywhere
         self._lock = threading.RLock()  # so that a thread that has ended is never signalled
@@ -63,13 +64,17 @@ class Sink(io.RawIOBase):
         if signalled_at is not None and time.monotonic() > signalled_at + STALL_AFTER_SIGNAL:
             data = self._rest_of_line(data)
         try:
-            return data[os.write(self._fd, data) :]
+            size = os.write(self._fd, data)
         except BlockingIOError:  # a parent such as Node has made the pipe non-blocking
             select.select([], [self._fd], [])
         except OSError as error:
             self._dropping, self.error = True, error.strerror
             if self._fd != 2 and not isinstance(error, BrokenPipeError):
                 stderr.write(f"jobtrail: the rest of the output is lost: {self.error}\n".encode())
+        else:
+            with self._lock:
+                self.written += size
+            return data[size:]
         return data
 
     def _rest_of_line(self, data: memoryview) -> memoryview:
@@ -105,12 +110,13 @@ class Watchdog:
     def __init__(self) -> None:
         # Unlike a lock or an event, this queue is safe to use from a signal's handler.
         self._limits: SimpleQueue[tuple[float, float] | None] = SimpleQueue()
+        self._due, self._longest_stall = math.inf, 0.0  # `_due` is the earliest that a write may be abandoned
 
     def start(self) -> None:
         if not _WAKE:
             return
         signal.signal(_WAKE, lambda *_: None)
-        self._limits = SimpleQueue()
+        self._limits, self._due = SimpleQueue(), math.inf
         threading.Thread(target=self._run, args=[self._limits], name="jobtrail-watchdog", daemon=True).start()
 
     def stop(self) -> None:
@@ -120,19 +126,21 @@ class Watchdog:
         begins = time.monotonic() + starting_in
         self._limits.put((begins + seconds, seconds))
 
+    def is_out_of_patience(self, stalled_since: float) -> bool:
+        return time.monotonic() >= max(self._due, stalled_since + self._longest_stall)
+
     def _run(self, limits: SimpleQueue[tuple[float, float] | None]) -> None:
-        due, longest_stall = math.inf, 0.0  # `due` is the earliest that a write may be abandoned
         while True:
-            sleep = min(max(due - longest_stall - time.monotonic(), _CHECK_EVERY), _LONGEST_SLEEP)
+            sleep = min(max(self._due - self._longest_stall - time.monotonic(), _CHECK_EVERY), _LONGEST_SLEEP)
             try:
                 if not (limit := limits.get(timeout=sleep)):
                     return
                 new_due, new_stall = limit
-                if due == math.inf or new_stall < longest_stall:
-                    due, longest_stall = new_due, new_stall
+                if self._due == math.inf or new_stall < self._longest_stall:
+                    self._due, self._longest_stall = new_due, new_stall
             except Empty:
-                if time.monotonic() >= due:
-                    _abandon_stalled(since=time.monotonic() - longest_stall)
+                if time.monotonic() >= self._due:
+                    _abandon_stalled(since=time.monotonic() - self._longest_stall)
                 stdout.wake_writers()
                 stderr.wake_writers()
 

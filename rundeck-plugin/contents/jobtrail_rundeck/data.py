@@ -2,23 +2,35 @@
 
 import json
 import re
-from collections.abc import Callable
 
 from jobtrail import Outcome
 
 # Later steps get each value as an environment variable. Linux refuses to start a program if one has 128 KiB.
 LONGEST_RESULT = 64 * 1024
-_FIELDS = ("status", "exit_code", "reason", "summary", "name", "namespace")
+NO_RESULT = 7  # the exit code
+_FIELDS = ("status", "reason", "summary", "name", "namespace")
 _KEY = re.compile(r"[A-Za-z0-9_-]{1,64}")
 
 
-def data_lines(outcome: Outcome, warn: Callable[[str], None]) -> list[str]:
+def why_not_exported(outcome: Outcome) -> str:
+    """Why later steps cannot have the whole of a result that may have been written. Empty if they can."""
+    if len(_value(outcome.result).encode()) > LONGEST_RESULT:
+        return f"it is larger than {LONGEST_RESULT // 1024} KiB; store it elsewhere, and give its place"
+    return ""
+
+
+def exit_code(outcome: Outcome) -> int:
+    """Of a step that exports data. Later steps must not go on with `null` in place of the result."""
+    return NO_RESULT if outcome.succeeded and why_not_exported(outcome) else outcome.exit_code
+
+
+def data_lines(outcome: Outcome) -> list[str]:
     """The lines that make the outcome available to later steps, as `${data.jobtrail_status}` and so on."""
-    result = outcome.result
-    if len(_value(result).encode()) > LONGEST_RESULT:
-        warn(f"the result is not exported, because it is larger than {LONGEST_RESULT // 1024} KiB")
-        result = None
-    data = {name: getattr(outcome, name) for name in _FIELDS} | {"result": result}
+    result = None if why_not_exported(outcome) else outcome.result
+    data = {name: getattr(outcome, name) for name in _FIELDS} | {
+        "exit_code": exit_code(outcome),
+        "result": result,
+    }
     if isinstance(result, dict):
         data |= {f"result_{key}": value for key, value in result.items() if _KEY.fullmatch(key)}
     return [f"RUNDECK:DATA:jobtrail_{key}={_value(value)}" for key, value in data.items()]

@@ -3,7 +3,7 @@
 import logging
 import re
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 
 from jobtrail import Lines, Notice, Outcome, Update
@@ -32,6 +32,7 @@ class ExecutionLog:
     stdout: Callable[[bytes], object]
     stderr: Callable[[bytes], object]
     allow_directives: bool = False
+    hand_over: Callable[[bytes], object] | None = None  # writes to stdout, and waits for Rundeck to log it
     # Debug lines come from another thread. If one landed in the middle of a pod's line, the rest of that line
     # would start a new one, and could be a directive that was not quoted.
     _lock: threading.RLock = field(default_factory=threading.RLock, init=False)
@@ -42,10 +43,17 @@ class ExecutionLog:
                 self._write(
                     update.to_bytes() if self.allow_directives else quote_directives(update.to_bytes())
                 )
-            case Outcome(succeeded=False):
-                self.error(*update.report())
-            case Notice() | Outcome():
+            case Notice():
                 self.say(*update.report())
+            case Outcome():
+                self.conclude(update)
+
+    def conclude(self, outcome: Outcome, data: Sequence[str] = ()) -> None:
+        if last := (*(outcome.report() if outcome.succeeded else ()), *data):
+            with self._lock:
+                (self.hand_over or self.stdout)(_encode(last))
+        if not outcome.succeeded:
+            self.error(*outcome.report())
 
     def say(self, *lines: str) -> None:
         self._write(_encode(lines))

@@ -8,9 +8,18 @@ from contextlib import closing
 from dataclasses import replace
 
 import jobtrail
-from jobtrail.hosts import HostProcess, run_main, stderr, stdout, wait_and_show, wait_under_host
+from jobtrail.hosts import (
+    HostProcess,
+    Reader,
+    plain,
+    run_main,
+    stderr,
+    stdout,
+    wait_and_show,
+    wait_under_host,
+)
 from jobtrail_rundeck.connection import read_connection
-from jobtrail_rundeck.data import data_lines
+from jobtrail_rundeck.data import data_lines, exit_code, why_not_exported
 from jobtrail_rundeck.form import Form, Mode
 from jobtrail_rundeck.identity import claim_identity, is_in_an_execution
 from jobtrail_rundeck.log import DebugHandler, ExecutionLog
@@ -27,18 +36,32 @@ _CLEAN_UP_WITHIN = 90  # for a killed step's login and deletion, on a cluster th
 def main() -> int:
     """Run the step that the command line names, `wait` or `run`, and return its exit code."""
     mode: Mode = "run" if sys.argv[1:] == ["run"] else "wait"
-    log = ExecutionLog(stdout.write, stderr.write)
-    return run_main(lambda: run_step(mode, Form(os.environ), log))
+    form, rundeck = Form(os.environ), Reader(stdout)
+    # Rundeck 6 drops whatever it has not logged half a second after the step's exit.
+    log = ExecutionLog(stdout.write, Reader(stderr).hand_over, hand_over=rundeck.hand_over)
+
+    def step() -> int:
+        try:
+            return run_step(mode, form, log)
+        finally:
+            if rundeck.may_be_behind:
+                rundeck.hand_over(b"jobtrail: end of output\n")
+
+    return run_main(step, code_of=lambda outcome: _exit_code(form, outcome))
 
 
 def run_step(mode: Mode, form: Form, log: ExecutionLog) -> int:
     """Return the outcome's exit code. A wrong setting is reported under the title of its field."""
     try:
-        return _follow(mode, form, log).exit_code
+        return _exit_code(form, _follow(mode, form, log))
     except jobtrail.SettingsError as error:
         field = f"{form.title(error.option)}: " if error.option else ""
         log.error(f"jobtrail: {field}{error.problem}")
         return error.exit_code
+
+
+def _exit_code(form: Form, outcome: jobtrail.Outcome) -> int:
+    return exit_code(outcome) if form.flag("export_data") else outcome.exit_code
 
 
 def _follow(mode: Mode, form: Form, log: ExecutionLog) -> jobtrail.Outcome:
@@ -56,9 +79,12 @@ def _follow(mode: Mode, form: Form, log: ExecutionLog) -> jobtrail.Outcome:
     warn_of_pasted_secrets(form, log.warn)
 
     def show(update: jobtrail.Update) -> None:
-        log.show(update)
         if export_data and isinstance(update, jobtrail.Outcome):
-            log.say(*data_lines(update, log.warn))
+            log.conclude(update, data_lines(update))
+            if why := why_not_exported(update):
+                log.error(f"jobtrail: the result cannot be exported: {plain(why)}")
+        else:
+            log.show(update)
 
     if not is_in_an_execution(form):
         return wait_and_show(target, show, **settings)

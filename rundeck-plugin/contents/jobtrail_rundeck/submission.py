@@ -3,7 +3,8 @@
 import re
 from pathlib import Path
 
-from jobtrail import SettingsError, Submission
+from jobtrail import SettingsError
+from jobtrail.hosts import StepSubmission
 from jobtrail_rundeck.form import TITLES, Form
 from jobtrail_rundeck.variables import read_secrets
 
@@ -12,7 +13,7 @@ _SOURCES = ("manifest", "manifest_file", "image", "from")
 _SPACED_BRACE = re.compile(r"\$\{ (?=(?:[^\s}]|(?<=\$\{) ){1,200}\})")
 
 
-def read_submission(form: Form) -> Submission:
+def read_submission(form: Form) -> StepSubmission:
     """What the form gives to run. It has a run id that nothing shares."""
     given = [name for name in _SOURCES if form.text(name)]
     if not given:
@@ -20,7 +21,7 @@ def read_submission(form: Form) -> Submission:
         raise SettingsError(f"give either this or one of {others}", "manifest")
     if given[1:]:
         raise SettingsError(f'give either this or "{TITLES[given[1]]}", not both', given[0])
-    return Submission(
+    return StepSubmission(
         Path(path) if (path := form.text("manifest_file")) else _unspaced(form.document("manifest")),
         image=form.text("image"),
         from_=form.text("from"),

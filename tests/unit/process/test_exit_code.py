@@ -1,12 +1,16 @@
 """The command and the Rundeck step as processes: signals, and outputs that close, fail or stall."""
 
+import ctypes
 import json
 import os
 import pty
+import select
 import signal
+import socket
 import subprocess
 import sys
 import time
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import nullcontext
 from pathlib import Path
 from subprocess import DEVNULL, PIPE
@@ -14,7 +18,7 @@ from subprocess import DEVNULL, PIPE
 import pytest
 
 from jobtrail.process.streams import Sink
-from tests.support import ROOT
+from tests.support import ROOT, until
 from tests.unit.mock_cluster import mock_cluster
 
 HOSTS = {
@@ -92,12 +96,19 @@ def test_a_stderr_that_fails_changes_no_exit_code(start, arguments, before, code
 
 
 @pytest.mark.parametrize("host", HOSTS)
-def test_a_hangup_cancels_the_wait(cluster, start, host):
-    process = start(host=host, before="import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)")
+@pytest.mark.parametrize("number", [signal.SIGHUP, signal.SIGTERM])
+def test_a_hangup_ends_the_wait_and_unlike_other_signals_leaves_the_job(
+    cluster, start, monkeypatch, host, number
+):
+    for name, value in {"CONFIG_ON_GIVE_UP": "delete", "CONFIG_KILL_DELAY": "0", "JOB_EXECID": "1"}.items():
+        monkeypatch.setenv(f"RD_{name}", value)
+    before = "import signal; signal.signal(signal.SIGHUP, signal.SIG_DFL)"
+    process = start("--on-give-up=delete", host=host, before=before)
     assert cluster.watched.wait(20)
-    process.send_signal(signal.SIGHUP)
+    process.send_signal(number)
     code, said = ended(process)
-    assert (code, "still in the cluster" in said) == (129, True)
+    assert (code, cluster.deleted) == (128 + number, number != signal.SIGHUP)
+    assert ("was deleted" in said) == cluster.deleted
 
 
 def test_under_nohup_a_hangup_is_ignored(cluster, start):
@@ -191,6 +202,125 @@ def test_a_sink_remembers_why_its_output_was_lost(target, error):
         assert sink.error is None
         sink.write(b"one\n")
     assert sink.error == error
+
+
+def log_as_rundeck_6_does(process, pipe, logged):
+    """Java reads 10 KiB at a time, and 8 KiB ahead. What is not logged 0.5 s after the exit is dropped."""
+    held, exited_at = b"", None
+    while chunk := held + (os.read(pipe.fileno(), 18432 - len(held)) if not held or is_ready(pipe) else b""):
+        chunk, held = chunk[:10240], chunk[10240:]
+        for line in chunk.splitlines(keepends=True):
+            time.sleep(0.002)
+            exited_at = exited_at or (process.poll() is not None and time.monotonic())
+            if exited_at and time.monotonic() > exited_at + 0.5:
+                return
+            logged += line
+
+
+def is_ready(pipe):
+    return select.select([pipe], [], [], 0)[0]
+
+
+@pytest.mark.parametrize(("code", "exports"), [(0, True), (1, True), (1, False)])
+def test_a_step_exits_only_once_rundeck_has_logged_everything(cluster, start, monkeypatch, code, exports):
+    monkeypatch.setenv("RD_CONFIG_EXPORT_DATA", str(exports))
+    cluster.lines = [f"{n:020}" for n in range(1000)]
+    cluster.finish(code)
+    process, out, err = start(host="rundeck"), bytearray(), bytearray()
+    with ThreadPoolExecutor() as threads:
+        list(threads.map(log_as_rundeck_6_does, [process] * 2, [process.stdout, process.stderr], [out, err]))
+    assert [line for line in out.decode().splitlines() if line.isdigit()] == cluster.lines
+    assert out.endswith(b"jobtrail_result=null\n") == exports
+    assert (process.wait(), b"already failed" in err) == (code, bool(code))
+
+
+@pytest.mark.parametrize("how", ["signal", "timeout", "closed"])
+def test_a_step_does_not_wait_for_ever_for_rundeck(cluster, start, monkeypatch, how):
+    monkeypatch.setenv("RD_CONFIG_TIMEOUT", "0.5" if how == "timeout" else "")
+    cluster.finish(0)
+    process = start(host="rundeck", before=QUICK_STALL)
+    until(lambda: b"succeeded" in peek(process.stdout))
+    if how == "signal":
+        process.terminate()
+    elif how == "closed":
+        process.stdout.close()
+    assert process.wait(5) == 0
+
+
+def peek(pipe):
+    """What a pipe holds, which stays there."""
+    copy, into = os.pipe()
+    with os.fdopen(copy, "rb") as copied:
+        ctypes.CDLL(None).tee(pipe.fileno(), into, ctypes.c_size_t(2**16), os.SPLICE_F_NONBLOCK)
+        os.close(into)
+        return copied.read()
+
+
+def test_a_wait_leaves_its_lines_in_a_pipe_that_is_read_later(cluster, start):
+    cluster.finish(0)
+    process = start()
+    assert (process.wait(20), process.stdout.read()) == (0, b"one\n")
+    assert b"missing" not in process.stderr.read()
+
+
+@pytest.mark.parametrize("ends", [os.pipe, lambda: [each.detach() for each in socket.socketpair()]])
+@pytest.mark.parametrize("reader_does", ["reads", "exits", "stalls", "stalls past the timeout"])
+def test_lines_are_delivered_only_once_they_have_left_the_pipe(cluster, start, ends, reader_does):
+    cluster.finish(0)
+    reader, writer = ends()
+    before = (
+        "import jobtrail.process.delivery as d; d.PATIENCE = 1" if reader_does == "stalls" else QUICK_STALL
+    )
+    limit = ["--timeout=1"] if "timeout" in reader_does else []
+    process = start("--on-give-up=delete", *limit, before=before, stdout=writer)
+    os.close(writer)
+    with os.fdopen(reader, "rb", 0) as pipe:
+        until(lambda: is_ready(pipe))
+        if reader_does in ("reads", "exits"):
+            time.sleep(0.5)
+            assert process.poll() is None
+            assert reader_does == "exits" or pipe.read(4) == b"one\n"
+            pipe.close()
+        code, said = ended(process)
+    assert (code, "has not taken them" in said) == (0, reader_does != "reads")
+
+
+def test_the_log_folder_gets_the_lines_that_are_not_shown(cluster, start, tmp_path):
+    cluster.finish(0)
+    out, _ = start("--log-dir", tmp_path, "--no-show-log").communicate(timeout=20)
+    assert (out, (tmp_path / "p_main_0.log").read_text()) == (b"", "one\n")
+
+
+def test_the_log_folder_overwrites_no_log(cluster, start, tmp_path):
+    cluster.finish(0)
+    for line in ("first", "second", "third"):
+        cluster.lines = [line]
+        ended(start("--log-dir", tmp_path))
+    assert {path.name: path.read_text() for path in tmp_path.glob("*.log")} == {
+        "p_main_0.earlier-1.log": "first\n",
+        "p_main_0.earlier-2.log": "second\n",
+        "p_main_0.log": "third\n",
+    }
+
+
+def test_an_outcome_that_does_not_fit_on_the_disk_leaves_no_file(cluster, start, tmp_path):
+    cluster.finish(0)
+    before = "import sys, resource as r; sys.dont_write_bytecode = True; r.setrlimit(r.RLIMIT_FSIZE, (9, 9))"
+    code, said = ended(start("--log-dir", tmp_path, before=before))
+    assert (code, "outcome.json: File too large" in said) == (0, True)
+    assert [path.name for path in tmp_path.iterdir()] == ["p_main_0.log"]
+
+
+@pytest.mark.parametrize(
+    ("first_line_after", "lines", "gaps"), [(31, ["end"], 1), (0, [], 1), (9, ["end"], 0), (0, ["one"], 0)]
+)
+def test_a_log_that_may_have_been_rotated_before_the_wait_has_a_gap(
+    cluster, start, first_line_after, lines, gaps
+):
+    cluster.lines, cluster.first_line_after, cluster.ran_for = lines, first_line_after, 40
+    cluster.finish(0)
+    out, _ = start("-o", "json").communicate(timeout=20)
+    assert ["rotated" in gap["why"] for gap in json.loads(out.splitlines()[-1])["gaps"]] == [True] * gaps
 
 
 def test_endless_standard_input_is_refused(start):

@@ -1,12 +1,11 @@
 import json
 import logging
 
-import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jobtrail import Lines, Notice, Outcome, Status
-from jobtrail_rundeck.data import LONGEST_RESULT, data_lines
+from jobtrail_rundeck.data import LONGEST_RESULT, data_lines, exit_code
 from jobtrail_rundeck.log import DebugHandler, ExecutionLog
 from tests.rundeck import DIRECTIVES, captured, log_lines
 
@@ -31,7 +30,7 @@ def shown(*updates, **options):
 
 
 def exported(result):
-    return captured(log_lines("\n".join(data_lines(outcome(result=result), pytest.fail)).encode()))
+    return captured(log_lines("\n".join(data_lines(outcome(result=result))).encode()))
 
 
 def test_pod_lines_pass_byte_for_byte():
@@ -90,8 +89,7 @@ def test_a_result_arrives_whole_and_sets_no_other_key(text):
     assert exported({text + "=": text}).keys() == data.keys()
 
 
-def test_a_result_too_large_for_an_environment_variable_is_left_out():
-    warnings = []
-    printed = data_lines(outcome(result="x" * (LONGEST_RESULT + 1)), warnings.append)
-    assert captured(printed)["jobtrail_result"] == "null"
-    assert warnings == ["the result is not exported, because it is larger than 64 KiB"]
+def test_a_result_too_large_for_an_environment_variable_is_left_out_and_fails_the_step():
+    data = exported(large := "x" * (LONGEST_RESULT + 1))
+    assert (data["jobtrail_result"], data["jobtrail_exit_code"]) == ("null", "7")
+    assert (exit_code(outcome(result=large[1:])), exit_code(outcome("failed", result=large))) == (0, 1)
