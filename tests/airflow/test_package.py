@@ -36,6 +36,22 @@ for kind, names in ((WaitJobOperator, {waits}), (RunJobOperator, {runs})):
     assert stage.evaluate(program) == []
 
 
+def test_a_task_can_be_mapped_over_each_option(stage):
+    program = """
+from airflow import DAG
+from jobtrail.hosts import options_for
+from jobtrail_airflow import RunJobOperator, WaitJobOperator
+with DAG("mapped", schedule=None) as dag:
+    for kind, mode in ((WaitJobOperator, "wait"), (RunJobOperator, "run")):
+        for name in options_for(mode):
+            kind.partial(task_id=f"{mode}-{name}").expand(**{name: ["a", "b"]})
+found = dag.task_ids
+"""
+    assert stage.evaluate(program) == [
+        f"{mode}-{name}" for mode in ("wait", "run") for name in options_for(mode)
+    ]
+
+
 def test_default_args_for_other_operators_do_not_change_a_manifest(stage):
     program = """
 from jobtrail_airflow import RunJobOperator
