@@ -33,6 +33,7 @@ class ExecutionLog:
     stderr: Callable[[bytes], object]
     allow_directives: bool = False
     hand_over: Callable[[bytes], object] | None = None  # writes to stdout, and waits for Rundeck to log it
+    _has_quoted: bool = field(default=False, init=False)
     # Debug lines come from another thread. If one landed in the middle of a pod's line, the rest of that line
     # would start a new one, and could be a directive that was not quoted.
     _lock: threading.RLock = field(default_factory=threading.RLock, init=False)
@@ -40,13 +41,20 @@ class ExecutionLog:
     def show(self, update: Update) -> None:
         match update:
             case Lines():
-                self._write(
-                    update.to_bytes() if self.allow_directives else quote_directives(update.to_bytes())
-                )
+                self._show_lines(update.to_bytes())
             case Notice():
                 self.say(*update.report())
             case Outcome():
                 self.conclude(update)
+
+    def _show_lines(self, printed: bytes) -> None:
+        shown = printed if self.allow_directives else quote_directives(printed)
+        self._write(shown)
+        if len(shown) > len(printed) and not self._has_quoted:
+            self._has_quoted = True
+            self.warn(
+                "a pod's line for a log filter is shown behind `> `; set allow_directives to have it obeyed"
+            )
 
     def conclude(self, outcome: Outcome, data: Sequence[str] = ()) -> None:
         if last := (*(outcome.report() if outcome.succeeded else ()), *data):

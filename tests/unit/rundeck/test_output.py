@@ -49,7 +49,9 @@ def test_only_a_bad_outcome_goes_to_stderr():
 
 def test_directives_are_quoted_unless_allowed():
     update = lines(b"RUNDECK:PID:1", b"50%\rRUNDECK:DATA:a=1")
-    assert shown(update)[0] == b"> RUNDECK:PID:1\n50%\r> RUNDECK:DATA:a=1\n"
+    quoted = b"> RUNDECK:PID:1\n50%\r> RUNDECK:DATA:a=1\n"
+    before, said_once, after = shown(update, update)[0].split(quoted)
+    assert (before, b"set allow_directives" in said_once, after) == (b"", True, b"")
     assert shown(update, allow_directives=True)[0] == update.to_bytes()
 
 
