@@ -46,7 +46,7 @@ providers:
     scope: Instance
   - name: config_file
     title: Kubeconfig file
-    description: A path on the Rundeck server. It wins over the fields below.
+    description: A path on the Rundeck server. The fields below may not name another cluster.
     type: String
     scope: Instance
     renderingOptions:
@@ -383,7 +383,7 @@ providers:
     scope: Instance
   - name: config_file
     title: Kubeconfig file
-    description: A path on the Rundeck server. It wins over the fields below.
+    description: A path on the Rundeck server. The fields below may not name another cluster.
     type: String
     scope: Instance
     renderingOptions:

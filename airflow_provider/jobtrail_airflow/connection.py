@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from jobtrail import Connection, SettingsError
-from jobtrail.hosts import parse_flag
+from jobtrail.hosts import parse_flag, require_one_cluster
 from jobtrail_airflow.airflow_versions import BaseHook, exceptions
 
 DEFAULT_CONN_ID = "kubernetes_default"
@@ -17,7 +17,8 @@ _SERVICE_ACCOUNT_TOKEN = Path("/var/run/secrets/kubernetes.io/serviceaccount/tok
 
 @dataclass(frozen=True, kw_only=True)
 class ConnectionSettings:
-    """The operator's arguments that say where the credentials are. They override the connection's extras.
+    """The operator's arguments that say where the credentials are. They override the connection's extras,
+    but may not name another cluster than a connection that was asked for by name.
 
     It holds no credential itself, so it can be stored, as the trigger's argument `cluster`.
     """
@@ -35,13 +36,20 @@ class ConnectionSettings:
             for name, value in sorted(stored.extra_dejson.items() if stored else (), key=_legacy_first)
             if value
         }
-        return Connection(
+        connection = Connection(
             **self._source(extras),
             context=self.context or extras.get("cluster_context"),
             namespace=extras.get("namespace"),
             verify_tls=not _flag(extras, "disable_verify_ssl"),
             trust_hint="put its CA in the kubeconfig, or set the connection's disable_verify_ssl",
         )
+        if (self.in_cluster or self.config_file) and self.conn_id != DEFAULT_CONN_ID:
+            context = extras.get("cluster_context") or self.context
+            if source := {name: value for name, value in self._stored_sources(extras).items() if value}:
+                argument = "in_cluster" if self.in_cluster else "config_file"
+                theirs = Connection(**source, context=context)
+                require_one_cluster({argument: connection, f"the connection {self.conn_id!r}": theirs})
+        return connection
 
     def secrets(self) -> list[str]:
         """What Airflow masks, in any process, once that process has looked the connection up."""
@@ -58,15 +66,18 @@ class ConnectionSettings:
             # too, and a retry may mend that.
             raise
 
-    def _source(self, extras: dict[str, Any]) -> dict[str, Any]:
-        """Where the credentials come from, as one keyword argument for Connection."""
+    def _stored_sources(self, extras: dict[str, Any]) -> dict[str, Any]:
         text = extras.get("kube_config")
-        given = {"in_cluster": self.in_cluster, "kubeconfig": self.config_file}
-        stored = {
-            "in_cluster": self.in_cluster is None and _flag(extras, "in_cluster"),
+        return {
+            "in_cluster": self.in_cluster is not False and _flag(extras, "in_cluster"),
             "kubeconfig": extras.get("kube_config_path"),
             "kubeconfig_text": json.dumps(text) if isinstance(text, dict) else text,
         }
+
+    def _source(self, extras: dict[str, Any]) -> dict[str, Any]:
+        """Where the credentials come from, as one keyword argument for Connection."""
+        given = {"in_cluster": self.in_cluster, "kubeconfig": self.config_file}
+        stored = self._stored_sources(extras)
         for sources, names in (
             (given, "in_cluster and config_file"),
             (stored, f"in_cluster, kube_config and kube_config_path in connection {self.conn_id!r}"),

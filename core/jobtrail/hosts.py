@@ -4,6 +4,7 @@ It is quick to import, because Airflow does so each time that it parses a DAG.
 """
 
 import asyncio
+from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
 
@@ -43,6 +44,7 @@ __all__ = [
     "parse_variables",
     "plain",
     "read_file",
+    "require_one_cluster",
     "run_main",
     "running_workloads",
     "secret_values",
@@ -69,6 +71,13 @@ def running_workloads(checkpoint: str, connection: Connection) -> list[str]:
     from jobtrail.api.explain import still_running
 
     return asyncio.run(still_running(Checkpoint.loads(checkpoint), connection))
+
+
+def require_one_cluster(sources: Mapping[str, Connection]) -> None:
+    """Raises SettingsError, with their keys, if two of them name different clusters. This blocks."""
+    from jobtrail.kube.auth import kubeconfig
+
+    kubeconfig.require_one_cluster(sources)
 
 
 def load_client() -> None:

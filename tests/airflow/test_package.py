@@ -62,6 +62,14 @@ found = [task.image, task.command, task.env]
 
 
 def test_the_connections_extras_are_read_as_the_kubernetes_hook_reads_them(stage):
+    def config(server):
+        contexts, clusters = (
+            [{"name": "a", "context": {"cluster": "a"}}],
+            [{"name": "a", "cluster": {"server": server}}],
+        )
+        return {"current-context": "a", "contexts": contexts, "clusters": clusters}
+
+    file = stage.ns.kubeconfig_with(server="https://127.0.0.1:1")
     cases = [
         ({"kube_config_path": "/a", "cluster_context": "c", "disable_verify_ssl": "true"}, {}),
         (
@@ -73,7 +81,12 @@ def test_the_connections_extras_are_read_as_the_kubernetes_hook_reads_them(stage
             {},
         ),
         ({"kube_config": {"kind": "Config"}, "in_cluster": False}, {}),
-        ({"in_cluster": True, "cluster_context": "c"}, {"config_file": "/b", "context": "d"}),
+        (
+            {"in_cluster": True, "cluster_context": "c"},
+            {"conn_id": "kubernetes_default", "config_file": "/b", "context": "d"},
+        ),
+        ({"kube_config": config("https://127.0.0.1:1/")}, {"config_file": str(file)}),
+        ({"kube_config": config("https://127.0.0.1:2")}, {"config_file": str(file)}),
         ({"in_cluster": True, "kube_config_path": "/a"}, {}),
     ]
     program = f"""
@@ -82,9 +95,10 @@ from jobtrail import Connection, SettingsError
 from jobtrail_airflow.connection import ConnectionSettings
 found = []
 for number, (extras, arguments) in enumerate({cases}):
-    os.environ[f"AIRFLOW_CONN_C{{number}}"] = json.dumps(dict(conn_type="kubernetes", extra=extras))
+    conn_id = arguments.pop("conn_id", f"c{{number}}")
+    os.environ[f"AIRFLOW_CONN_{{conn_id.upper()}}"] = json.dumps(dict(conn_type="kubernetes", extra=extras))
     try:
-        made = vars(ConnectionSettings(conn_id=f"c{{number}}", **arguments).resolve())
+        made = vars(ConnectionSettings(conn_id=conn_id, **arguments).resolve())
         found.append({{k: v for k, v in made.items() if v != vars(Connection())[k] and k != "trust_hint"}})
     except SettingsError as error:
         found.append(str(error))
@@ -94,7 +108,12 @@ for number, (extras, arguments) in enumerate({cases}):
         {"in_cluster": True, "namespace": "new"},
         {"kubeconfig_text": '{"kind": "Config"}'},
         {"kubeconfig": "/b", "context": "d"},
-        "set only one of in_cluster, kube_config and kube_config_path in connection 'c4'",
+        {"kubeconfig": str(file)},
+        (
+            "two clusters are named: https://127.0.0.1:1 by config_file, and https://127.0.0.1:2 by the "
+            "connection 'c5'; remove the one that you do not mean"
+        ),
+        "set only one of in_cluster, kube_config and kube_config_path in connection 'c6'",
     ]
 
 

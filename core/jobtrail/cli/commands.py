@@ -123,9 +123,16 @@ def _standard_input(timeout: float | None) -> bytes:
 
 def _settings(given: dict[str, Any]) -> dict[str, Any]:
     same = ("kubeconfig", "context", "cluster", "user", "server", "token_file")
+    token = os.environ.get("JOBTRAIL_TOKEN")  # never a flag: every user of the host can read argv
+    for name in ("context", "cluster", "user") if token and not given.get("token_file") else ():
+        if given.get(name):  # a variable is easily forgotten, and its token may be another cluster's
+            raise jobtrail.SettingsError(
+                f"$JOBTRAIL_TOKEN would replace the login that goes with --{name}; "
+                "unset it, or give the token with --token-file"
+            )
     connection = jobtrail.Connection(
         **{name: given[name] for name in same if name in given},
-        token=os.environ.get("JOBTRAIL_TOKEN"),  # never a flag: every user of the host can read argv
+        token=token,
         ca_file=given.get("certificate_authority"),
         verify_tls=not given.get("insecure_skip_tls_verify"),
         trust_hint="give its CA with --certificate-authority, or pass --insecure-skip-tls-verify",

@@ -8,12 +8,14 @@ import re
 import ssl
 import time
 import weakref
-from collections.abc import AsyncIterator, Callable, Iterator, Mapping
+from collections.abc import AsyncIterator, Callable, Iterator, Mapping, MutableSet
 from contextlib import asynccontextmanager, contextmanager, suppress
 from email.utils import parsedate_to_datetime
-from typing import Any, NamedTuple
+from functools import partial
+from typing import Any, NamedTuple, cast
 
 import aiohttp
+from aiohttp.client_proto import ResponseHandler
 
 from jobtrail.aio import RateLimiter, first
 from jobtrail.kube.auth.credentials import Credentials, RequestAuth
@@ -41,19 +43,29 @@ class _Body(NamedTuple):
     content_type: str
 
 
+class _Protocol(ResponseHandler):
+    """Notes its socket as the handshake ends. aiohttp hands a connection over two turns of the loop later.
+
+    For a cancel in between, asyncio says a polite TLS goodbye, and keeps the socket until the peer answers.
+    """
+
+    def __init__(self, loop: asyncio.AbstractEventLoop, transports: MutableSet[asyncio.Transport]) -> None:
+        super().__init__(loop)
+        self._transports = transports
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transports.add(cast(asyncio.Transport, transport))
+        super().connection_made(transport)
+
+
 class _Connector(aiohttp.TCPConnector):
     """Remembers its sockets: a polite TLS goodbye to a frozen peer would outlive the wait."""
 
     def __init__(self) -> None:
         super().__init__(limit=0, keepalive_timeout=_KEEP_ALIVE)
-        parse_in_slices(self)
         self.transports: weakref.WeakSet[asyncio.Transport] = weakref.WeakSet()
-
-    async def connect(self, *args: Any, **kwargs: Any) -> aiohttp.connector.Connection:
-        connection = await super().connect(*args, **kwargs)
-        if connection.transport:
-            self.transports.add(connection.transport)
-        return connection
+        self._factory: Any = partial(_Protocol, asyncio.get_running_loop(), self.transports)
+        parse_in_slices(self)
 
 
 class Client:
@@ -94,7 +106,7 @@ class Client:
             data = await response.read()
         if on_warning:
             for text in _WARNING.findall(", ".join(response.headers.getall("Warning", ()))):
-                on_warning(re.sub(r"\\(.)", r"\1", text))
+                on_warning(self.credentials.hide(re.sub(r"\\(.)", r"\1", text)))
         try:
             return json.loads(data)
         except ValueError:
@@ -116,6 +128,9 @@ class Client:
             # Only aiohttp's own errors: an OSError in the caller's block, such as a full disk, is not ours.
             with self._as_api_error(*_BROKEN):
                 yield response
+        except ApiError as error:  # a watch brings the server's errors in its body
+            error.args = (self.credentials.hide(str(error)),)
+            raise
         finally:
             _close(response)
 
@@ -176,12 +191,16 @@ class Client:
 
     async def _refusal(self, response: aiohttp.ClientResponse) -> ApiError:
         try:
-            message = str(json.loads(await response.read())["message"])
+            message = self.credentials.hide(str(json.loads(await response.read())["message"]))
         except (ValueError, KeyError, TypeError):
-            message = f"{self.server} answered {response.status} {response.reason}"
+            message = (
+                f"{self.server} answered {response.status} {self.credentials.hide(str(response.reason))}"
+            )
             if response.status == 404:
                 return Misrouted(message, 404)
-        if response.status == 401:
+        if response.status in (401, 403) and self.credentials.are_withheld:
+            message += f" (no credentials go to {self.server}, as anyone could read them; use https)"
+        elif response.status == 401:
             message = f"{self.server} does not accept the credentials; log in again, or renew the token"
         pause = response.headers.get("Retry-After", "")
         return ApiError(message, response.status, int(pause) if pause.isdecimal() else 0)

@@ -6,10 +6,12 @@ from dataclasses import dataclass, field
 
 @dataclass(frozen=True, kw_only=True)
 class Connection:
-    """The first of these wins: `in_cluster`, `kubeconfig_text`, `kubeconfig`, `server` with a token.
+    """The first of these logs in: `in_cluster`, `kubeconfig_text`, `kubeconfig`, `server` with a token.
 
     With none, kubectl's rules apply: $KUBECONFIG, ~/.kube/config, then the pod's service account.
     `server`, `token`, `token_file`, `ca_file` and `verify_tls` override what a kubeconfig says.
+    It is an error if two of the first three name different clusters, or if `server` is not the address of
+    `in_cluster`, `context` or `cluster`.
     """
 
     kubeconfig: str | None = None  # a path, or several joined as in $KUBECONFIG

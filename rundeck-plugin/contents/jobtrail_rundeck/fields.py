@@ -54,7 +54,9 @@ _FLAG = ("true", "false")
 
 _EVERY_STEP = {
     "config_file": Field(
-        "Kubeconfig file", "A path on the Rundeck server. It wins over the fields below.", "Connection"
+        "Kubeconfig file",
+        "A path on the Rundeck server. The fields below may not name another cluster.",
+        "Connection",
     ),
     "stored_kubeconfig": Field(
         "Stored kubeconfig", "A whole kubeconfig, in key storage.", "Connection", editor="key"

@@ -155,7 +155,7 @@ def test_a_connection_does_not_show_its_secrets():
 )
 def test_the_environments_proxy_applies_as_it_does_to_kubectl(monkeypatch, host, proxied):
     monkeypatch.setenv("HTTPS_PROXY", "proxy.test:3128")
-    monkeypatch.setenv("NO_PROXY", ".inside.test, 192.0.3.0/24,usual.test:443,[2001:db8::1]:443,")
+    monkeypatch.setenv("NO_PROXY", ".inside.test, 192.0.2.0/24,usual.test:443,[2001:db8::1]:443,")
     assert proxy_url({"server": f"https://{host}"}) == ("http://proxy.test:3128" if proxied else None)
 
 

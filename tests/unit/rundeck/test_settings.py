@@ -49,7 +49,12 @@ def test_retries_times_sleep_is_the_reconnect_timeout_and_no_deadline(fields, se
     assert options(**fields) == Options(reconnect_timeout=seconds)
 
 
-def test_each_source_of_a_connection_wins_over_those_after_it():
+@pytest.fixture
+def one_cluster(monkeypatch):
+    monkeypatch.setattr("jobtrail_rundeck.connection.require_one_cluster", lambda _: None)
+
+
+def test_each_source_of_a_connection_wins_over_those_after_it(one_cluster):
     sources = [
         ({"config.env": "incluster"}, Connection(in_cluster=True)),
         ({"config.config_file": " /step "}, Connection(kubeconfig="/step")),
@@ -64,14 +69,14 @@ def test_each_source_of_a_connection_wins_over_those_after_it():
         assert connect(given)[0] == expected
 
 
-def test_a_source_that_loses_is_named():
+def test_a_source_that_loses_is_named(one_cluster):
     _, [warning] = connect(stored_kubeconfig="a: 1", url=URL, token="secret")
-    assert 'chosen by "Stored kubeconfig", which wins over "Cluster URL"' in warning
+    assert 'that of "Stored kubeconfig", which wins over "Cluster URL"' in warning
     assert connect(stored_kubeconfig="", url=URL, token="secret")[1] == []
 
 
 @pytest.mark.parametrize("fields", [{"url": URL}, {"token": "secret"}])
-def test_half_of_url_and_token_is_ignored_with_a_warning(fields):
+def test_half_of_url_and_token_is_ignored_with_a_warning(one_cluster, fields):
     connection, [warning] = connect(**fields)
     assert connection == Connection()
     assert "using the default kubeconfig" in warning

@@ -1,7 +1,6 @@
 """Keeps credentials fresh, without ever blocking the event loop."""
 
 import asyncio
-import base64
 import logging
 import math
 import re
@@ -15,8 +14,10 @@ from urllib.parse import quote
 
 from jobtrail.aio import in_daemon_thread
 from jobtrail.inputs.files import read_file
-from jobtrail.kube.auth.kubeconfig import Entry, Profile, resolve
+from jobtrail.kube.auth import echoes
+from jobtrail.kube.auth.kubeconfig import Entry, Profile, impersonation_of, resolve_again
 from jobtrail.kube.auth.plugins import ask_auth_provider, run_exec_plugin
+from jobtrail.kube.auth.proxy import proxy_url
 from jobtrail.kube.auth.tls import tls_context
 from jobtrail.kube.errors import ApiError, NoCredentials
 from jobtrail.model.connection import Connection
@@ -52,6 +53,13 @@ class Credentials:
         self._connection, self._profile = connection, profile
         self._auth: RequestAuth | None = None
         self._lock = asyncio.Lock()
+        self._secrets = set(echoes.secrets_of_proxy(proxy_url(profile.cluster)))
+        has_some = bool(connection.get_token) or profile.user != impersonation_of(profile.user)
+        self.are_withheld = has_some and not profile.cluster["server"].startswith("https://")
+
+    def hide(self, text: str) -> str:
+        """`text` without any credential that has been sent."""
+        return echoes.without(self._secrets, text)
 
     async def get(self, refused: RequestAuth | None = None) -> RequestAuth:
         """`refused` got a 401. Many requests may report the same one, and only the first has it renewed."""
@@ -79,7 +87,7 @@ class Credentials:
     def _reread_kubeconfig(self) -> None:
         """Someone may have logged in again. Someone may also have switched to another cluster."""
         try:
-            profile = resolve(replace(self._connection, context=self._profile.context))
+            profile = resolve_again(self._connection, self._profile)
         except SettingsError as error:  # the plugin or token file that it named may still work
             log.debug("the kubeconfig is kept as it was, since reading it again failed: %s", error)
             return
@@ -87,7 +95,14 @@ class Credentials:
             self._profile = profile
 
     async def _issue(self, *, after_refusal: bool = False) -> RequestAuth:
+        auth = await self._log_in(after_refusal)
+        self._secrets.update(echoes.secrets_in(dict(auth.headers).get("Authorization", "")))
+        return auth
+
+    async def _log_in(self, after_refusal: bool) -> RequestAuth:
         profile, user = self._profile, self._profile.user
+        if not profile.cluster["server"].startswith("https://"):  # as in kubectl, no plugin is even run
+            return await in_daemon_thread(_build, profile, impersonation_of(user))
         if get_token := self._connection.get_token:
             token = await in_daemon_thread(_ask_host, get_token, after_refusal)
             auth = await in_daemon_thread(_build, profile, user | {"token": token} if token else user)
@@ -112,8 +127,7 @@ def _build(profile: Profile, user: Entry) -> RequestAuth:
             raise SettingsError("holds spaces or other characters that no token has", "token")
         headers["Authorization"] = f"Bearer {text}"
     elif user.get("username"):
-        login = base64.b64encode(f"{user['username']}:{user.get('password', '')}".encode())
-        headers["Authorization"] = f"Basic {login.decode()}"
+        headers["Authorization"] = echoes.basic(user["username"], user.get("password", ""))
     reread_at = time.time() + _REREAD_EVERY if user.get("client-certificate") else math.inf
     pairs, tls = [*headers.items(), *_impersonation(user)], tls_context(profile.cluster, user)
     return RequestAuth(pairs, tls, min(token.renew_at, reread_at), token.expires_at)

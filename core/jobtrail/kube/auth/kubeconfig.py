@@ -7,8 +7,10 @@ lets the last file's context win, ignores `proxy-url`, and leaves keys in tempor
 import json
 import os
 import re
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
 from functools import lru_cache
+from itertools import pairwise
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import urlsplit
@@ -30,6 +32,9 @@ _SHAPES = {
     **dict.fromkeys(("exec", "auth-provider", "as-user-extra"), (dict, "a mapping")),
     "as-groups": (list, "a list"),
 }
+_IMPERSONATION = ("as", "as-uid", "as-groups", "as-user-extra")
+_LOOPBACK = ("localhost", "127.0.0.1", "::1")
+_OWN_API_SERVER = ("kubernetes.default", "kubernetes.default.svc", "kubernetes.default.svc.cluster.local")
 
 Entry = dict[str, Any]
 
@@ -63,6 +68,81 @@ class Profile:
 
 def resolve(connection: Connection) -> Profile:
     found = _find(connection)
+    _require_one_address(_named_servers(connection, found))
+    return _overridden(found, connection)
+
+
+def resolve_again(connection: Connection, earlier: Profile) -> Profile:
+    """With the same context, whichever is the current one by now."""
+    return _overridden(_find(replace(connection, context=earlier.context)), connection)
+
+
+def require_one_cluster(sources: Mapping[str, Connection]) -> None:
+    """For a host that has several places for a connection. The keys name them as its users know them."""
+    if len(sources) > 1:
+        _require_one_address({name: _server_of(name, each) for name, each in sources.items()})
+
+
+def impersonation_of(user: Entry) -> Entry:
+    return {key: user[key] for key in _IMPERSONATION if key in user}
+
+
+def _server_of(name: str, connection: Connection) -> str | None:
+    try:
+        return str(resolve(connection).cluster["server"])
+    except SettingsError as error:
+        if connection == Connection(context=connection.context):
+            return None  # a context that the default kubeconfig lacks names no cluster
+        raise SettingsError(f"cannot tell which cluster {name} names: {error}") from None
+
+
+def _named_servers(connection: Connection, found: Profile) -> dict[str, str | None]:
+    """`server` may override a kubeconfig's current context, as in kubectl: nobody has named that one."""
+    context = connection.context
+    losers = {}
+    if connection.in_cluster:
+        winner = "in_cluster"
+        if connection.kubeconfig_text:
+            losers["kubeconfig_text"] = Connection(
+                kubeconfig_text=connection.kubeconfig_text, context=context
+            )
+        elif context and not connection.kubeconfig:
+            losers[f"the context {context!r}"] = Connection(context=context)
+    elif connection.cluster:
+        winner = f"the cluster {connection.cluster!r}"
+    else:
+        winner = f"the context {context!r}" if context else "kubeconfig_text"
+    if connection.kubeconfig and (connection.in_cluster or connection.kubeconfig_text):
+        losers["kubeconfig"] = Connection(kubeconfig=connection.kubeconfig, context=context)
+    servers = {winner: found.cluster.get("server")}
+    if connection.in_cluster or connection.cluster or context:
+        servers["server"] = connection.server
+    return servers | {name: _server_of(name, each) for name, each in losers.items()}
+
+
+def _require_one_address(servers: Mapping[str, str | None]) -> None:
+    """A CA would be no proof: one gateway, or one company's CA, can serve many clusters."""
+    named = [(name, _server_url(str(server).strip())) for name, server in servers.items() if server]
+    for (name, url), (other, its_url) in pairwise(named):
+        if _address(url) != _address(its_url):
+            raise SettingsError(
+                f"two clusters are named: {url} by {name}, and {its_url} by {other}; "
+                "remove the one that you do not mean"
+            )
+
+
+def _address(url: str) -> tuple[object, ...]:
+    """The same for each way to write it."""
+    parts = urlsplit(url)
+    host, port = parts.hostname, parts.port or (443 if parts.scheme == "https" else 80)
+    own = os.environ.get("KUBERNETES_SERVICE_HOST"), os.environ.get("KUBERNETES_SERVICE_PORT", "443")
+    if host in _OWN_API_SERVER or (host, str(port)) == own:
+        return "the pod's own", parts.path
+    return "localhost" if host in _LOOPBACK else host, port, parts.path
+
+
+def _overridden(found: Profile, connection: Connection) -> Profile:
+    """A token replaces a certificate too, which the server would otherwise go by."""
     cluster, user = dict(found.cluster), found.user
     if connection.server:
         cluster["server"] = connection.server.strip()
@@ -72,9 +152,9 @@ def resolve(connection: Connection) -> Profile:
     if not connection.verify_tls:
         cluster["insecure-skip-tls-verify"] = True
     if connection.token_file:
-        user = {"tokenFile": absolute(connection.token_file)}
+        user = impersonation_of(user) | {"tokenFile": absolute(connection.token_file)}
     elif connection.token:
-        user = {"token": connection.token}
+        user = impersonation_of(user) | {"token": connection.token}
     cluster["server"] = _server_url(str(cluster.get("server") or ""))
     return replace(found, cluster=cluster, user=user)
 
@@ -84,7 +164,12 @@ def _find(connection: Connection) -> Profile:
         return _in_cluster()
     if connection.kubeconfig_text:
         return _select([_Config(_load(connection.kubeconfig_text, "the text"))], connection)
-    if connection.server and (connection.token or connection.token_file) and not connection.kubeconfig:
+    entry = connection.context or connection.cluster or connection.user
+    if (
+        connection.server
+        and (connection.token or connection.token_file)
+        and not (connection.kubeconfig or entry)
+    ):
         return Profile({}, {})
     listed = connection.kubeconfig or os.environ.get("KUBECONFIG") or "~/.kube/config"
     paths = [Path(absolute(path)) for path in listed.split(os.pathsep) if path.strip()]
@@ -94,6 +179,8 @@ def _find(connection: Connection) -> Profile:
     listed = shown_path(listed)
     if connection.kubeconfig:
         raise SettingsError(f"{listed} does not exist", "kubeconfig")
+    if entry:
+        raise SettingsError(f"{listed} does not exist, so it has no entry named {entry!r}", "kubeconfig")
     if connection.server:
         return Profile({}, {})
     if os.environ.get("KUBERNETES_SERVICE_HOST"):
@@ -217,4 +304,5 @@ def _server_url(server: str) -> str:
     url = (server if "://" in server else f"https://{server}").rstrip("/")
     if not is_http_url(url) or re.search(r"[\s@?#]", url):
         raise SettingsError("must be a URL such as https://host:6443, with no user or query", "server")
-    return url
+    scheme, _, rest = url.partition(":")
+    return f"{scheme.lower()}:{rest}"

@@ -17,7 +17,7 @@ from http.client import HTTPException
 from typing import Any
 from urllib.error import HTTPError
 from urllib.parse import quote_plus, urlencode
-from urllib.request import HTTPSHandler, ProxyHandler, Request, build_opener
+from urllib.request import HTTPRedirectHandler, HTTPSHandler, ProxyHandler, Request, build_opener
 
 from jobtrail.kube.auth import token_store
 from jobtrail.kube.auth.kubeconfig import Entry, UserSource, is_http_url
@@ -34,6 +34,19 @@ _ANSWER_WITHIN = 20
 
 _refreshing = threading.Lock()
 _unstored: dict[str, Entry] = {}  # tokens that no file could take, by the refresh token that the file has
+
+
+class _SafeRedirects(HTTPRedirectHandler):
+    """The discovery document says where the refresh token goes, so it too must come over TLS."""
+
+    def redirect_request(self, req: Request, *args: Any) -> Request | None:
+        if req.data or not _is_https(args[-1]):
+            args[0].close()
+            raise NoCredentials(
+                "the OIDC issuer redirects a refresh token, or to an address that is not https; "
+                "check idp-issuer-url"
+            )
+        return super().redirect_request(req, *args)
 
 
 def id_token(config: Entry, source: UserSource | None) -> str:
@@ -106,16 +119,22 @@ def _exchange(config: Entry, endpoint: str) -> Any:
     return _ask(config, endpoint, form | {key: value for key, value in client.items() if value})
 
 
+def _is_https(url: str) -> bool:
+    return is_http_url(url) and url.lower().startswith("https://")
+
+
 def _ask(config: Entry, url: str, form: Entry | None = None, login: str = "") -> Any:
-    if not is_http_url(url):
-        raise SettingsError("the OIDC issuer and its token endpoint must be http or https URLs", "kubeconfig")
+    if not _is_https(url):
+        raise SettingsError("the OIDC issuer and its token endpoint must be https URLs", "kubeconfig")
     request = Request(url, urlencode(form).encode() if form else None, {"User-Agent": "jobtrail"})
     if login:
         request.add_unredirected_header("Authorization", f"Basic {base64.b64encode(login.encode()).decode()}")
     trust = {key: config.get(f"idp-{key}") for key in ("certificate-authority", "certificate-authority-data")}
     proxy = proxy_url({"server": url})
     opener = build_opener(
-        ProxyHandler({request.type: proxy} if proxy else {}), HTTPSHandler(context=tls_context(trust, {}))
+        ProxyHandler({request.type: proxy} if proxy else {}),
+        HTTPSHandler(context=tls_context(trust, {})),
+        _SafeRedirects,
     )
     try:
         with opener.open(request, timeout=_ANSWER_WITHIN) as answer:

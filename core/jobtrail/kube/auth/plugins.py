@@ -12,8 +12,9 @@ from contextlib import suppress
 from subprocess import DEVNULL, PIPE
 from typing import Any
 
-from jobtrail.aio import first, in_daemon_thread, stop
+from jobtrail.aio import Wakeup, first, in_daemon_thread, stop
 from jobtrail.inputs.redaction import hide
+from jobtrail.kube.auth import echoes
 from jobtrail.kube.auth.kubeconfig import Entry
 from jobtrail.kube.auth.tls import read_pem
 from jobtrail.kube.errors import NoCredentials
@@ -25,6 +26,7 @@ log = logging.getLogger("jobtrail")
 
 _TIME_TO_LOG_IN = 120
 _RELAY_EVERY = 1.0  # seconds; a plugin that fails sooner is quoted in the error alone
+_LAST_WORDS_WITHIN = 0.1  # seconds after it has ended, where a child of its own keeps stderr open
 _MOST_RELAYED = 2**14  # bytes
 _PLAIN_URL = re.compile(r"([\w-]+=)?https?://[^@?\s]+")  # no secret, and a login's address may start with it
 _CLUSTER_INFO = ("server", "tls-server-name", "insecure-skip-tls-verify", "proxy-url", "disable-compression")
@@ -36,6 +38,7 @@ class _Stderr:
 
     def __init__(self, name: str, values: Iterable[str]) -> None:
         self.data = bytearray()
+        self.token = ""  # once it is known; a plugin that traces its commands says it here too
         self._name, self._relayed = name, 0
         self._secrets = [v for v in values if len(v) >= _SHORTEST_SECRET and not _PLAIN_URL.fullmatch(v)]
 
@@ -58,7 +61,56 @@ class _Stderr:
         return self._shown(self.data.strip()[-_MOST_RELAYED:])[-300:]
 
     def _shown(self, data: bytearray) -> str:
-        return hide(data.decode(errors="replace"), self._secrets)
+        text = echoes.without(
+            {*echoes.secrets_in(f"Bearer {self.token}")} if self.token else (), data.decode(errors="replace")
+        )
+        return hide(text, self._secrets)
+
+
+class _Run(asyncio.SubprocessProtocol):
+    """One run of a plugin. Its pipes need not close when it ends: it may leave an agent or a browser."""
+
+    def __init__(self, name: str, stderr: _Stderr) -> None:
+        self._name, self._stderr, self._stdout = name, stderr, bytearray()
+        self._closed_pipes: set[int] = set()
+        self._is_over = False
+        self._changed = Wakeup()
+
+    def pipe_data_received(self, fd: int, data: bytes) -> None:
+        if len(stream := self._stdout if fd == 1 else self._stderr.data) <= LARGEST_PLUGIN_OUTPUT:
+            stream += data
+        self._changed.set()
+
+    def pipe_connection_lost(self, fd: int, exc: Exception | None) -> None:
+        self._closed_pipes.add(fd)
+        self._changed.set()
+
+    def process_exited(self) -> None:
+        self._changed.set()
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self._is_over = True
+        self._changed.set()
+
+    async def answer(self, process: asyncio.SubprocessTransport) -> Entry | None:
+        relay = asyncio.create_task(self._stderr.keep_relaying())
+        try:
+            await self._changed.until(lambda: self._has_answered(process.get_returncode()))
+            await self._changed.until(lambda: self._is_over, _LAST_WORDS_WITHIN)
+        finally:
+            await stop([relay])
+        return _user_entry(self._stdout)
+
+    async def end(self, process: asyncio.SubprocessTransport) -> None:
+        process.close()  # kills it if it still runs, and closes our ends of its pipes
+        await self._changed.until(lambda: self._is_over)
+
+    def _has_answered(self, code: int | None) -> bool:
+        for label, data in (("stdout", self._stdout), ("stderr", self._stderr.data)):
+            if len(data) > LARGEST_PLUGIN_OUTPUT:
+                problem = f"{self._name} {too_large(LARGEST_PLUGIN_OUTPUT)}"
+                raise NoCredentials(f"the {label} of the credential plugin {problem}; run it by hand")
+        return code is not None and bool(code or 1 in self._closed_pipes or _user_entry(self._stdout))
 
 
 async def run_exec_plugin(cluster: Entry, plugin: Entry) -> Entry:
@@ -75,7 +127,9 @@ async def run_exec_plugin(cluster: Entry, plugin: Entry) -> Entry:
     try:
         arguments = [str(each) for each in plugin.get("args") or ()]
         request = await in_daemon_thread(_request, cluster, plugin, interactive)
-        process = await asyncio.create_subprocess_exec(
+        stderr = _Stderr(name, (*arguments, *variables.values()))
+        process, run = await asyncio.get_running_loop().subprocess_exec(
+            lambda: _Run(name, stderr),
             command,
             *arguments,
             env=os.environ | variables | {"KUBERNETES_EXEC_INFO": request},
@@ -93,44 +147,20 @@ async def run_exec_plugin(cluster: Entry, plugin: Entry) -> Entry:
         raise NoCredentials(
             f"the credential plugin {name} cannot be run ({error.strerror}); {hint}"
         ) from None
-    stderr = _Stderr(name, (*arguments, *variables.values()))
     try:
-        output = await first(_output(process, name, stderr), timeout=_TIME_TO_LOG_IN)
+        user = await first(run.answer(process), timeout=_TIME_TO_LOG_IN)
     except TimeoutError:
         raise NoCredentials(f"the credential plugin {name} gave no answer; run it by hand") from None
     finally:
-        # The transport kills the plugin and closes its pipes, which its own children may still hold.
-        process._transport.close()  # type: ignore[attr-defined]
-        await process.wait()
-    if process.returncode:
-        failure = f"failed with code {process.returncode} ({stderr.last_words})"
+        await run.end(process)
+    stderr.token = str((user and user["token"]) or "")
+    if code := process.get_returncode():
+        failure = f"failed with code {code} ({stderr.last_words})"
         raise NoCredentials(f"the credential plugin {name} {failure}; log in again")
     stderr.relay(up_to=len(stderr.data))
-    return _user_entry(output, name)
-
-
-async def _output(process: asyncio.subprocess.Process, name: str, stderr: _Stderr) -> bytearray:
-    """Like `communicate`, but it stops as soon as either stream passes the limit."""
-
-    async def read(stream: asyncio.StreamReader | None, data: bytearray, label: str) -> None:
-        while stream and (more := await stream.read(2**16)):
-            data += more
-            if len(data) > LARGEST_PLUGIN_OUTPUT:
-                problem = too_large(LARGEST_PLUGIN_OUTPUT)
-                raise NoCredentials(f"the {label} of the credential plugin {name} {problem}; run it by hand")
-
-    output = bytearray()
-    relay = asyncio.create_task(stderr.keep_relaying())
-    readers = [
-        asyncio.create_task(read(process.stdout, output, "stdout")),
-        asyncio.create_task(read(process.stderr, stderr.data, "stderr")),
-    ]
-    try:
-        await asyncio.gather(*readers)
-        await process.wait()
-    finally:
-        await stop([*readers, relay])
-    return output
+    if not user:
+        raise NoCredentials(f"the credential plugin {name} printed no ExecCredential; run it by hand")
+    return user
 
 
 def _request(cluster: Entry, plugin: Entry, interactive: bool) -> str:
@@ -148,7 +178,7 @@ def _cluster_info(cluster: Entry) -> Entry:
     return info | {"config": extensions.get("client.authentication.k8s.io/exec")}
 
 
-def _user_entry(output: bytearray, command: str) -> Entry:
+def _user_entry(output: bytearray) -> Entry | None:
     with suppress(ValueError, KeyError, TypeError, AttributeError, RecursionError):
         status = json.loads(output)["status"]
         user = {"token": status.get("token"), "expiry": status.get("expirationTimestamp")}
@@ -157,7 +187,7 @@ def _user_entry(output: bytearray, command: str) -> Entry:
             user["client-key-data"] = base64.b64encode(status["clientKeyData"].encode())
         if user["token"] or certificate:
             return user
-    raise NoCredentials(f"the credential plugin {command} printed no ExecCredential; run it by hand")
+    return None
 
 
 def ask_auth_provider(cluster: Entry, user: Entry) -> str:

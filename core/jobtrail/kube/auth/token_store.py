@@ -1,14 +1,17 @@
 """Reads and writes an auth provider's tokens in the kubeconfig that holds its user. This blocks.
 
-As kubectl does, it writes the whole file anew, in place, while a file named `KUBECONFIG.lock` exists.
+As kubectl does, it writes in place, while a file named `KUBECONFIG.lock` exists.
 """
 
+import json
 import re
 import sys
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from functools import reduce
 from pathlib import Path
+from typing import Any
 
 import yaml
 
@@ -53,12 +56,38 @@ def write(source: UserSource, tokens: Entry) -> bool:
     with suppress(*_UNUSABLE), _kubectls_lock(source.path):
         document = _document(source.path)
         _config_in(document, source.name).update(tokens)
-        text = yaml.dump(document, Dumper=_Dumper, sort_keys=False, width=sys.maxsize)
+        text = _edited(source, tokens, document) or yaml.dump(
+            document, Dumper=_Dumper, sort_keys=False, width=sys.maxsize
+        )
         with source.path.open("r+b") as file:  # never empty in between, for those who read it meanwhile
             file.write(text.encode())
             file.truncate()
         return True
     return False
+
+
+def _edited(source: UserSource, tokens: Entry, wanted: Entry) -> str | None:
+    """The file with only the tokens changed, so that its comments stay. None if that is not `wanted`."""
+    with suppress(*_UNUSABLE, yaml.YAMLError, RecursionError):
+        text = read_file(source.path, "kubeconfig", LARGEST_KUBECONFIG).decode()
+        users = _child(next(yaml.compose_all(text, yaml.SafeLoader)), "users").value
+        user = next(each for each in users if _child(each, "name").value == source.name)
+        config = reduce(_child, ("user", "auth-provider", "config"), user)
+        present, missing = [pair for pair in config.value if pair[0].value in tokens], dict(tokens)
+        for key, value in reversed(present):
+            new = json.dumps(missing.pop(key.value))
+            text = text[: value.start_mark.index] + new + text[value.end_mark.index :]
+        start = config.value[0][0].start_mark
+        separator = ", " if config.flow_style else "\n" + " " * start.column
+        added = "".join(f'"{key}": {json.dumps(value)}{separator}' for key, value in missing.items())
+        text = text[: start.index] + added + text[start.index :]
+        if load_documents(text, KUBECONFIG)[0] == wanted:
+            return text
+    return None
+
+
+def _child(mapping: yaml.Node, name: str) -> Any:
+    return next(value for key, value in mapping.value if key.value == name)
 
 
 def _document(path: Path) -> Entry:
