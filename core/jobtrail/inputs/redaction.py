@@ -24,6 +24,8 @@ _NAMING_KEY = re.compile(r"apiVersion|kind|name|namespace|\w+Name")
 def without_values(message: str, body: object) -> str:
     """An API server's refusal of `body`, with its field paths, reasons, keys and object names only."""
     message = _BODY_EXCERPT.sub(r"\1", _DECODED.sub(HIDDEN, _without_field_values(message)))
+    for key in _mistyped_keys(body):
+        message = message.replace(f"[{key}]", f"[{HIDDEN}]")
     names: set[str] = set()
     values = set(_values(body, names))
     # Webhooks and policies write what they like, so look for the values themselves too.
@@ -48,6 +50,14 @@ def hide(message: str, values: Iterable[str], names: Iterable[str] = ()) -> str:
             alone = rf"(?P<choices>{_CHOICES})|(?<!\w)(?<![\w\]]\.){re.escape(form)}(?!\w|\.\w|\[\d)"
             message = re.sub(alone, lambda found: found["choices"] or HIDDEN, message)
     return message
+
+
+def _mistyped_keys(body: object) -> Iterator[str]:
+    """To YAML, `{password:hunter2}` in a Secret is one key with no value."""
+    if isinstance(body, dict) and body.get("kind") == "Secret":
+        for data in (body.get("data"), body.get("stringData")):
+            if isinstance(data, dict):
+                yield from (str(key) for key, value in data.items() if value is None)
 
 
 def _forms(value: str) -> Iterator[str]:

@@ -1,5 +1,6 @@
 """What a dry run shows of an object."""
 
+from jobtrail.inputs.redaction import without_values
 from jobtrail.manifests.applying import without_secrets
 
 
@@ -29,3 +30,10 @@ def test_a_secret_inside_another_object_is_hidden_and_nothing_else_is():
         return {"kind": "Template", "metadata": {"annotations": {"note": "shown"}}, "objects": objects}
 
     assert without_secrets(template("hunter2")) == template("***")
+
+
+def test_a_value_that_a_missing_space_made_part_of_its_key_is_not_quoted():
+    refusal = 'Secret "s" is invalid: data[{0}]: Invalid value: {1}: a valid config key must consist of'
+    body = {"kind": "Secret", "metadata": {"name": "s"}, "stringData": {"password:hunter2": None}}
+    said = refusal.format("password:hunter2", '"password:hunter2"')
+    assert without_values(said, body) == refusal.format("***", "***")
