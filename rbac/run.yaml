@@ -1,10 +1,12 @@
-# The smallest Role for submitting Jobs: a wait's rights, and three more.
+# The smallest Role for submitting Jobs: a wait's rights, and a few more.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role
 metadata:
   name: jobtrail-run
 rules:
-  # `patch` restores a short TTL, and suspends a Job under `on_give_up: suspend`.
+  # `patch` stops a Job, and records on it how it ended.
   - {apiGroups: [batch], resources: [jobs], verbs: [get, list, watch, create, delete, patch]}
   - {apiGroups: [""], resources: [pods, events], verbs: [list, watch]}
   - {apiGroups: [""], resources: [pods/log], verbs: [get]}
+  # Optional. It keeps the log of a running pod whose Job is stopped with lines not shown.
+  - {apiGroups: [""], resources: [pods], verbs: [patch]}

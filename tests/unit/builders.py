@@ -4,7 +4,7 @@ from itertools import count
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.diagnosis.rules import with_overrides
-from jobtrail.lifecycle.budget import Limits
+from jobtrail.lifecycle.budget import Budget
 from jobtrail.manifests.documents import Source, read_objects
 from jobtrail.model.checkpoint_format import decode, encode
 from jobtrail.model.kinds import JOB
@@ -77,7 +77,7 @@ class Wait:
     def __init__(self, saved=None, **options):
         self.options = Options.parse(options)
         self.diagnoser = Diagnoser(self.options.rules and with_overrides(self.options.rules))
-        limits = Limits(self.options, TimeSpent(), now=0, wall_clock=1)
+        limits = Budget(self.options, TimeSpent(), now=0, wall_clock=1)
         self.decider = Decider(saved or WorkloadState(), self.options, self.diagnoser, limits)
         self.now, self.notices, self._keys = 0.0, [], set()
 

@@ -17,7 +17,7 @@ from urllib3.exceptions import HTTPError
 
 import jobtrail
 from jobtrail import Connection, Notice, Outcome, SettingsError
-from jobtrail.hosts import PLACEHOLDER_ANNOTATION, labelled, parse_flag
+from jobtrail.hosts import PLACEHOLDER_ANNOTATION, StepSubmission, labelled, parse_flag
 from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import official
@@ -158,10 +158,11 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
                 del manager.create_pod
                 self._replacing = None
         if not wait.checkpoint.uid:
-            found = wait.start(f"pod/{self.pod.metadata.name}", self.pod.metadata.namespace)
+            found = wait.start(
+                StepSubmission(existing=f"pod/{self.pod.metadata.name}"), self.pod.metadata.namespace
+            )
             if isinstance(found, Outcome):
                 raise _NotCreated(found)
-            wait.checkpoint.submitted = True  # by an earlier try of this task
         self.remote_pod = self._read_pod(wait.checkpoint) or self.pod
         wait.options = self._options(context)  # a webhook may have added containers
 

@@ -19,7 +19,7 @@ from jobtrail.api.dry_run import check_once
 from jobtrail.api.explain import explain_namespace, explain_once
 from jobtrail.api.follow import follow
 from jobtrail.api.request import Wanted
-from jobtrail.lifecycle.wait import Tidy
+from jobtrail.lifecycle.gate import Tidy
 from jobtrail.model.checkpoint import Checkpoint, dumped_through, progress_of
 from jobtrail.model.dry_run import DryRun
 from jobtrail.model.explanation import Explanation, Overview
@@ -88,7 +88,7 @@ def run(
     :param image: in place of `job`, an image to run once.
     :param from_: in place of `job`, `cronjob/NAME`, to run that CronJob now.
     :param command: replaces the main container's command and arguments.
-    :param run_id: names the step, so that a second call after a crash reattaches and starts no twin.
+    :param run_id: names the work, so that a second call reattaches, or gives the success of the first.
     """
     return wait(
         _submission(job, run_id, image=image, from_=from_, command=command),
@@ -134,7 +134,7 @@ def explain(target: str | None = None, **settings: Unpack[WaitSettings]) -> Expl
 
 
 def _submission(job: object, run_id: str | None, **source: Any) -> Submission:
-    return Submission(job, run_id, **source) if run_id else Submission(job, **source)
+    return Submission(job, **source) if run_id is None else Submission(job, str(run_id), **source)
 
 
 class Updates(Iterator[Update]):

@@ -6,7 +6,6 @@ from typing import Any
 from jobtrail.aio import first
 from jobtrail.api.request import read_requests
 from jobtrail.kube.session import shared_session
-from jobtrail.lifecycle.driver import preparation_for
 from jobtrail.lifecycle.locate import Locator, NoContact
 from jobtrail.model.dry_run import DryRun
 from jobtrail.model.outcome import WorkloadError
@@ -25,7 +24,7 @@ async def check_once(submission: Submission, settings: Mapping[str, Any]) -> Dry
         ask = Locator(session.api, request, outbox).ask
         try:
             objects = await first(
-                preparation_for(requests).check(session.api.client, ask, outbox), timeout=timeout
+                requests.preparation().check(session.api.client, ask, outbox), timeout=timeout
             )
         except NoContact as failure:
             ending = failure.ending

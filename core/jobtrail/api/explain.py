@@ -8,12 +8,13 @@ from functools import partial
 from typing import Any
 
 from jobtrail.aio import Wakeup
-from jobtrail.api.request import Request, read_requests
+from jobtrail.api.request import read_requests
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession, shared_session
 from jobtrail.lifecycle.locate import Locator, NoContact
 from jobtrail.lifecycle.progress import WaitProgress
+from jobtrail.lifecycle.request import Request
 from jobtrail.model.checkpoint import Checkpoint, progress_of
 from jobtrail.model.connection import Connection
 from jobtrail.model.explanation import Explanation, Overview
@@ -56,13 +57,15 @@ async def explain_namespace(settings: Mapping[str, Any]) -> Overview:
 
     async def list_if_possible(kind: Kind) -> list[Workload]:
         with suppress(ApiError):  # it is not installed, or this user has no business with it
-            return await persist(partial(locator.list_matches, kind), _OTHER_KINDS_WITHIN)
+            return await persist(
+                partial(locator.list_matches, kind, request.target.selector), _OTHER_KINDS_WITHIN
+            )
         return []
 
     async with open_session() as session:
         locator = Locator(session.api, request, WaitProgress(WaitState(), request).outbox)
         try:
-            found = await locator.ask(partial(locator.list_matches, request.kind))
+            found = await locator.ask(partial(locator.list_matches, request.kind, request.target.selector))
         except NoContact as failure:
             unread = explain_ending(failure.ending, request.target)
             return Overview(summary=unread.summary, exit_code=unread.exit_code)

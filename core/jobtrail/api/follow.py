@@ -5,13 +5,15 @@ from __future__ import annotations
 import asyncio
 from collections.abc import AsyncGenerator, Awaitable, Callable, Mapping
 from contextlib import aclosing
+from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from jobtrail.aio import first, stop
-from jobtrail.api.request import Requests, Wanted, read_requests
-from jobtrail.lifecycle.driver import Group, run_group
+from jobtrail.api.request import Wanted, read_requests
+from jobtrail.lifecycle.driver import Driver
+from jobtrail.lifecycle.gate import Tidy
 from jobtrail.lifecycle.group_progress import GroupProgress
-from jobtrail.lifecycle.wait import Tidy
+from jobtrail.lifecycle.request import Requests
 from jobtrail.model.checkpoint import Checkpoint, progress_of, tracking
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.settings import Settings
@@ -50,17 +52,15 @@ def follow(
     :param checkpoint: kept level with the updates. One that was loaded goes on where it stopped.
     :param cancel: setting it calls the wait off, as a user would. `on_give_up` is applied, and the outcome
         is `interrupted`, unless the verdict is known by then.
-    :param tidy: False leaves the workload alone at any outcome, as `observe` does. A function is asked just
-        before the workload would be changed, on the wait's own thread.
+    :param tidy: False leaves the workload alone: it is neither healed nor cleaned up. A function is asked
+        just before the workload would be changed, on the wait's own thread.
     :param output_error: returns why lines no longer reach their destination, or None while they do. A
         finished Job is then kept, since it has the only copy. It is called on the wait's own thread, so it
         should only read a variable.
     :param settings: the cluster and the options; see docs/options.md.
     """
     checkpoint = Checkpoint() if checkpoint is None else checkpoint
-    return _updates(
-        lambda group: group.run(clean_up=tidy), target, checkpoint, settings, cancel, output_error
-    )
+    return _updates(Driver.follow, target, checkpoint, settings, cancel, output_error, tidy)
 
 
 def start(
@@ -76,7 +76,7 @@ def start(
     The last update is a Status, whose state is `finishing` if the workload has ended already and otherwise
     `pending`. If it could not be started, the last update is an Outcome instead.
     """
-    return _updates(Group.start, target, checkpoint, settings, cancel, output_error)
+    return _updates(Driver.start, target, checkpoint, settings, cancel, output_error)
 
 
 def observe(
@@ -86,38 +86,46 @@ def observe(
     output_error: OutputError | None = None,
     **settings: Unpack[Settings],
 ) -> AsyncGenerator[Update, None]:
-    """The second part of `follow`: yield updates up to the Outcome. It changes nothing, except to heal."""
-    return _resumed(lambda group: group.run(clean_up=False), checkpoint, settings, cancel, output_error)
+    """The second part of `follow`: yield updates up to the Outcome. Only `heal` makes it change anything."""
+    return _resumed(Driver.observe, checkpoint, settings, cancel, output_error)
 
 
-async def clean_up(checkpoint: Checkpoint, outcome: Outcome, **settings: Unpack[Settings]) -> Outcome:
+async def clean_up(
+    checkpoint: Checkpoint,
+    outcome: Outcome,
+    *,
+    on_update: Callable[[Update], object] | None = None,
+    **settings: Unpack[Settings],
+) -> Outcome:
     """The third part of `follow`: apply `on_finish` or `on_give_up` for the outcome that `observe` gave.
 
-    Returns that outcome, with its `fate` and `details` up to date. If the workload turns out to have finished
-    just as it was given up on, it is kept and its verdict is returned. Observe it again to get the rest.
+    Returns that outcome, with its `fate` and `details` up to date. A workload may turn out to have finished
+    just as it was given up on. Its verdict is then returned.
+
+    :param on_update: gets the rest of such a workload's updates, and its outcome before the clean-up.
+        Without it, that workload is kept with its log unread.
     """
-    return await _last(_resumed(lambda group: group.clean_up(outcome), checkpoint, settings))
+    cleaned = await _last(_resumed(partial(Driver.clean_up, observed=outcome), checkpoint, settings))
+    pairs = zip(outcome.workloads or [outcome], cleaned.workloads or [cleaned], strict=True)
+    if not on_update or all(before.has_verdict or not after.has_verdict for before, after in pairs):
+        return cleaned
+    observed = await _last(observe(checkpoint, **settings), on_update)
+    return await clean_up(checkpoint, observed, on_update=on_update, **settings)
 
 
 async def give_up(
-    checkpoint: Checkpoint,
-    *,
-    tidy: bool = True,
-    output_error: OutputError | None = None,
-    **settings: Unpack[Settings],
+    checkpoint: Checkpoint, *, output_error: OutputError | None = None, **settings: Unpack[Settings]
 ) -> Outcome:
     """Apply `on_give_up` to the workload that a checkpoint follows, as if the user had cancelled."""
     if not checkpoint.name:
         return _NEVER_BEGUN
     cancel = asyncio.Event()
     cancel.set()
-    return await _last(
-        _resumed(lambda group: group.run(clean_up=tidy), checkpoint, settings, cancel, output_error)
-    )
+    return await _last(_resumed(Driver.follow, checkpoint, settings, cancel, output_error))
 
 
 def _resumed(
-    part: Callable[[Group], Awaitable[Outcome | Status]],
+    part: Callable[[Driver], Awaitable[Outcome | Status]],
     checkpoint: Checkpoint,
     settings: Mapping[str, Any],
     cancel: asyncio.Event | None = None,
@@ -130,12 +138,13 @@ def _resumed(
 
 
 async def _updates(
-    part: Callable[[Group], Awaitable[Outcome | Status]],
+    part: Callable[[Driver], Awaitable[Outcome | Status]],
     target: Wanted,
     checkpoint: Checkpoint,
     settings: Mapping[str, Any],
     cancel: asyncio.Event | None = None,
     output_error: OutputError | None = None,
+    tidy: Tidy = True,
 ) -> AsyncGenerator[Update, None]:
     """Run a part of a wait as a task of its own, so that it goes on deciding while the reader is busy."""
     if not (begun := await _begin(target, checkpoint, settings, cancel, output_error)):
@@ -144,7 +153,7 @@ async def _updates(
     requests, progress = begun
     mask = Mask.of(target)
     with tracking(checkpoint, progress):
-        task = asyncio.create_task(run_group(part, requests, progress, cancel))
+        task = asyncio.ensure_future(part(Driver(requests, progress, cancel, tidy)))
         task.add_done_callback(lambda _: progress.close())
         try:
             while update := await progress.take():
@@ -165,7 +174,7 @@ async def _begin(
     reading = read_requests(target, [each.target for each in saved.each], settings)
     # A file may be a pipe that never delivers. With no workload yet, a cancel need not wait for it.
     requests = await (first(reading, _when_set(cancel)) if cancel and not checkpoint.name else reading)
-    return (requests, GroupProgress(saved, requests, cancel, output_error)) if requests else None
+    return (requests, GroupProgress(saved, requests.each, cancel, output_error)) if requests else None
 
 
 async def _when_set(event: asyncio.Event) -> Requests | None:
@@ -173,6 +182,11 @@ async def _when_set(event: asyncio.Event) -> Requests | None:
     return None
 
 
-async def _last(updates: AsyncGenerator[Update, None]) -> Outcome:
+async def _last(
+    updates: AsyncGenerator[Update, None], on_update: Callable[[Update], object] = lambda _: None
+) -> Outcome:
     async with aclosing(updates):
-        return next(update for update in [each async for each in updates] if isinstance(update, Outcome))
+        async for update in updates:
+            on_update(update)
+    assert isinstance(update, Outcome)
+    return update

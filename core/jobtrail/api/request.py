@@ -7,53 +7,28 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from jobtrail.aio import first, in_daemon_thread
+from jobtrail.api.plans import plans_for
 from jobtrail.api.sources import manifest_sources, text_or_file
-from jobtrail.diagnosis.rules import Rules, with_overrides
-from jobtrail.kube.auth.kubeconfig import Profile, resolve
+from jobtrail.diagnosis.rules import with_overrides
+from jobtrail.kube.auth.kubeconfig import resolve
+from jobtrail.lifecycle.request import Request, Requests
 from jobtrail.manifests.documents import Companion
 from jobtrail.model.connection import Connection
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, Kind, find_kind
 from jobtrail.model.names import split_target, valid_namespace
 from jobtrail.model.options import Options
 from jobtrail.model.sizes import MOST_WORKLOADS
 from jobtrail.model.state import Target
-from jobtrail.model.submission import Submission
+from jobtrail.model.submission import StepSubmission, Submission
 from jobtrail.submit.plan import Plan, name_prefix
-from jobtrail.submit.requested import plans_for
+from jobtrail.submit.steps import Existing
 
 Wanted = str | Sequence[str] | Submission | None
 """A name, several names, something to submit, or None where the option `selector` says which."""
 
 _READ_WITHIN = 10  # seconds, however short the timeout
-
-
-@dataclass(frozen=True, kw_only=True)
-class Request:
-    """For one workload."""
-
-    kind: Kind
-    target: Target
-    options: Options
-    rules: Rules | None  # None: the built-in ones
-    connection: Connection
-    profile: Profile
-    plan: Plan | None  # if it is, or was, to be submitted
-
-
-@dataclass(frozen=True)
-class Requests:
-    """For all the workloads of one call. Until a selector has been matched, one request stands for them."""
-
-    each: tuple[Request, ...]
-    companions: tuple[Companion, ...]
-    namespace: str  # of whatever names none
-    namespace_was_given: bool
-
-    def for_matches(self, names: Sequence[str]) -> Requests:
-        [request] = self.each
-        targets = (replace(request.target, name=name, selector="") for name in names)
-        return replace(self, each=tuple(replace(request, target=target) for target in targets))
 
 
 @dataclass(frozen=True)
@@ -64,6 +39,7 @@ class _Asked:
     name: str
     namespace: str | None = None
     plan: Plan | None = None
+    is_taken_over: bool = False  # it exists, and counts as submitted
 
 
 async def read_requests(wanted: Wanted, saved: Sequence[Target], settings: Mapping[str, Any]) -> Requests:
@@ -122,6 +98,9 @@ def _read(
 def _submitted(
     submission: Submission, saved: Sequence[Target], namespace: str | None, options: Options
 ) -> tuple[list[_Asked], tuple[Companion, ...]]:
+    existing = submission.existing if isinstance(submission, StepSubmission) else ""
+    if existing and submission.job is None:
+        return [_Asked(*split_target(existing, None), namespace, is_taken_over=True)], ()
     try:
         sources = None if submission.job is None else manifest_sources(submission.job)
         plans, companions = plans_for(submission, sources, options)
@@ -134,7 +113,10 @@ def _submitted(
         manifest = plan.manifest
         if namespace and manifest.namespace not in (None, namespace):
             raise SettingsError(f"is {namespace}, but the manifest says {manifest.namespace}", "namespace")
-        asked.append(_Asked(manifest.kind, plan.job_name([]), namespace or manifest.namespace, plan))
+        if existing:
+            named = split_target(existing, manifest.kind)
+            return [_Asked(*named, namespace or manifest.namespace, is_taken_over=True)], ()
+        asked.append(_Asked(manifest.kind, plan.name(Existing()), namespace or manifest.namespace, plan))
     return asked, companions
 
 
@@ -174,9 +156,9 @@ def _check(asked: _Asked, saved: Target, options: Options) -> None:
         return
     # Otherwise a checkpoint that was stored under the wrong key would give another Job's verdict.
     manifest = asked.plan.manifest if asked.plan else None
-    name = saved.placeholder_for or saved.name
-    prefixed = manifest and manifest.generated and name.startswith(name_prefix(manifest, shortest=True))
-    is_same = asked.kind is find_kind(saved.kind) and (prefixed or asked.name in (name, saved.name))
+    prefixed = manifest and manifest.generated and saved.name.startswith(name_prefix(manifest, shortest=True))
+    healed = saved.heals and successor_name(asked.name, saved.heals[-1].replaced_uid, len(saved.heals) - 1)
+    is_same = asked.kind is find_kind(saved.kind) and (prefixed or saved.name in (asked.name, healed))
     if not is_same or asked.namespace not in (None, saved.namespace):
         other = asked.kind.ref(manifest.name if manifest else asked.name)
         other += f" in {asked.namespace}" if asked.namespace else ""
@@ -188,6 +170,7 @@ def _target(asked: _Asked, saved: Target, default_namespace: str, options: Optio
     return replace(
         saved,
         kind=asked.kind.name,
+        submitted=saved.submitted or asked.is_taken_over,
         name=split_target(saved.name, asked.kind)[1] if is_fixed else asked.name,
         namespace=valid_namespace(saved.namespace if saved.uid else asked.namespace or default_namespace),
         selector="" if asked.name else options.selector or "",

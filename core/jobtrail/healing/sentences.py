@@ -1,9 +1,7 @@
 """The sentences about healing."""
 
-from collections.abc import Sequence
-
 from jobtrail.healing.trouble import Trouble
-from jobtrail.model.heals import Heal, HealKind, latest_sizes
+from jobtrail.model.heals import Heal, HealKind
 from jobtrail.model.kinds import Kind
 from jobtrail.model.outcome import Ending
 from jobtrail.model.sizes import format_size
@@ -18,27 +16,21 @@ _WOULD: dict[HealKind, str] = {
 }
 _LONGEST_CAUSE = 500  # every cause is kept in an annotation
 
-HEALING = "Healing"  # the reason of an ending that only stops the following of one workload
 STARTED_MEANWHILE = Ending(
     status="stuck",
     reason="StartedWhileMoved",
     summary="is not run again: its work started just as it was being replaced, and was stopped",
     fix="check what the work has done before you run it again, or set `idempotent`",
 )
-PLACEHOLDER_DELETED = Ending(status="gone", reason="Deleted", summary="was deleted while it was being healed")
+DELETED_MEANWHILE = Ending(status="gone", reason="Deleted", summary="was deleted while it was being healed")
 
 
 def to_heal(heal: Heal) -> Ending:
-    return Ending(status="stuck", reason=HEALING, summary=f"is stuck: {heal.cause}")
+    return Ending(status="stuck", summary=f"is stuck: {heal.cause}", wants_heal=True)
 
 
 def cannot_run_again(problem: str) -> Ending:
     return Ending(status="stuck", reason="NotSubmitted", summary=f"cannot be run again: {problem}")
-
-
-NO_ROOM_BESIDE_PLACEHOLDER = cannot_run_again(
-    "the quota has no room beside its placeholder, which keeps what lasts for the run"
-)
 
 
 def cause(trouble: Trouble) -> str:
@@ -47,6 +39,8 @@ def cause(trouble: Trouble) -> str:
         if last.run:
             return notices.failure(last.pod, last.run, last.why)[:_LONGEST_CAUSE]
         return notices.disruption_text(last.pod, last.why)[:_LONGEST_CAUSE]
+    if trouble.kind == "memory":
+        return "it was refused the memory that the last heal gave it"
     if not trouble.nodes:
         return "no other node could take it"
     finding = trouble.findings[0]
@@ -55,17 +49,17 @@ def cause(trouble: Trouble) -> str:
 
 def change(heal: Heal, old: Workload) -> str:
     if heal.resizes:
-        sizes = (
-            f"{format_size(each.limit)} for container {each.container}, up from {format_size(each.old_limit)}"
-            for each in heal.resizes
-        )
+        sizes = (f"{each.text}, up from {format_size(each.old_limit)}" for each in heal.resizes)
         text = f"it runs again with a memory limit of {' and '.join(sizes)}"
+        text += heal.bound and f", which is the most that {heal.bound} allows"
+    elif heal.nodes:
+        how = "kept off" if heal.insists else "if possible not on"
+        types = f" and other nodes of the type {', '.join(heal.node_types)}" if heal.node_types else ""
+        text = f"it runs again, {how} {', '.join(heal.nodes)}{types}"
     elif heal.undoes_moves:
         text = "it runs again with no node excluded, and is not moved any more"
     else:
-        text = (
-            f"it runs again, kept off {', '.join(heal.nodes)}" if heal.nodes else "it runs again, unchanged"
-        )
+        text = "it runs again, unchanged"
     return (
         f"{text}; that repeats {old.completed}, which had completed"[:_LONGEST_CAUSE]
         if old.completed
@@ -73,12 +67,8 @@ def change(heal: Heal, old: Workload) -> str:
     )
 
 
-def describe(heal: Heal) -> str:
-    return f"{heal.cause}; {heal.change}"
-
-
 def healed(ref: str, heal: Heal) -> Notice:
-    return Notice("healed", f"healing {ref}: {describe(heal)}", "warning")
+    return Notice("healed", f"healing {ref}: {heal.text}", "warning")
 
 
 def declined(workload: Workload, why: str) -> tuple[str, Notice]:
@@ -91,19 +81,10 @@ def other_kind(kind: Kind) -> Notice:
     return Notice("not-healed", f"`heal` has no effect on a {kind.name}, only on a Job or a Pod", "warning")
 
 
-def placeholder_left(kind: Kind, name: str, namespace: str) -> Notice:
-    command = f"kubectl -n {namespace} delete {kind.name.lower()} {name}"
-    return Notice(
-        "left-behind", f"healing may have left {kind.ref(name)} in the cluster: {command}", "warning"
-    )
+def expected(ref: str) -> Notice:
+    return Notice("heal-expected", f"{ref} may be healed by the wait that submitted it; waiting to see")
 
 
 def ask_for(kind: HealKind, needs_idempotent: bool) -> str:
     both = " and `idempotent`" if needs_idempotent else ""
     return f"with `heal: {kind}`{both}, jobtrail would {_WOULD[kind]}"
-
-
-def sizes_that_succeeded(heals: Sequence[Heal]) -> str:
-    sizes = (f"{format_size(each.limit)} for container {name}" for name, each in latest_sizes(heals).items())
-    listed = " and ".join(sizes)
-    return listed and f"it succeeded with a memory limit of {listed}; put that in the manifest"

@@ -4,13 +4,16 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
+from jobtrail.healing.memory import bound_in
 from jobtrail.model.diagnosis import Finding
-from jobtrail.model.heals import HealKind
+from jobtrail.model.heals import HealKind, moves
 from jobtrail.model.kinds import POD
 from jobtrail.model.outcome import Ending
+from jobtrail.model.record import heals_of
 from jobtrail.model.snapshot import Pod, Snapshot
 from jobtrail.model.state import PodRecord, RunRecord
 from jobtrail.pods.history import DELETED, KILLED, SUSPENDED
+from jobtrail.pods.verdict import STOPPED
 
 _MOST_SPECIFIC_FIRST: tuple[HealKind, ...] = ("memory", "node", "disruption")
 _NODE_IS_COMING = ("TriggeredScaleUp", "Nominated")
@@ -52,7 +55,7 @@ def after_ending(
     ending: Ending, snapshot: Snapshot, records: Mapping[str, PodRecord], diagnoser: Diagnoser
 ) -> Trouble | None:
     workload = snapshot.workload
-    if ending.status not in ("failed", "gone") or ending.reason == "DeadlineExceeded":
+    if ending.status not in ("failed", "gone") or ending.reason in ("DeadlineExceeded", STOPPED):
         return None
     trouble = _of_failures(snapshot, records, diagnoser)
     if workload.gone or workload.deleting:
@@ -67,10 +70,12 @@ def while_unfinished(
     snapshot: Snapshot,
     records: Mapping[str, PodRecord],
     diagnoser: Diagnoser,
-    *,
-    was_moved: bool,
 ) -> Trouble | None:
     """A move replaces the whole workload, so there is none to make while one of its pods is at work."""
+    heals = heals_of(snapshot.workload)
+    if heals and heals[-1].resizes and (too_large := [each for each in findings if bound_in(each.quote)]):
+        return Trouble("memory", findings=too_large)
+    was_moved = any(heal.insists for heal in moves(heals))
     stuck = [each for each in findings if each.rule.heal == "node" and _is_on_a_node(each)]
     stuck = stuck or [each for each in findings if was_moved and _fits_no_node(each)]
     if stuck:

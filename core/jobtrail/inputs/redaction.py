@@ -74,6 +74,8 @@ def _values(body: object, names: set[str]) -> Iterator[str]:
     pending: list[tuple[str, object]] = [("", body)]
     while pending:
         key, value = pending.pop()
+        if key.startswith("jobtrail/"):  # our own, such as a count, and no value of the user's
+            continue
         if isinstance(value, dict):
             names.update(map(str, value))
             pending += [(str(name), each) for name, each in value.items()]

@@ -56,6 +56,11 @@ class Api:
         with understood():
             return ready_since(node)
 
+    async def node_labels(self, name: str) -> dict[str, str]:
+        node = await self.client.call("GET", f"/api/v1/nodes/{quote(name, safe='')}")
+        with understood():
+            return dict(node["metadata"]["labels"])
+
     async def list(self, scope: Query | Resource, selector: str = "") -> tuple[list[Object], int]:
         """Every object in scope, and the version of the cluster that they show.
 

@@ -48,12 +48,26 @@ def dig(data: Any, path: FieldPath | None) -> Any:
     return data
 
 
+def made(mapping: dict[str, Any], *path: str) -> dict[str, Any]:
+    """The mapping at a path, made if it is missing or null."""
+    for key in path:
+        mapping[key] = mapping.get(key) or {}
+        mapping = mapping[key]
+    return mapping
+
+
 def parse_workload(kind: Kind, data: Json) -> Workload:
     spec, status = data.get("spec") or {}, data.get("status") or {}
     annotations = data["metadata"].get("annotations") or {}
     common = _common(data)
     if phase := status.get("phase"):  # a bare pod says with its phase what others say with conditions
-        common["conditions"] = (Condition(phase, True, status.get("reason", ""), status.get("message", "")),)
+        ends = (
+            dig(each, ("state", "terminated", "finishedAt")) for each in status.get("containerStatuses") or ()
+        )
+        since = epoch(max(filter(None, ends), default=None))
+        common["conditions"] = (
+            Condition(phase, True, status.get("reason", ""), status.get("message", ""), since),
+        )
     template = dig(data, kind.pod_template) or {}
     return Workload(
         **common,
@@ -61,6 +75,8 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
         kind=kind,
         annotations={key: value for key, value in annotations.items() if key.startswith("jobtrail/")},
         suspended=bool(dig(data, kind.suspend)),
+        ttl=dig(data, kind.ttl),
+        node=spec.get("nodeName", ""),
         touched=bool(status),
         ready=bool(status.get("ready")),
         managed_by=spec.get("managedBy") or dig(spec, ("runPolicy", "managedBy")) or "",
@@ -105,6 +121,7 @@ def _shape_of_job(spec: Json, status: Json) -> dict[str, Any]:
         "completions": completions,
         "tries": limit + 1 if limit < _UNLIMITED_TRIES else None,
         "ended_pods": succeeded + status.get("failed", 0),
+        "succeeded_pods": succeeded,
         "replaces_only_ended": spec.get("podReplacementPolicy") == "Failed",
         "completed": _completed(status),
         "success_indexes": _success_indexes(spec),
@@ -183,8 +200,11 @@ def _pod(data: Json) -> Pod:
         for each in spec.get("initContainers") or ()
     ]
     roles += [(each, "main") for each in spec["containers"]]
+    memory_limit, memory_request = container_memory(spec)
     return Pod(
         **_common(data),
+        memory_limit=memory_limit,
+        memory_request=memory_request,
         node=spec.get("nodeName", ""),
         phase=status.get("phase", "Pending"),
         reason=status.get("reason", ""),
@@ -212,6 +232,7 @@ def _container(spec: Json, role: Role, status: Json) -> Container:
         memory_request=memory_request,
         started=status.get("started") is not False,
         has_post_start_hook=bool(dig(spec, ("lifecycle", "postStart"))),
+        has_pre_stop_hook=bool(dig(spec, ("lifecycle", "preStop"))),
         restart_policy=spec.get("restartPolicy") or "",
         restart_rules=tuple(
             RestartRule(tuple(codes.get("values") or ()), codes.get("operator") == "NotIn")

@@ -1,25 +1,30 @@
-"""Deletes, suspends or releases the workload once the wait has ended. A failure here changes no verdict."""
+"""Deletes, stops or keeps the workload once its wait has ended. A failure here changes no verdict."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Awaitable, Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
+from functools import partial
+from typing import TypeVar
 
 from jobtrail.aio import first, now
+from jobtrail.healing.placeholder import is_placeholder
 from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
-from jobtrail.lifecycle.cleanup_plan import Action, CleanupPlan, held, release, suspension
-from jobtrail.model.kinds import Kind
-from jobtrail.model.outcome import Cleanup, Fate
-from jobtrail.model.snapshot import Object, Workload
-from jobtrail.model.state import Target
+from jobtrail.lifecycle.cleanup_plan import CleanupPlan, Situation, held, plan_cleanup, plan_for_predecessor
+from jobtrail.lifecycle.gate import Gate
+from jobtrail.model.kinds import JOB
+from jobtrail.model.outcome import Cleanup
+from jobtrail.model.snapshot import Object, Pod, Workload
+from jobtrail.model.submission import ORIGINAL_ANNOTATION, RUN_LABEL, SAFE_TTL
 from jobtrail.pods.ownership import pod_query
-from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import whereabouts
-from jobtrail.submit.plan import is_created_by
+from jobtrail.submit import stopping
+from jobtrail.submit.lookups import labelled
 
-_FATES: dict[Action, Fate] = {"delete": "deleted", "suspend": "suspended", "release": "kept"}
+T = TypeVar("T")
+
 _MOST_CONFLICTS = 5
 # In seconds:
 _LOG_IN_WITHIN = 15
@@ -28,106 +33,160 @@ _FINALIZERS_WITHIN = 3  # for other controllers to lift theirs
 _LOOK_EVERY = 0.25
 
 
-async def carry_out(
-    api: Api,
-    plan: CleanupPlan,
-    workload: Workload,
-    pods: Sequence[Object] | None,
-    seconds: float,
-    *,
-    report_held: bool = True,
-) -> Cleanup | Workload:
-    """Returns the workload, untouched, if it has finished since we gave up on it.
+class Cleaner:
+    def __init__(self, api: Api, gate: Gate, case: Situation, patience: float) -> None:
+        """`patience` is in seconds. It begins anew with each answer, so that it is enough for any number."""
+        self._api, self._gate, self._case, self._patience = api, gate, case, patience
+        self.last_read: Workload | None = None
+        self._began = now()
+        self._plan: CleanupPlan | None = None  # the last that was tried
+        self._spared: list[str] | None = None
 
-    `workload` and `pods` are as last read. If this process has not read them, the workload has only its
-    name and uid, and `pods` is None.
-    """
-    if plan.action == "keep":
-        return Cleanup("kept", unread=plan.unread, spared=plan.spared)
-    apply = _apply_after_verdict if plan.has_verdict else _apply_if_unfinished
-    await _log_in(api)
-    try:
-        if not workload.version and plan.has_verdict:
-            current = await persist(lambda: _read_again(api, workload), seconds)
-            workload = current or workload
-        done = await persist(lambda: apply(api, plan, workload), seconds)
-    except ApiError as error:
-        return _failed(plan, workload.kind, error)
-    if isinstance(done, Cleanup) and done.fate == "deleted" and report_held:
-        return replace(done, remarks=whereabouts.held_by(await _still_held(api, workload, pods)))
-    return done
+    async def clean_up(self, workload: Workload) -> Cleanup | Workload:
+        """Returns the workload, untouched, if it has finished since we gave up on it.
+
+        `workload` is as last read. If this process has not read it, it has only its name and uid.
+        """
+        await log_in(self._api)
+        self._began = now()
+        async with self._gate.turn:
+            try:
+                done = (
+                    Cleanup("absent")
+                    if workload.gone
+                    else await self._persist(partial(self._apply, workload))
+                )
+            except ApiError as error:
+                return self._failed(workload, error)
+            if isinstance(done, Cleanup) and self._case.target.submitted:
+                with suppress(ApiError):  # their own TTLs remove them
+                    kept = await self._persist(
+                        partial(self._conclude_predecessors, self.last_read or workload)
+                    )
+                    done = replace(done, remarks=kept)
+            return done
+
+    async def _persist(self, request: Callable[[], Awaitable[T]]) -> T:
+        turn = self._gate.turn
+        if (left := max(self._began, turn.last_answer) + self._patience - now()) <= 0:
+            raise ApiError("the cluster did not answer in time")
+        answer = await persist(request, left)
+        turn.last_answer = now()
+        return answer
+
+    async def _apply(self, known: Workload) -> Cleanup | Workload:
+        """One try. A plan is carried out only on the very state that it was made for."""
+        is_given_up = not self._case.is_over
+        workload = known if known.version and not (is_given_up or self._plan) else await self._read(known)
+        for conflicts in range(_MOST_CONFLICTS + 1):
+            if not workload or workload.deleting:
+                # An earlier request of ours, whose answer was lost, may have deleted it.
+                return Cleanup("deleted" if self._plan and self._plan.action == "delete" else "absent")
+            self._plan, self.last_read = plan_cleanup(self._case, workload), workload
+            if self._plan.action == "reconsider":
+                return workload
+            if self._plan.action == "stop" and self._case.has_unread and self._spared is None:
+                self._spared = await self._spare_running_pods(workload)
+            # A wide Job can change faster than a slow link can read it.
+            if await self._write(self._plan, workload, if_unchanged=conflicts < _MOST_CONFLICTS):
+                return replace(self._plan.then, spared_pods=self._spared or ())
+            workload = await self._read(known)
+        return Cleanup("absent")  # only a namesake conflicts with a write that has no version
+
+    async def _read(self, known: Workload) -> Workload | None:
+        found = await self._api.workload(known.kind, known.name)
+        return found if found and found.uid == known.uid else None
+
+    async def _write(self, plan: CleanupPlan, workload: Workload, *, if_unchanged: bool) -> bool:
+        if plan.action == "delete":
+            return await self._gate.delete(workload, if_unchanged=if_unchanged)
+        if plan.action == "stop":
+            return await stopping.stop(self._gate, workload, plan.changes, if_unchanged=if_unchanged)
+        return not plan.changes or await self._gate.patch(workload, plan.changes, if_unchanged=if_unchanged)
+
+    async def _spare_running_pods(self, job: Workload) -> list[str]:
+        """A Job that is stopped deletes its running pods, and their logs with them.
+
+        So they are taken from its control, and stopped by deadlines of their own. They still go when it does.
+        The Job would replace them a second later, by when it has been stopped.
+        """
+        if job.kind is not JOB or not job.selector:
+            return []
+        owner = {"apiVersion": "batch/v1", "kind": "Job", "name": job.name, "uid": job.uid}
+        changes = {
+            "metadata": {"labels": {job.selector[0]: None}, "ownerReferences": [owner]},
+            "spec": stopping.DEADLINE,
+        }
+
+        async def spare(pod: Pod) -> bool:
+            with suppress(ApiError):  # the Role may not allow it
+                return await self._gate.patch_pod(pod, changes)
+            return False
+
+        listed: list[Object] = []
+        with suppress(ApiError):
+            listed, _ = await self._api.list(pod_query(job))
+        pods = [
+            pod
+            for pod in listed
+            if isinstance(pod, Pod) and job.uid in pod.owners and pod.live and pod.running
+        ]
+        spared = await asyncio.gather(*map(spare, pods))
+        return [pod.name for pod, is_spared in zip(pods, spared, strict=True) if is_spared]
+
+    async def _conclude_predecessors(self, last: Workload) -> list[str]:
+        """One try. Returns what is to be said of those that are kept."""
+        if ORIGINAL_ANNOTATION not in last.annotations or RUN_LABEL not in last.labels:
+            return []
+        replaced, kept = {heal.replaced_uid for heal in self._case.target.heals}, []
+        for each in await labelled(self._api, last.kind, f"{RUN_LABEL}={last.labels[RUN_LABEL]}"):
+            if is_placeholder(each):
+                await self._gate.delete(each, if_unchanged=False)
+            elif each.uid in replaced:
+                plan = plan_for_predecessor(self._case, each)
+                if await self._write(plan, each, if_unchanged=False) and plan.action != "delete":
+                    kept.append(whereabouts.healed_is_kept(each.kind.ref(each.name), plan.then.until))
+        return kept
+
+    def _failed(self, workload: Workload, error: ApiError) -> Cleanup:
+        plan, ttl = self._plan, self._case.target.ttl
+        if error.not_found:
+            return Cleanup("absent")
+        if plan and plan.action == "patch" and plan.then.fate == "kept":
+            # A retry does without the record: it reads the pods, and may show the log again.
+            if ttl is None or ttl >= SAFE_TTL or self._case.has_unread:
+                return plan.then
+            return Cleanup("kept", (whereabouts.could_not("restore the TTL of", workload.kind, str(error)),))
+        action = "clean up" if self._case.is_over else self._case.asked_for
+        action = "delete" if plan and plan.action == "delete" else action
+        remark = whereabouts.could_not(action, workload.kind, str(error))
+        return Cleanup("unknown" if error.may_have_taken_effect else "kept", (remark,))
 
 
-async def find_created(api: Api, kind: Kind, target: Target) -> Workload | None:
-    """Look for a while for the workload of an unanswered create, which may still be on its way."""
+async def look_for_a_while(api: Api, look: Callable[[], Awaitable[T | None]]) -> T | None:
+    """For the workload of an unanswered create, which may still be on its way."""
 
-    async def look() -> Workload:
+    async def keep_looking() -> T:
         while True:
             with suppress(ApiError):
-                found = await api.workload(kind, target.name)
-                if found and is_created_by(found, target):
+                if found := await look():
                     return found
             await asyncio.sleep(_LOOK_EVERY)
 
-    await _log_in(api)
+    await log_in(api)
     try:
-        return await first(look(), timeout=_LOOK_FOR_CREATED)
+        return await first(keep_looking(), timeout=_LOOK_FOR_CREATED)
     except TimeoutError:
         return None
 
 
-async def _log_in(api: Api) -> None:
+async def log_in(api: Api) -> None:
     """Before the clock starts: a credential plugin can take longer than all the rest."""
     with suppress(ApiError, TimeoutError):
         await first(api.client.credentials.get(), timeout=_LOG_IN_WITHIN)
 
 
-async def _apply_after_verdict(api: Api, plan: CleanupPlan, workload: Workload) -> Cleanup | Workload:
-    await _write(api, plan, workload, if_unchanged=False)
-    return Cleanup(_FATES[plan.action])
-
-
-async def _apply_if_unfinished(api: Api, plan: CleanupPlan, known: Workload) -> Cleanup | Workload:
-    """Delete or suspend a workload, but only in the very state in which we have just seen it unfinished."""
-    for _ in range(_MOST_CONFLICTS):
-        workload = await _read_again(api, known)
-        if not workload or workload.deleting:
-            # An earlier request of ours, whose answer was lost, may have deleted it.
-            return Cleanup("deleted" if plan.action == "delete" else "absent")
-        if by_conditions(workload):
-            return workload
-        if await _write(api, plan, workload, if_unchanged=True):
-            break
-    else:  # a wide Job can change faster than a slow link can read it
-        await _write(api, plan, known, if_unchanged=False)
-    return Cleanup(_FATES[plan.action])
-
-
-async def _read_again(api: Api, known: Workload) -> Workload | None:
-    found = await api.workload(known.kind, known.name)
-    return found if found and found.uid == known.uid else None
-
-
-async def _write(api: Api, plan: CleanupPlan, workload: Workload, *, if_unchanged: bool) -> bool:
-    if plan.action == "delete":
-        return await api.delete(workload, if_unchanged=if_unchanged)
-    changes = suspension(workload) if plan.action == "suspend" else release(workload, plan.ttl)
-    return not changes or await api.patch(workload, changes, if_unchanged=if_unchanged)
-
-
-def _failed(plan: CleanupPlan, kind: Kind, error: ApiError) -> Cleanup:
-    if error.not_found:
-        return Cleanup("absent")
-    if plan.action != "release":
-        remark = whereabouts.could_not(plan.action, kind, str(error))
-        return Cleanup("unknown" if error.may_have_taken_effect else "kept", (remark,))
-    # Leaving the `log-unread` annotation is harmless: a retry only shows the log again.
-    return Cleanup(
-        "kept", () if plan.ttl is None else (whereabouts.could_not("restore the TTL of", kind, str(error)),)
-    )
-
-
-async def _still_held(api: Api, workload: Workload, pods: Sequence[Object] | None) -> dict[str, list[str]]:
+async def still_held(api: Api, workload: Workload, pods: Sequence[Object] | None) -> dict[str, list[str]]:
     """After a deletion, what other controllers' finalizers still hold. Those are theirs to lift."""
 
     async def read() -> list[Object]:

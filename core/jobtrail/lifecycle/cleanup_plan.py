@@ -1,62 +1,166 @@
-"""Decides what becomes of the workload when the wait ends. `cleanup` carries that out."""
+"""Decides what becomes of a workload when its wait ends. `cleanup` carries that out.
 
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+By default, little is deleted. What a retry or a person may need is kept, with a record of how it ended, and
+its TTL removes it later. docs/submitting.md has the table.
+"""
+
+from collections.abc import Iterable
+from dataclasses import dataclass, field
 from typing import Any, Literal
 
-from jobtrail.model.kinds import FieldPath
 from jobtrail.model.options import Options
-from jobtrail.model.outcome import Ending, Gap
+from jobtrail.model.outcome import Cleanup, Ending
+from jobtrail.model.record import Record, record_of
 from jobtrail.model.snapshot import Object, Workload
 from jobtrail.model.state import Target
-from jobtrail.model.submission import SUSPENDED_ANNOTATION, UNREAD_ANNOTATION
-
-# `release` keeps a finished Job, and undoes what protected its log: a raised TTL, and an annotation.
-Action = Literal["keep", "stop", "suspend", "delete", "release"]
+from jobtrail.model.submission import (
+    EXPIRES_LABEL,
+    HEALING_ANNOTATION,
+    ID_LABEL,
+    LASTING_ANNOTATION,
+    OUTCOME_ANNOTATION,
+    SAFE_TTL,
+    SUSPENDED_ANNOTATION,
+    UNREAD_ANNOTATION,
+)
+from jobtrail.pods.verdict import STOPPED, by_conditions
+from jobtrail.report.result import Result
+from jobtrail.submit import stopping
+from jobtrail.submit.stopping import Json, at_path, merged
 
 _PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
+_LEFT_ALONE = Cleanup("kept")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Situation:
+    ending: Ending
+    target: Target
+    options: Options
+    result: Result
+    has_unread: bool  # the cluster may have the only copy of lines that were wanted
+    has_finished_pods: bool
+    others_succeeded: bool  # the other workloads of the call
+    cluster_time: float
+
+    @property
+    def is_over(self) -> bool:
+        """A failure by `main_container` leaves the Job running, and so counts as giving up on it."""
+        return self.ending.status == "succeeded" or self.ending.job_finished
+
+    @property
+    def asked_for(self) -> str:
+        """Blank where it is to be left alone."""
+        if self.is_over:
+            return (self.options.on_finish or "default") if self.target.submitted else ""
+        choice = self.options.on_give_up or ("stop" if self.target.submitted else "keep")
+        return "" if choice == "keep" else choice
+
+    @property
+    def record(self) -> Record:
+        if not self.ending.is_verdict or self.ending.reason == STOPPED:
+            return Record("stopped", at=int(self.cluster_time))
+        status: Literal["succeeded", "failed"] = (
+            "succeeded" if self.ending.status == "succeeded" else "failed"
+        )
+        return Record(status, self.ending.reason, self.ending.at, self.result.is_known, self.result.value)
 
 
 @dataclass(frozen=True)
 class CleanupPlan:
-    action: Action
-    has_verdict: bool = False  # if not, the action must not touch a workload that has finished since
-    ttl: int | None = None  # to restore
-    unread: Sequence[Gap] = ()
-    spared: bool = False  # kept only because it has unread lines
+    """`reconsider` is for a workload that has finished since it was given up on."""
+
+    action: Literal["reconsider", "delete", "patch", "stop"]
+    then: Cleanup = _LEFT_ALONE
+    changes: dict[str, Any] = field(default_factory=dict)
 
 
-def plan_cleanup(ending: Ending, target: Target, options: Options, *, unread: Sequence[Gap]) -> CleanupPlan:
-    """A workload that has a verdict is left as it is while it has the only copy of lines that were wanted."""
-    action = _action_asked_for(ending, target, options)
-    if ending.is_verdict and unread:
-        would_go = action == "delete" or (action == "release" and target.ttl is not None)
-        return CleanupPlan("keep", unread=unread, spared=would_go)
-    return CleanupPlan(action, ending.is_verdict, target.ttl)
+def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
+    if case.is_over:
+        return _after_the_end(case, workload)
+    found = by_conditions(workload)
+    is_at_rest = bool(found)  # a heal, or an earlier try at this, has stopped it
+    if found and not (
+        case.ending.is_verdict or found.reason == STOPPED or HEALING_ANNOTATION in workload.annotations
+    ):
+        return CleanupPlan("reconsider")
+    if case.asked_for == "stop" or (case.asked_for == "suspend" and is_at_rest):
+        has_finished_part = case.has_finished_pods or workload.ended_pods or case.target.heals
+        is_worth_keeping = has_finished_part or case.has_unread or is_at_rest or not case.target.submitted
+        if is_at_rest or (is_worth_keeping and stopping.patch_for(workload)):
+            return _kept(case, workload, "patch" if is_at_rest else "stop", "stopped")
+    if case.ending.is_verdict and case.has_unread:
+        return CleanupPlan("patch", Cleanup("kept", kept_for="its lines"))
+    if case.asked_for == "suspend":  # the annotation tells a retry that nobody is going to resume it
+        changes = merged(
+            at_path(workload.kind.suspend or (), True), _annotated({SUSPENDED_ANNOTATION: "true"})
+        )
+        return CleanupPlan("patch", Cleanup("suspended"), changes)
+    return CleanupPlan("delete", Cleanup("deleted"))
 
 
-def _action_asked_for(ending: Ending, target: Target, options: Options) -> Action:
-    # A failure by `main_container` leaves the Job running, and so counts as giving up on it.
-    if ending.status == "succeeded" or ending.job_finished:
-        if not target.submitted:
-            return "keep"
-        deleting = ("delete", "delete-succeeded") if ending.status == "succeeded" else ("delete",)
-        return "delete" if options.on_finish in deleting else "release"
-    return options.on_give_up or ("delete" if target.submitted else "keep")
+def plan_for_predecessor(case: Situation, old: Workload) -> CleanupPlan:
+    """It is kept as a failed one is, and tells whoever finds it how the run ended."""
+    return CleanupPlan("delete") if case.asked_for == "delete" else _kept(case, old, "patch", "kept")
 
 
-def suspension(workload: Workload) -> dict[str, Any]:
-    """A merge patch. The annotation tells a retry that nobody is going to resume it."""
-    annotated = _merge_patch(("metadata", "annotations", SUSPENDED_ANNOTATION), "true")
-    return _merge_patch(workload.kind.suspend or (), True) | annotated
+def _after_the_end(case: Situation, workload: Workload) -> CleanupPlan:
+    succeeded, has_id = case.ending.status == "succeeded", ID_LABEL in workload.labels
+    if case.asked_for == "default":
+        is_wanted = not succeeded or has_id or LASTING_ANNOTATION in workload.annotations
+    else:
+        is_wanted = case.asked_for == "keep" or (case.asked_for == "delete-succeeded" and not succeeded)
+    is_wanted |= case.asked_for != "delete" and _waits_for_others(case, workload)
+    if not (is_wanted or case.has_unread):
+        return CleanupPlan("delete", Cleanup("deleted"))
+    # After a success by `main_container`, a sidecar would keep it running, and its TTL from beginning.
+    runs_on = not (case.ending.job_finished or by_conditions(workload) or case.asked_for == "keep")
+    if runs_on and not case.has_unread and stopping.patch_for(workload):
+        return _kept(case, workload, "stop", "stopped")
+    return _kept(case, workload, "patch", "kept")
 
 
-def release(workload: Workload, ttl: int | None) -> dict[str, Any]:
-    """A merge patch. It is empty if there is nothing to undo."""
-    changes = _merge_patch(workload.kind.ttl, ttl) if workload.kind.ttl and ttl is not None else {}
-    if UNREAD_ANNOTATION in workload.annotations:
-        changes |= _merge_patch(("metadata", "annotations", UNREAD_ANNOTATION), None)
-    return changes
+def _waits_for_others(case: Situation, workload: Workload) -> bool:
+    """Whether it is a success that a retry of the other workloads would otherwise run again."""
+    return case.ending.status == "succeeded" and not case.others_succeeded and ID_LABEL in workload.labels
+
+
+def _kept(
+    case: Situation, workload: Workload, action: Literal["patch", "stop"], fate: Literal["kept", "stopped"]
+) -> CleanupPlan:
+    earlier, ttl = record_of(workload), case.target.ttl
+    record = earlier if earlier and (earlier.has_result or not case.record.has_result) else case.record
+    changes = {} if record is earlier else _annotated({OUTCOME_ANNOTATION: record.dumps()})
+    if not case.target.submitted:
+        return CleanupPlan(action, Cleanup(fate, kept_for="a look"), changes)
+    if not case.has_unread and UNREAD_ANNOTATION in workload.annotations:
+        changes = merged(changes, _annotated({UNREAD_ANNOTATION: None}))
+    if ttl is not None and (case.has_unread or _waits_for_others(case, workload)):
+        ttl = max(ttl, SAFE_TTL)
+    if ttl not in (None, workload.ttl) and workload.kind.ttl:
+        changes = merged(changes, at_path(workload.kind.ttl, ttl))
+    ttl = workload.ttl if ttl is None else ttl
+    ending = by_conditions(workload)
+    until = None if ttl is None else ((ending and ending.at) or case.cluster_time) + ttl
+    if until and not ending:  # it may never finish, as when its queue admits it no more
+        changes = merged(changes, {"metadata": {"labels": {EXPIRES_LABEL: str(int(until))}}})
+    return CleanupPlan(action, Cleanup(fate, kept_for=_purpose(case, workload), until=until), changes)
+
+
+def _purpose(
+    case: Situation, workload: Workload
+) -> Literal["a look", "a retry", "a lasting workload", "its lines"]:
+    if case.has_unread:
+        return "its lines"
+    if case.ending.status != "succeeded":
+        return "a look"
+    if ID_LABEL in workload.labels:
+        return "a retry"
+    return "a lasting workload" if LASTING_ANNOTATION in workload.annotations else "a look"
+
+
+def _annotated(annotations: dict[str, str | None]) -> Json:
+    return {"metadata": {"annotations": annotations}}
 
 
 def held(objects: Iterable[Object]) -> dict[str, list[str]]:
@@ -66,7 +170,3 @@ def held(objects: Iterable[Object]) -> dict[str, list[str]]:
         each.name: [name for name in each.finalizers if name not in _PASSING_FINALIZERS] for each in present
     }
     return {name: finalizers for name, finalizers in found.items() if finalizers}
-
-
-def _merge_patch(path: FieldPath, value: object) -> dict[str, Any]:
-    return {path[0]: _merge_patch(path[1:], value) if path[1:] else value}

@@ -1,180 +1,247 @@
-"""The waits of one call: one for each workload, side by side, with one outcome at the end.
+"""Takes the workloads of one call through the table in `phases`, side by side. One alone is a group of one.
 
-Each workload has a whole wait of its own, with its own limits, diagnosis and giving up. So one that fails
-does not stop the others. Only the clean-up after a success is held back until all have ended, because a retry
-of the step would run a workload again if it had been deleted.
+Each has its own limits, diagnosis and giving up, so one that fails does not stop the others. Setting `cancel`
+is the user calling the wait off. Cancelling the task, as a host that shuts down does, only stops the
+watching, and leaves the workloads alone.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections import defaultdict
+from collections.abc import AsyncIterator, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
+from dataclasses import replace
 from functools import partial
-from typing import TypeVar
 
-from jobtrail.aio import first, stop, time_out_after
-from jobtrail.api.request import Requests
+from jobtrail.aio import first, now, stop, time_out_after
+from jobtrail.kube.errors import ApiError
+from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession, join_session, leave_sessions
+from jobtrail.lifecycle.gate import Gate, Tidy, Turns
 from jobtrail.lifecycle.group_progress import GroupProgress
-from jobtrail.lifecycle.wait import Tidy, Wait, is_set
+from jobtrail.lifecycle.locate import CLOCK_ERROR
+from jobtrail.lifecycle.phases import TRANSITIONS, Phase
+from jobtrail.lifecycle.progress import WaitProgress
+from jobtrail.lifecycle.request import Request, Requests
+from jobtrail.lifecycle.run import Run
+from jobtrail.manifests.documents import Companion
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.outcome import Outcome
+from jobtrail.model.record import heals_of
+from jobtrail.model.sizes import MOST_WORKLOADS
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.state import Selection, Target
 from jobtrail.model.updates import Notice, Status
-from jobtrail.report import several, whereabouts
-from jobtrail.submit.preparation import Planned, Preparation
-
-T = TypeVar("T", bound=Outcome | Status)
+from jobtrail.output.never_silent import NeverSilent
+from jobtrail.pods.verdict import by_conditions
+from jobtrail.report import notices, several, whereabouts
+from jobtrail.submit.companions import CompanionObject
 
 # In seconds:
-_AFTER_CANCEL = 0.5
+_LOOK_FOR_MATCHES_EVERY, _LAST_LOOK_WITHIN = 3, 30
+_LET_GO_WITHIN, _LET_GO_AFTER_CANCEL = 10, 1
+
+Stop = Callable[[Run], bool]
 
 
-async def run_group(
-    part: Callable[["Group"], Awaitable[Outcome | Status]],
-    requests: Requests,
-    progress: GroupProgress,
-    cancel: asyncio.Event | None,
-) -> Outcome | Status:
-    sessions: list[NamespaceSession] = []
-    try:
-        group = _group(requests, progress, cancel, sessions)
-        if requests.each[0].target.selector:
-            if isinstance(names := await group.waits[0].select(), Outcome):
-                return names
-            progress.begin_with(requests := requests.for_matches(names))
-            group = _group(requests, progress, cancel, sessions)
-        return await part(group)
-    finally:
-        await leave_sessions(sessions)
-
-
-def preparation_for(requests: Requests) -> Preparation:
-    planned = [Planned(each.plan, each.target.namespace) for each in requests.each if each.plan]
-    return Preparation(
-        planned, requests.companions, requests.namespace, only_there=requests.namespace_was_given
-    )
-
-
-def _group(
-    requests: Requests, progress: GroupProgress, cancel: asyncio.Event | None, joined: list[NamespaceSession]
-) -> "Group":
-    """Adds the sessions that its waits join to `joined`."""
-    preparation, waits = preparation_for(requests) if requests.each[0].plan else None, []
-    for request, own in zip(requests.each, progress.waits, strict=True):
-        joined.append(join_session(request.connection, request.profile, request.target.namespace))
-        waits.append(
-            Wait(request, joined[-1], own, cancel, preparation, keeps_a_success=len(requests.each) > 1)
-        )
-    return Group(waits, progress, preparation, cancel)
-
-
-class Group:
+class Driver:
     def __init__(
-        self,
-        waits: Sequence[Wait],
-        progress: GroupProgress,
-        preparation: Preparation | None,
-        cancel: asyncio.Event | None,
+        self, requests: Requests, progress: GroupProgress, cancel: asyncio.Event | None, tidy: Tidy
     ) -> None:
-        self.waits = waits
-        self._progress, self._preparation, self._cancel = progress, preparation, cancel
-        self._is_one = len(waits) == 1
+        self._requests, self._progress, self._cancel, self._tidy = requests, progress, cancel, tidy
+        self._preparation = requests.preparation() if requests.each[0].plan else None
+        self._runs: list[Run] = []
+        self._sessions: list[NamespaceSession] = []
+        self._refusals: dict[Run, SettingsError] = {}
+        self._turns, self._only_to_heal = Turns(), False
+
+    # The calls. Each is a stretch of the table.
+
+    async def follow(self) -> Outcome:
+        async with self._running():
+            return await self._to_the_end() if await self._select() else self._outcome()
 
     async def start(self) -> Status | Outcome:
         """If one workload cannot be started, the others are followed to their end, as nobody else would."""
-        async with self:
-            if self._is_one:
-                return await self.waits[0].start()
-            started = await self._together([wait.start for wait in self.waits])
-            if all(isinstance(each, Status) for each in started):
-                return Status("finishing" if set(started) == {Status("finishing")} else "pending")
-            return await self._run_several(started, clean_up=True)
+        async with self._running():
+            if not await self._select():
+                return self._outcome()
+            await self._drive(lambda run: run.phase in (Phase.FOLLOW, Phase.CLEAN_UP))
+            if any(run.phase is not Phase.FOLLOW for run in self._runs):
+                return await self._to_the_end()
+            have_ended = all(run.workload.gone or by_conditions(run.workload) for run in self._runs)
+            return Status("finishing" if have_ended else "pending")
 
-    async def run(self, *, clean_up: Tidy) -> Outcome:
-        async with self:
-            if self._is_one:
-                return await self.waits[0].run(clean_up=clean_up)
-            return await self._run_several([None] * len(self.waits), clean_up=clean_up)
+    async def observe(self) -> Outcome:
+        self._only_to_heal = True
+        return await self.follow()
 
-    async def clean_up(self, outcome: Outcome) -> Outcome:
-        if self._is_one:
-            return await self.waits[0].clean_up(outcome)
-        return await self._clean_up_several(outcome.workloads, only_successes=False)
+    async def clean_up(self, observed: Outcome) -> Outcome:
+        async with self._running():
+            for run, outcome in zip(self._runs, observed.workloads or [observed], strict=True):
+                run.go_on_after(outcome)
+            await self._clean_up(lambda run: run.phase is Phase.FOLLOW)
+            return self._outcome()
 
-    async def _run_several(self, known: Sequence[Outcome | Status | None], *, clean_up: Tidy) -> Outcome:
-        async def run(wait: Wait, known: Outcome | Status | None) -> Outcome:
-            if isinstance(known, Outcome):
-                return known
-            outcome = await wait.run(clean_up=clean_up)
-            self._progress.report_end(self.waits.index(wait), outcome)
-            return outcome
+    # Driving.
 
-        outcomes = await self._together([partial(run, *each) for each in zip(self.waits, known, strict=True)])
-        if not clean_up:
-            return several.combined(outcomes)
-        return await self._clean_up_several(outcomes, only_successes=True, tidy=clean_up)
+    async def _to_the_end(self) -> Outcome:
+        def waits_for_the_others(run: Run) -> bool:
+            return run.phase is Phase.CLEAN_UP and run.facts.ending.status == "succeeded"
 
-    async def _clean_up_several(
-        self, outcomes: Sequence[Outcome], *, only_successes: bool, tidy: Tidy = True
-    ) -> Outcome:
-        on_finish, all_succeeded = (
-            self._progress.waits[0].options.on_finish,
-            all(each.succeeded for each in outcomes),
-        )
+        await self._drive(waits_for_the_others, follows=True)
+        await self._clean_up(lambda _: False)
+        return self._outcome()
 
-        async def clean_up(wait: Wait, outcome: Outcome) -> Outcome:
-            if outcome.succeeded and not (all_succeeded or on_finish == "delete" or outcome.unread):
-                return several.kept_for_a_retry(outcome, wait.target)
-            if only_successes and not outcome.succeeded:
-                return outcome
-            if wait.target.submitted and not outcome.unread and not is_set(tidy):
-                return outcome
-            with suppress(TimeoutError):
-                return await first(wait.clean_up(outcome), time_out_after(self._cancel, _AFTER_CANCEL))
-            return several.with_unknown_fate(outcome, wait.target)
+    async def _clean_up(self, stops: Stop) -> None:
+        all_succeeded = all(run.facts.ending.status == "succeeded" for run in self._runs)
+        for run in self._runs:
+            run.others_succeeded = all_succeeded
+        await self._drive(stops)
+        await self._let_secrets_go()
 
-        each_with_its_own = zip(self.waits, outcomes, strict=True)
-        return several.combined(
-            await self._together([partial(clean_up, *each) for each in each_with_its_own])
-        )
+    async def _drive(self, stops: Stop, *, follows: bool = False) -> None:
+        """Until each is done, or `stops` holds for it. While it `follows`, a selector may add more."""
 
-    async def _together(self, parts: Sequence[Callable[[], Awaitable[T]]]) -> list[T | Outcome]:
-        """One part for each wait. A workload that is refused must not leave the others without a follower."""
-        errors = []
-
-        async def run(wait: Wait, part: Callable[[], Awaitable[T]]) -> T | Outcome:
+        async def drive(run: Run) -> None:
             try:
-                return await part()
-            except SettingsError as error:
-                errors.append(error)
-                return several.refused(wait.target, error)
+                with NeverSilent(run.progress):
+                    while run.phase is not Phase.DONE and not stops(run):
+                        run.phase = TRANSITIONS[run.phase][await run.step()]
+            except SettingsError as error:  # the others must not be left without a follower
+                self._refusals[run], run.phase = error, Phase.DONE
+            del unfinished[run]
+            # The last needs no word, since the report of all comes next. Nor does a refusal of them all.
+            if follows and any(other.target.uid or run not in self._refusals for other in unfinished):
+                run.outbox.status(Status("finishing"))
+                run.outbox.notice(several.ended(self._outcome_of(run), len(unfinished)))
 
-        tasks = [asyncio.create_task(run(*each)) for each in zip(self.waits, parts, strict=True)]
+        unfinished: dict[Run, asyncio.Task[None]] = {}
+        tasks: list[asyncio.Task[None]] = []
+        joining, is_open = self._runs, follows and self._progress.selection
         try:
-            results = await asyncio.gather(*tasks)
+            while joining or unfinished:
+                unfinished |= {run: asyncio.create_task(drive(run)) for run in joining}
+                tasks = list(unfinished.values())
+                timeout = _LOOK_FOR_MATCHES_EVERY if is_open else None
+                for task in (await asyncio.wait(tasks, timeout=timeout, return_when=asyncio.FIRST_EXCEPTION))[
+                    0
+                ]:
+                    task.result()
+                joining = await self._new_matches(is_last_look=not unfinished) if is_open else []
         except Exception:
-            for wait, own, task in zip(self.waits, self._progress.waits, tasks, strict=True):
-                if not task.done() and (text := whereabouts.if_unknown(wait.target)):
-                    own.outbox.notice(Notice("left-behind", text, "warning"))
+            for run, task in unfinished.items():
+                if not task.done() and (text := whereabouts.if_unknown(run.target)):
+                    run.outbox.notice(Notice("left-behind", text, "warning"))
             raise
         finally:
             await stop(tasks)
-        if len(errors) == len(parts):
-            raise errors[0]
-        return results
+        if len(self._refusals) == len(self._runs):
+            raise self._refusals[self._runs[0]]
 
-    async def __aenter__(self) -> None:
-        pass
+    def _outcome(self) -> Outcome:
+        outcomes = list(map(self._outcome_of, self._runs))
+        return several.combined(outcomes) if outcomes[1:] else outcomes[0]
 
-    async def __aexit__(self, _type: object, error: BaseException | None, _traceback: object) -> None:
-        """See to the objects that last for the run, unless the task is cancelled, which touches nothing."""
-        if error is None or isinstance(error, Exception):
-            await self._conclude()
+    def _outcome_of(self, run: Run) -> Outcome:
+        return several.refused(run.target, self._refusals[run]) if run in self._refusals else run.outcome()
 
-    async def _conclude(self) -> None:
+    @asynccontextmanager
+    async def _running(self) -> AsyncIterator[None]:
+        """At the end, see to the objects that last for the run, unless the task is cancelled."""
+        try:
+            self._join(self._requests.each, self._progress.waits)
+            try:
+                yield
+            except Exception:
+                await self._settle_companions()
+                raise
+            await self._settle_companions()
+        finally:
+            await leave_sessions(self._sessions)
+
+    def _join(self, requests: Sequence[Request], waits: Sequence[WaitProgress]) -> list[Run]:
+        for request, progress in zip(requests, waits, strict=True):
+            self._sessions.append(
+                session := join_session(request.connection, request.profile, request.target.namespace)
+            )
+            gate = Gate(session.api, self._tidy, self._turns, only_to_heal=self._only_to_heal)
+            self._runs.append(
+                Run(request, session, progress, gate, self._cancel, self._preparation, len(self._runs))
+            )
+        return self._runs[len(self._runs) - len(requests) :]
+
+    # A selector.
+
+    async def _select(self) -> bool:
+        """False if a selector has matched nothing."""
+        run = self._runs[0]
+        if not (selector := run.target.selector):
+            return True
+        with NeverSilent(run.progress):
+            if not (matches := await run.select()):
+                return False
+        since = run.api.client.cluster_time() - run.budget.elapsed(now()) - CLOCK_ERROR
+        self._runs = []
+        requests = self._requests_for(matches)
+        self._join(requests, self._progress.replace_selector(requests, Selection(selector, since)))
+        return True
+
+    async def _new_matches(self, *, is_last_look: bool) -> list[Run]:
+        run, selection = self._runs[0], self._progress.selection
+        if not selection or run.budget.left(now()) <= 0 or (self._cancel and self._cancel.is_set()):
+            return []
+        look = persist(
+            partial(run.locator.list_matches, run.kind, selection.selector), _LAST_LOOK_WITHIN * is_last_look
+        )
+        try:
+            matches = await first(look, time_out_after(self._cancel, 0))
+        except (ApiError, TimeoutError) as error:
+            if is_last_look and isinstance(error, ApiError):
+                run.outbox.notice(notices.cannot_list_matches(str(error)))
+            return []
+        requests = self._requests_for([each for each in matches if each.created_at >= selection.since])
+        requests = requests[: MOST_WORKLOADS - len(self._runs)]
+        return self._join(requests, self._progress.add(requests))
+
+    def _requests_for(self, matches: Sequence[Workload]) -> list[Request]:
+        """A successor has its predecessor's labels, and is followed through that."""
+        targets = [each.target for run in self._runs for each in run.progress.workloads]
+        followed = {each.uid or each.name for each in targets}
+        predecessors = followed | {each.uid for each in matches}
+        request = self._requests.each[0]
+        return [
+            replace(request, target=Target(request.kind.name, each.name, request.target.namespace))
+            for each in matches
+            if followed.isdisjoint((each.uid, each.name))
+            and not any(heal.replaced_uid in predecessors for heal in heals_of(each))
+        ]
+
+    # What lasts for the run.
+
+    async def _settle_companions(self) -> None:
         if not self._preparation:
             return
-        workloads = [(wait.api, wait.target, wait.workload) for wait in self.waits]
-        with self.waits[0].never_silent():
-            notices = await self._preparation.conclude(self.waits[0].api.client, workloads, self._cancel)
-        for notice in notices:
-            self._progress.waits[0].outbox.notice(notice)
+        first_run, workloads = self._runs[0], [(run.api, run.target, run.workload) for run in self._runs]
+        with NeverSilent(first_run.progress):
+            for notice in await self._preparation.conclude(first_run.api.client, workloads, self._cancel):
+                first_run.outbox.notice(notice)
+
+    async def _let_secrets_go(self) -> None:
+        """A workload that is kept has no more use for them, and would keep them for as long as it stays."""
+        owners: dict[tuple[str, str], set[str]] = defaultdict(set)
+        for run in self._runs:
+            for name in run.secrets_to_let_go:
+                owners[run.api.namespace, name] |= {
+                    run.target.uid,
+                    *(heal.replaced_uid for heal in run.target.heals),
+                }
+        first_run = self._runs[0]
+        for (namespace, name), uids in owners.items() if owners and first_run.gate.allows_tidying() else ():
+            secret = CompanionObject(
+                Companion({}, "v1", "Secret", name, namespace, lasts_for_run=True), namespace
+            )
+            with suppress(ApiError, TimeoutError):
+                untying = persist(partial(secret.untie, first_run.api.client, uids), _LET_GO_WITHIN)
+                await first(untying, time_out_after(self._cancel, _LET_GO_AFTER_CANCEL))
+                continue
+            first_run.outbox.notice(notices.secret_left(name, namespace))

@@ -1,13 +1,14 @@
 """The progress of all the waits of one call, and their updates as one stream."""
 
 import asyncio
+from collections import Counter
+from collections.abc import Sequence
 from dataclasses import replace
 
 from jobtrail.aio import Wakeup
-from jobtrail.api.request import Requests
 from jobtrail.lifecycle.progress import WaitProgress
-from jobtrail.model.outcome import Outcome
-from jobtrail.model.state import Target, WaitState
+from jobtrail.lifecycle.request import Request
+from jobtrail.model.state import Selection, Target, TimeSpent, WaitState
 from jobtrail.model.updates import Lines, Notice, Status
 from jobtrail.output.outbox import Item, OutputError
 from jobtrail.report import several
@@ -17,29 +18,44 @@ class GroupProgress:
     def __init__(
         self,
         saved: WaitState,
-        requests: Requests,
+        requests: Sequence[Request],
         cancel: asyncio.Event | None,
         output_error: OutputError | None,
     ) -> None:
+        self.waits: list[WaitProgress] = []
+        self.selection = saved.selection
         self._cancel, self._output_error = cancel, output_error
         self._added, self._closed = Wakeup(), False
-        self._begin(saved, requests)
+        self._statuses: list[Status] = []
+        self._names: Counter[str] = Counter()
+        self._names_are_distinct = True
+        self._turn = -1  # the one that was last read from
+        self.add(requests, saved.each if len(saved.each) == len(requests) else None, saved.time)
 
-    def begin_with(self, requests: Requests) -> None:
-        """Take the matches of a selector. The time that it took to find them counts for each."""
-        self._begin(WaitState(time=self.waits[0].limits.export()), requests)
-
-    def _begin(self, saved: WaitState, requests: Requests) -> None:
-        count = len(requests.each)
-        states = saved.each if len(saved.each) == count else [WaitState(time=saved.time)] * count
-        self.waits = [
+    def add(
+        self,
+        requests: Sequence[Request],
+        states: Sequence[WaitState] | None = None,
+        time: TimeSpent | None = None,
+    ) -> list[WaitProgress]:
+        """One that has no state of its own shares the time that has been spent so far."""
+        fresh, count = WaitState(time=time or self.waits[0].budget.export()), len(self.waits) + len(requests)
+        added = [
             WaitProgress(state, request, self._cancel, self._output_error, added=self._added, one_of=count)
-            for state, request in zip(states, requests.each, strict=True)
+            for state, request in zip(states or [fresh] * len(requests), requests, strict=True)
         ]
-        self._turn = count - 1  # the one that was last read from
-        self._statuses = [Status("pending")] * count
-        self._running = count
-        self._names_are_distinct = len({request.target.name for request in requests.each}) == count
+        self.waits += added
+        self._statuses += [Status("pending")] * len(added)
+        self._names.update(request.target.name for request in requests)
+        self._names_are_distinct = len(self._names) == count
+        return added
+
+    def replace_selector(self, requests: Sequence[Request], selection: Selection) -> list[WaitProgress]:
+        """With its first matches. The time that it took to find them counts for each."""
+        [selector] = self.waits
+        self.waits, self._statuses, self._turn, self.selection = [], [], -1, selection
+        self._names.clear()
+        return self.add(requests, time=selector.budget.export())
 
     @property
     def target(self) -> Target:
@@ -47,14 +63,7 @@ class GroupProgress:
 
     def export(self) -> WaitState:
         first, *others = (wait.export() for wait in self.waits)
-        return replace(first, others=tuple(others))
-
-    def report_end(self, number: int, outcome: Outcome) -> None:
-        """The last needs no word, since the report of all comes next."""
-        self._running -= 1
-        if self._running:
-            self.waits[number].outbox.status(Status("finishing"))
-            self.waits[number].outbox.notice(several.ended(outcome, self._running))
+        return replace(first, others=tuple(others), selection=self.selection)
 
     def close(self) -> None:
         self._closed = True

@@ -7,10 +7,11 @@ from functools import partial
 from typing import TypeVar, cast
 
 from jobtrail.aio import now
-from jobtrail.api.request import Request
 from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError, Misrouted, NotServed
 from jobtrail.kube.retry import Failures, persist
+from jobtrail.lifecycle.budget import FIRST_CONTACT
+from jobtrail.lifecycle.request import Request
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import ABOUT_NAME, EVENTS, Kind
 from jobtrail.model.options import EVERYTHING
@@ -26,9 +27,8 @@ from jobtrail.watching.outages import REPORT_AFTER
 
 T = TypeVar("T")
 
-FIRST_CONTACT = 10  # seconds; a cluster that was never reached is more likely a typo than an outage
 _LOOK_EVERY = 0.5
-_CLOCK_ERROR = 2  # a creation time has whole seconds, and we know the cluster's time only to one
+CLOCK_ERROR = 2  # a creation time has whole seconds, and we know the cluster's time only to one
 
 
 class NoContact(Exception):
@@ -59,10 +59,9 @@ class Locator:
         self._reached = True
         return answer
 
-    async def ask_again(self, question: Callable[[], Awaitable[T]], *, handles_denial: bool = False) -> T:
-        """For a wait that has had contact before, so that an outage gets all of `reconnect_timeout`."""
+    def note_contact(self) -> None:
+        """For a wait that has its workload, so that an outage gets all of `reconnect_timeout`."""
         self._reached, self._is_submitting = True, False
-        return await self.ask(question, handles_denial=handles_denial)
 
     async def find(self, elapsed: float = 0) -> Workload | Ending:
         request = self._request
@@ -74,16 +73,15 @@ class Locator:
         return found if isinstance(found, Ending) else found[0]
 
     async def find_matches(self, elapsed: float) -> list[Workload] | Ending:
-        """Those that match as soon as any does, as with `kubectl wait`."""
-        look = partial(self.list_matches, self._request.kind)
+        """Those that match as soon as any does."""
+        look = partial(self.list_matches, self._request.kind, self._request.target.selector)
         found = await self._wait_to_appear(look, elapsed, notices.waiting_for_match(self._request.target))
         if isinstance(found, list) and len(found) > MOST_WORKLOADS:
             raise SettingsError(f"matches {len(found):,}, and the limit is {MOST_WORKLOADS:,}", "selector")
         return found
 
-    async def list_matches(self, kind: Kind) -> list[Workload]:
+    async def list_matches(self, kind: Kind, selector: str) -> list[Workload]:
         """One try."""
-        selector = self._request.target.selector
         try:
             listed, _ = await self._api.list(kind, "" if selector == EVERYTHING else selector)
         except ApiError as error:
@@ -94,7 +92,8 @@ class Locator:
 
     async def find_again(self, target: Target) -> Workload:
         kind = self._request.kind
-        found = await self.ask_again(lambda: self._api.workload(kind, target.name))
+        self.note_contact()
+        found = await self.ask(lambda: self._api.workload(kind, target.name))
         if found and found.uid == target.uid:
             return found
         return Workload(uid=target.uid, name=target.name, kind=kind, gone=True)
@@ -120,7 +119,7 @@ class Locator:
         if not (within := self._request.options.created_within):
             return workloads
         cluster_time = self._api.client.cluster_time()
-        earliest = cluster_time - elapsed - within - _CLOCK_ERROR
+        earliest = cluster_time - elapsed - within - CLOCK_ERROR
         if older := [each for each in workloads if each.created_at < earliest]:
             newest = max(older, key=lambda each: each.created_at)
             ref = newest.kind.ref(newest.name)

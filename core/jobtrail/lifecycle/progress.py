@@ -4,10 +4,10 @@ import asyncio
 import time
 
 from jobtrail.aio import Wakeup, now
-from jobtrail.api.request import Request
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.diagnosis.screening import PatternGuard
-from jobtrail.lifecycle.budget import Limits
+from jobtrail.lifecycle.budget import Budget
+from jobtrail.lifecycle.request import Request
 from jobtrail.logs.positions import LogPositions
 from jobtrail.logs.silence import SilenceTimer
 from jobtrail.model.options import Options
@@ -19,9 +19,9 @@ from jobtrail.watching.decider import Decider
 class WorkloadProgress:
     """What lasts for one workload."""
 
-    def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, limits: Limits) -> None:
-        self.target = saved.target  # the Wait replaces it until it has a uid; then it is fixed
-        self.decider = Decider(saved, options, diagnoser, limits)
+    def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, budget: Budget) -> None:
+        self.target, self.ending, self.unread = saved.target, saved.ending, saved.unread  # written by Run
+        self.decider = Decider(saved, options, diagnoser, budget)
         self.history = self.decider.history
         self.positions = LogPositions(saved.positions, drained=saved.drained)
 
@@ -33,6 +33,8 @@ class WorkloadProgress:
             timers=self.decider.timers.export(),
             positions=self.positions.export(),
             drained=self.positions.drained,
+            ending=self.ending,
+            unread=self.unread,
         )
 
 
@@ -52,19 +54,13 @@ class WaitProgress:
         self.options = request.options
         self.patterns = PatternGuard(request.rules)
         self.outbox = Outbox(saved.reported, self.options, cancel, output_error, added=added, one_of=one_of)
-        self.limits = Limits(self.options, saved.time, now=now(), wall_clock=time.time())
+        self.budget = Budget(self.options, saved.time, now=now(), wall_clock=time.time())
         self.silence = SilenceTimer(self.options.silence_timeout, saved.silent_for, now())
         self.workloads = [self.progress_for(workload) for workload in saved.workloads]
         self.workloads[-1].target = request.target
 
     def progress_for(self, saved: WorkloadState) -> WorkloadProgress:
-        return WorkloadProgress(saved, self.options, self.patterns.diagnoser, self.limits)
-
-    def go_on_with(self, target: Target) -> None:
-        """After a heal. A placeholder has no pods, and so nothing to be remembered for."""
-        if self.target.placeholder_for:
-            self.workloads.pop()
-        self.workloads.append(self.progress_for(WorkloadState(target)))
+        return WorkloadProgress(saved, self.options, self.patterns.diagnoser, self.budget)
 
     @property
     def target(self) -> Target:
@@ -79,4 +75,4 @@ class WaitProgress:
 
     def export(self) -> WaitState:
         workloads = tuple(workload.export() for workload in self.workloads)
-        return WaitState(workloads, self.limits.export(), self.silence.export(), self.outbox.export())
+        return WaitState(workloads, self.budget.export(), self.silence.export(), self.outbox.export())

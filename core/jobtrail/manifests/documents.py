@@ -51,6 +51,12 @@ class Companion:
     def ref(self) -> str:
         return f"{self.kind.lower()}/{self.name}"
 
+    @property
+    def makes_pods(self) -> bool:
+        """As a Deployment, a StatefulSet or a CronJob does."""
+        paths = (("spec", "template", "spec", "containers"), ("spec", "jobTemplate"))
+        return any(dig(self.body, path) for path in paths)
+
 
 class Source(NamedTuple):
     content: object  # text, bytes or a mapping

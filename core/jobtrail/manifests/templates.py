@@ -47,16 +47,9 @@ def job_for_cron_job(name: str, cron_job: Mapping[str, Any] | None = None) -> Ma
         "annotations": {"cronjob.kubernetes.io/instantiate": "manual"}
         | (dig(template, ("metadata", "annotations")) or {}),
     }
-    limits = [dig(cron_job, ("spec", f"{ending}JobsHistoryLimit")) for ending in ("successful", "failed")]
-    # A CronJob that keeps no history deletes the Jobs that it owns as they finish, and their logs with them.
-    if cron_job and 0 not in limits:
-        owner = {
-            "apiVersion": "batch/v1",
-            "kind": "CronJob",
-            "name": name,
-            "uid": cron_job["metadata"]["uid"],
-        }
-        metadata["ownerReferences"] = [owner | {"controller": True}]
+    if cron_job:  # not as its controller, whose history limits could delete it and its log at any moment
+        owner = {"apiVersion": "batch/v1", "kind": "CronJob", "name": name}
+        metadata["ownerReferences"] = [owner | {"uid": cron_job["metadata"]["uid"]}]
     return _job(metadata, template.get("spec") or {})
 
 

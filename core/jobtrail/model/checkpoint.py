@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, Generic, Protocol, TypeVar, cast
+from typing import Protocol
 
 from jobtrail.model import checkpoint_format
-from jobtrail.model.state import Target, WaitState, WorkloadState
-
-T = TypeVar("T")
+from jobtrail.model.state import Target, WaitState
 
 
 class Progress(Protocol):
@@ -22,27 +20,6 @@ class Progress(Protocol):
     def export(self) -> WaitState: ...
 
 
-class _TargetField(Generic[T]):
-    """An attribute of a Checkpoint that is kept in its progress. It may be set only between two waits."""
-
-    def __init__(self, doc: str) -> None:
-        self.__doc__ = doc
-
-    def __set_name__(self, _owner: type, name: str) -> None:
-        self._name = name
-
-    def __get__(self, checkpoint: Checkpoint | None, _owner: type) -> T:
-        return cast("T", getattr(checkpoint._progress.target, self._name) if checkpoint else self)
-
-    def __set__(self, checkpoint: Checkpoint, value: T) -> None:
-        state = checkpoint._progress.export()
-        *earlier, last = state.workloads
-        changes: dict[str, Any] = {self._name: value}
-        checkpoint._progress = replace(
-            state, workloads=(*earlier, replace(last, target=replace(last.target, **changes)))
-        )
-
-
 class Checkpoint:
     """All the progress of a wait. It holds no credential and no log line.
 
@@ -51,28 +28,29 @@ class Checkpoint:
     workloads are followed, it holds them all, and its attributes are those of the first.
     """
 
-    def __init__(
-        self,
-        kind: str = "",
-        name: str = "",
-        namespace: str = "",
-        uid: str = "",
-        submitted: bool = False,
-        ttl: int | None = None,
-    ) -> None:
-        self._progress: Progress = WaitState(
-            (WorkloadState(Target(kind, name, namespace, uid, submitted, ttl)),)
-        )
+    def __init__(self) -> None:
+        self._progress: Progress = WaitState()
         self._call: Callable[[Callable[[], str]], str] = _call_here
 
-    kind = _TargetField[str]("The workload's kind, such as `Job`. Empty until a wait has begun.")
-    name = _TargetField[str]("The workload's name. A generated one is final once there is a `uid`.")
-    namespace = _TargetField[str]("The workload's namespace.")
-    uid = _TargetField[str]("The workload's UID. Empty until it has been found or submitted.")
-    submitted = _TargetField[bool](
-        "Whether jobtrail submitted the workload, as opposed to only waiting for it."
-    )
-    ttl = _TargetField[int | None]("The manifest's own ttlSecondsAfterFinished, if jobtrail has raised it.")
+    @property
+    def kind(self) -> str:
+        """The workload's kind, such as `Job`. Empty until a wait has begun."""
+        return self._progress.target.kind
+
+    @property
+    def name(self) -> str:
+        """The workload's name. A generated one is final once there is a `uid`, and a heal brings another."""
+        return self._progress.target.name
+
+    @property
+    def namespace(self) -> str:
+        """The workload's namespace."""
+        return self._progress.target.namespace
+
+    @property
+    def uid(self) -> str:
+        """The workload's UID. Empty until it has been found or submitted."""
+        return self._progress.target.uid
 
     def dumps(self) -> str:
         """The progress so far, as JSON that `loads` of any later release reads."""
@@ -106,7 +84,11 @@ class Checkpoint:
     __hash__ = None  # type: ignore[assignment]
 
     def __repr__(self) -> str:
-        return f"Checkpoint({self.kind!r}, {self.name!r}, {self.namespace!r}, {self.uid!r})"
+        return (
+            f"<Checkpoint of {self._progress.target.ref} in {self.namespace}>"
+            if self.name
+            else "Checkpoint()"
+        )
 
 
 # The rest is for jobtrail's own waits, and so is kept off the class that users see.

@@ -1,12 +1,12 @@
 """The stored form of a checkpoint, version 1. Every key is spelt out here, and nowhere else.
 
-A rolling upgrade has two releases reading each other's checkpoints. So `decode` ignores keys that it does
-not know, and a key that is added later must be optional. The first release refuses unknown keys, which is
-why `encode` writes a newer key only when it has a value, and keeps two flags in the list `said`.
+`decode` ignores keys that it does not know, and a key that is added must be optional. Two flags are kept in
+the list `said`.
 """
 
 import json
 from collections.abc import Mapping
+from dataclasses import replace
 from typing import Any
 
 from jobtrail.model.errors import SettingsError
@@ -22,6 +22,7 @@ from jobtrail.model.state import (
     Reported,
     RunKey,
     RunRecord,
+    Selection,
     Target,
     TimeSpent,
     UnansweredCreate,
@@ -51,6 +52,9 @@ _POD = _keys(
     "created_at",
     "node",
     "over",
+    "may_have_run_unseen",
+    "signalled_at",
+    "cut_short",
     work="main_container",
     fate="disruption",
     fate_message="disruption_message",
@@ -61,6 +65,7 @@ _POSITION = _keys(introduced="start_reported", read="exhausted", told="end_repor
 _CURSOR = _keys("stamp", "digest", "nth", "newest")
 _TIMER = _keys("container", "age", "spent", "evidence")
 _GAP = _keys("pod", "container", "why")
+_SELECTION = _keys("selector", "since")
 _NOTICE = _keys("id", "text", "level", "quote")
 _DRAINED, _OUTPUT_FAILED = "drained", "output failed"
 
@@ -81,7 +86,9 @@ def _write_wait(state: WaitState) -> Json:
         "gaps": [_write(gap, _GAP) for gap in reported.gaps],
         "said": [*reported.keys, *(flag for flag, is_set in flags.items() if is_set)],
         "unsaid": [_write(notice, _NOTICE) for notice in reported.undelivered],
-        **_if_set(replaced=list(map(_write_workload, replaced)), others=list(map(_write_wait, state.others))),
+        "replaced": list(map(_write_workload, replaced)),
+        "others": list(map(_write_wait, state.others)),
+        "selection": state.selection and _write(state.selection, _SELECTION),
     }
 
 
@@ -97,16 +104,11 @@ def _write_workload(workload: WorkloadState) -> Json:
             cause: _write(timer, _TIMER) | {"said": timer.reported}
             for cause, timer in workload.timers.items()
         },
-        **_if_set(
-            unanswered_create=target.unanswered_create and _write(target.unanswered_create, _CREATE),
-            heals=heals_to_json(target.heals),
-            placeholder_for=target.placeholder_for,
-        ),
+        "unanswered_create": target.unanswered_create and _write(target.unanswered_create, _CREATE),
+        "heals": heals_to_json(target.heals),
+        "ending": workload.ending and _write(workload.ending, _VERDICT),
+        "unread": [_write(gap, _GAP) for gap in workload.unread],
     }
-
-
-def _if_set(**values: object) -> Json:
-    return {key: value for key, value in values.items() if value}
 
 
 def decode(text: str) -> WaitState:
@@ -134,8 +136,7 @@ def _write_pod(uid: str, pod: PodRecord, positions: Mapping[RunKey, LogPosition]
         nested = {"exit": run.exit and _write(run.exit, _EXIT), "cursor": _write(position.cursor, _CURSOR)}
         return _write(run, _RUN) | nested | _write(position, _POSITION)
 
-    runs = [write_run(run) for run in pod.runs]
-    return _write(pod, _POD) | {"runs": runs} | _if_set(may_have_run_unseen=pod.may_have_run_unseen)
+    return _write(pod, _POD) | {"runs": [write_run(run) for run in pod.runs]}
 
 
 def _read_wait(data: Json) -> WaitState:
@@ -146,10 +147,19 @@ def _read_wait(data: Json) -> WaitState:
         gaps=tuple(Gap(**_read(gap, _GAP)) for gap in data["gaps"]),
         output_failed=_OUTPUT_FAILED in said,
     )
-    replaced = (_read_workload(each, drained=True) for each in data.get("replaced", ()))
-    workloads = *replaced, _read_workload(data, drained=_DRAINED in said)
+    replaced = [_read_workload(each, drained=True) for each in data.get("replaced", ())]
+    last = _read_workload(data, drained=_DRAINED in said)
+    if name := data.get("placeholder_for"):
+        last = replaced.pop() if replaced else _before_placeholder(last.target, name)
     time, others = TimeSpent(**_read(data, _TIME)), tuple(map(_read_wait, data.get("others", ())))
-    return WaitState(workloads, time, data.get("silent_for", 0.0), reported, others)
+    selection = Selection(**_read(stored, _SELECTION)) if (stored := data.get("selection")) else None
+    return WaitState((*replaced, last), time, data.get("silent_for", 0.0), reported, others, selection)
+
+
+def _before_placeholder(placeholder: Target, name: str) -> WorkloadState:
+    """A wait of 0.2.0 in mid-heal goes back to the workload that it healed; see healing/placeholder."""
+    *earlier, heal = placeholder.heals
+    return WorkloadState(replace(placeholder, name=name, uid=heal.replaced_uid, heals=tuple(earlier)))
 
 
 def _read_workload(data: Json, *, drained: bool) -> WorkloadState:
@@ -159,7 +169,6 @@ def _read_workload(data: Json, *, drained: bool) -> WorkloadState:
             **_read(data, _TARGET),
             unanswered_create=create and UnansweredCreate(**_read(create, _CREATE)),
             heals=heals_from_json(data.get("heals", ())),
-            placeholder_for=data.get("placeholder_for", ""),
         ),
         history=History(
             data.get("started_at"),
@@ -177,6 +186,8 @@ def _read_workload(data: Json, *, drained: bool) -> WorkloadState:
             for run in pod["runs"]
         },
         drained=drained,
+        ending=Ending(**_read(ending, _VERDICT)) if (ending := data.get("ending")) else None,
+        unread=tuple(Gap(**_read(gap, _GAP)) for gap in data.get("unread", ())),
     )
 
 
@@ -185,9 +196,7 @@ def _read_pod(data: Json) -> PodRecord:
         RunRecord(**_read(run, _RUN), exit=run["exit"] and Exit(**_read(run["exit"], _EXIT)))
         for run in data["runs"]
     ]
-    return PodRecord(
-        **_read(data, _POD), may_have_run_unseen=data.get("may_have_run_unseen", False), runs=runs
-    )
+    return PodRecord(**_read(data, _POD), runs=runs)
 
 
 def _read_position(run: Json) -> LogPosition:

@@ -13,7 +13,7 @@ from jobtrail.model.text import plain
 OutcomeStatus = Literal[
     "succeeded", "failed", "stuck", "timed-out", "gone", "unreachable", "denied", "interrupted", "refused"
 ]
-Fate = Literal["kept", "suspended", "deleted", "absent", "unknown"]
+Fate = Literal["kept", "stopped", "suspended", "deleted", "absent", "unknown"]
 
 _VERDICTS: tuple[OutcomeStatus, ...] = ("succeeded", "failed")
 _OUT_OF_CONTACT: tuple[OutcomeStatus, ...] = ("unreachable", "denied")
@@ -48,6 +48,7 @@ class Ending:
     at: float | None = None
     permanent: bool = False
     job_finished: bool = False  # false for a verdict taken from one container
+    wants_heal: bool = False  # it has not lasted its grace, and ends the wait only for the sake of a heal
 
     @property
     def is_verdict(self) -> bool:
@@ -92,8 +93,9 @@ class Cleanup:
 
     fate: Fate
     remarks: Sequence[str] = ()
-    unread: Sequence[Gap] = ()  # lines that it still has, and that were not shown
-    spared: bool = False  # kept only because of those
+    kept_for: Literal["", "a look", "a retry", "a lasting workload", "its lines"] = ""  # blank: left alone
+    until: float | None = None  # when what is kept will go
+    spared_pods: Sequence[str] = ()  # they were stopped apart from their Job, to keep their logs
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -127,6 +129,9 @@ class Outcome:
     # not succeed, except that `summary` and `result` are about all.
     workloads: tuple[Outcome, ...] = ()
     heals: tuple[Heal, ...] = ()
+    result_error: str = ""  # why a result that was written, or asked for, cannot be given whole
+    kept_until: datetime | None = None
+    whereabouts: tuple[str, ...] = ()  # the last of the `details`, which say what became of the workload
 
     @property
     def ref(self) -> str:
@@ -169,7 +174,7 @@ class Outcome:
         fields = asdict(replace(self, workloads=()), dict_factory=_json_values) | {
             "exit_code": self.exit_code
         }
-        del fields["workloads"]
+        del fields["workloads"], fields["whereabouts"]
         if not self.heals:
             del fields["heals"]
         return fields | ({"workloads": [each.to_dict() for each in self.workloads]} if self.workloads else {})

@@ -66,6 +66,9 @@ class Workload(Object):
     completions: int = 1
     tries: int | None = None
     ended_pods: int = 0
+    succeeded_pods: int = 0
+    ttl: int | None = None
+    node: str = ""  # of a bare pod
     completed: str = ""  # the part of a Job's work that has succeeded, such as "indexes 0-2"
     ready: bool = False  # by its own status, a pod is at work
     success_indexes: tuple[range, ...] = ()  # if only these indexes can make it succeed
@@ -118,6 +121,7 @@ class Container:
     memory_request: float = 0
     started: bool = True  # false while it runs, and has not passed its start-up probe
     has_post_start_hook: bool = False
+    has_pre_stop_hook: bool = False
     restart_policy: str = ""  # its own, which overrules the pod's
     restart_rules: tuple[RestartRule, ...] = ()
     runs: tuple[Run, ...] = ()  # the cluster remembers the last two
@@ -143,6 +147,8 @@ class Pod(Object):
     gates: tuple[str, ...] = ()
     acknowledged: bool = False  # its kubelet has reported on it
     default_container: str = ""
+    memory_limit: float = 0  # of the whole pod, in bytes; 0 if only its containers have limits
+    memory_request: float = 0
     containers: tuple[Container, ...] = ()
 
     @property

@@ -32,18 +32,17 @@ class Target:
     namespace: str = ""
     uid: str = ""
     submitted: bool = False  # by jobtrail, so `on_finish` applies
-    ttl: int | None = None  # the manifest's own, to restore once the log has been read
+    ttl: int | None = None  # for how long it is to stay after its end, once its log has been read
     already_finished: bool = False  # when the wait found it
-    unanswered_create: UnansweredCreate | None = None
+    unanswered_create: UnansweredCreate | None = None  # its own, or once it has a uid, its successor's
     heals: tuple[Heal, ...] = ()  # that led to it
-    placeholder_for: str = ""  # in the middle of a heal: the name of the workload that it stands in for
     selector: str = ""  # in place of a name, until it has been matched; not stored
 
     @property
     def ref(self) -> str:
         if self.selector:
             return f"the selection of {self.kind}s by {self.selector}"
-        return f"{self.kind.lower()}/{self.placeholder_for or self.name}"
+        return f"{self.kind.lower()}/{self.name}"
 
 
 @dataclass(slots=True)
@@ -69,6 +68,8 @@ class PodRecord:
     disruption: str = ""  # what was done to it, such as Evicted; empty if it was left to end by itself
     disruption_message: str = ""
     may_have_run_unseen: bool = False
+    signalled_at: float | None = None  # when it was told to stop
+    cut_short: bool = False  # it exited 0, but only because it was told to stop
     runs: list[RunRecord] = field(default_factory=list)
 
 
@@ -126,11 +127,14 @@ class WorkloadState:
     timers: Mapping[str, GraceTimer] = field(default_factory=dict)  # by cause
     positions: Mapping[RunKey, LogPosition] = field(default_factory=dict)
     drained: bool = False  # after the verdict, every log was read to its end. Written by LogPositions
+    # What a clean-up in another process goes by. Both are written by Run.
+    ending: Ending | None = None
+    unread: tuple[Gap, ...] = ()
 
 
 @dataclass(frozen=True, slots=True)
 class TimeSpent:
-    """Exported by Limits."""
+    """Exported by Budget."""
 
     began: float = 0.0  # the wait's start, by its host's clock
     elapsed: float = 0.0
@@ -148,12 +152,21 @@ class Reported:
 
 
 @dataclass(frozen=True, slots=True)
+class Selection:
+    """Workloads that have these labels join the wait, if they were created since then."""
+
+    selector: str
+    since: float  # by the cluster's clock
+
+
+@dataclass(frozen=True, slots=True)
 class WaitState:
     workloads: tuple[WorkloadState, ...] = field(default_factory=lambda: (WorkloadState(),))
     time: TimeSpent = field(default_factory=TimeSpent)
     silent_for: float = 0.0  # written by SilenceTimer
     reported: Reported = field(default_factory=Reported)
     others: tuple[WaitState, ...] = ()  # where several workloads are followed, the waits after this first one
+    selection: Selection | None = None
 
     @property
     def each(self) -> tuple[WaitState, ...]:

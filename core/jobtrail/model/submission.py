@@ -4,24 +4,36 @@ import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 
+# In seconds:
+KEEP_FOR = 86400
 SAFE_TTL = 3600  # a shorter TTL is raised to this, which outlasts a lost connection or a retry's delay
 
-RUN_LABEL = "jobtrail/run"
+ID_LABEL = "jobtrail/id"  # a digest of the run id, if there is one
+RUN_LABEL = "jobtrail/run"  # shared by all the tries at one workload under that id
+EXPIRES_LABEL = "jobtrail/expires"  # where no TTL removes it: the earliest time at which a later run may
 ROUND_ANNOTATION = "jobtrail/round"
 SERIAL_ANNOTATION = "jobtrail/serial"
-TTL_ANNOTATION = "jobtrail/ttl-seconds"
+TTL_ANNOTATION = "jobtrail/ttl-seconds"  # for how long it is to stay after its end
 SUSPENDED_ANNOTATION = "jobtrail/suspended"
 REQUEST_ANNOTATION = "jobtrail/request"  # which request created it, in case that never heard the answer
 MANIFEST_ANNOTATION = "jobtrail/manifest"  # a digest
+WORK_ANNOTATION = "jobtrail/work"  # which part of its manifest it is, and what came with it
+LASTING_ANNOTATION = "jobtrail/came-with"  # a workload that lasts, such as a Deployment, and may look for it
+SECRETS_ANNOTATION = "jobtrail/secrets"  # the names of those that go when the run ends
 UNREAD_ANNOTATION = "jobtrail/log-unread"  # lifted once the log has been shown
+OUTCOME_ANNOTATION = "jobtrail/outcome"  # written by the wait that cleaned up after it
 ORIGINAL_ANNOTATION = "jobtrail/original"  # what a workload that may be healed was made from
-HEALS_ANNOTATION = "jobtrail/heals"
-PLACEHOLDER_ANNOTATION = "jobtrail/placeholder-for"  # the name of the workload that is being healed
-PLACEHOLDER_GATE = "jobtrail/placeholder"
+HEALS_ANNOTATION = "jobtrail/heals"  # those that led to it
+HEALING_ANNOTATION = "jobtrail/healing"  # the heal that leads from it to its successor
+PLACEHOLDER_ANNOTATION = "jobtrail/placeholder-for"  # see healing/placeholder
 LIFETIME_ANNOTATION = "jobtrail/lifetime"  # the user's, on an object that is to go when its Job goes
 
 # Of `metadata`. A manifest that was dumped from a cluster has them.
 SERVER_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
+
+
+class MadeUpId(str):
+    """The id of a run that was given none. Nothing will retry it, so its success need not be remembered."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +44,8 @@ class Submission:
     """The manifest: YAML or JSON text or bytes, a file's or a folder's path, a dict, a `V1Job`, or a list of
     these. Give one of `job`, `image` and `from_`."""
 
-    run_id: str = field(default_factory=lambda: uuid.uuid4().hex)
-    """Names the step. While the Job that it started exists, the same id reattaches and starts no twin."""
+    run_id: str = field(default_factory=lambda: MadeUpId(uuid.uuid4().hex))
+    """Names the work. The same id again reattaches to its Job, or gives the success that that had."""
 
     round: str = ""
     """Changes when someone asks for the step to be done again, so that an earlier success does not count."""
@@ -65,3 +77,6 @@ class StepSubmission(Submission):
 
     former_run_id: str = ""
     """The id that an earlier release derived for this step. Only work of the same round is taken from it."""
+
+    existing: str = ""
+    """The name of a workload that an earlier try of this step made. It is taken over, and none is created."""

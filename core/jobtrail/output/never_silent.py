@@ -1,11 +1,16 @@
 """Keeps a wait from being silent, whatever it is held up by."""
 
+from __future__ import annotations
+
 import asyncio
+from typing import TYPE_CHECKING
 
 from jobtrail.aio import now
-from jobtrail.lifecycle.progress import WaitProgress
 from jobtrail.model.updates import Notice
 from jobtrail.report import notices, whereabouts
+
+if TYPE_CHECKING:
+    from jobtrail.lifecycle.progress import WaitProgress
 
 SIGN_OF_LIFE = 60  # seconds
 
@@ -31,6 +36,6 @@ class NeverSilent:
 
     def _check(self) -> None:
         if self._outbox.quiet_for >= SIGN_OF_LIFE:
-            elapsed = self._progress.limits.elapsed(now())
+            elapsed = self._progress.budget.elapsed(now())
             self._outbox.notice(notices.sign_of_life(*self._outbox.activity, elapsed, self._outbox.stage))
         self._check_later()

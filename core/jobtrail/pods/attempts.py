@@ -7,8 +7,7 @@ from jobtrail.model.kinds import COMPLETION_INDEX
 from jobtrail.model.outcome import Attempt, Ending, as_datetime
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.state import PodRecord, RunRecord
-
-_BY_POLICY = "SuccessPolicy"  # the reason of a Job that succeeded with only some of its indexes
+from jobtrail.pods.verdict import BY_POLICY, STOPPED
 
 
 class Decisive(NamedTuple):
@@ -36,7 +35,7 @@ def decisive(
     ended = [(each, each.run) for each in pods if each.run and each.run.exit]
     if ending.status == "succeeded":
         return _last_to_succeed(pods, ending, snapshot)
-    if ending.reason == "DeadlineExceeded":
+    if ending.reason in ("DeadlineExceeded", STOPPED):
         return None
     # A Job that fails deletes its other pods, and one that restarts in place may be stopped mid-run.
     own_fault = [each for each, run in ended if _failed(run) and not each.pod.disruption]
@@ -49,7 +48,7 @@ def _last_to_succeed(pods: list[Decisive], ending: Ending, snapshot: Snapshot | 
     """A pod that is told to stop may exit 0 too, so exit codes alone would give the wrong one."""
     # A workload that went while no wait was running is known only by its uid, and has no version.
     spec_is_known = snapshot and (snapshot.workload.version or not snapshot.workload.gone)
-    if ending.reason == _BY_POLICY and not spec_is_known:
+    if ending.reason == BY_POLICY and not spec_is_known:
         return None
     if snapshot:
         ineligible = _ineligible(snapshot)

@@ -1,6 +1,7 @@
 """Remembers what pods did. A pod can be deleted at any moment, and the outcome must still tell of it."""
 
 import copy
+import math
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
 
@@ -14,6 +15,7 @@ from jobtrail.model.text import counted
 DELETED, SUSPENDED, NODE_LOST = "Deleted", "Suspended", "NodeLost"
 KILLED = (137, 143)  # the exit codes after SIGKILL and SIGTERM
 _MOST_NAMED = 5
+_STOPS_WITHIN = 2  # whole seconds from a signal, for an exit that is only an answer to it
 
 
 @dataclass(slots=True)
@@ -97,6 +99,8 @@ class PodHistory:
                 changes.gaps.append(
                     Gap(record.name, record.main_container, "the pod went while it could not be seen")
                 )
+            record.signalled_at = record.signalled_at or _signalled_at(pod)
+            record.cut_short = record.cut_short or _was_cut_short(pod, record)
             disruption, message = _disruption(pod, record, workload)
             # A node may come back, so its loss is reported by a rule, for as long as it lasts.
             if disruption not in ("", NODE_LOST) and record.disruption in ("", NODE_LOST):
@@ -142,6 +146,22 @@ def _ran_unseen(pod: Pod, record: PodRecord, *, first_sight: bool) -> bool:
     return first_sight and pod.acknowledged and not record.runs
 
 
+def _signalled_at(pod: Pod) -> float | None:
+    """Only a pod that has not ended is given time to stop. Once it has, the kubelet overwrites both times."""
+    if pod.delete_by > pod.deleted_at:
+        return pod.deleted_at
+    return target.since if (target := pod.condition("DisruptionTarget")) else None
+
+
+def _was_cut_short(pod: Pod, record: PodRecord) -> bool:
+    """A program that traps SIGTERM often exits 0 at once. One that works on and then exits 0 has finished."""
+    main = pod.container(record.main_container)
+    if not (record.signalled_at and main and main.exit and main.exit.at) or main.exit.code:
+        return False
+    # A preStop hook puts the signal off, and nothing tells for how long.
+    return 0 <= main.exit.at - record.signalled_at <= (math.inf if main.has_pre_stop_hook else _STOPS_WITHIN)
+
+
 def _disruption(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, str]:
     """The reason and the message, or blanks if the pod was left alone."""
     if pod.reason:
@@ -155,7 +175,7 @@ def _disruption(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, s
     main = pod.container(record.main_container)
     exit_ = main.exit if main else None
     ended_by_itself = exit_ and (exit_.code not in KILLED or exit_.reason == "OOMKilled")
-    if record.disruption or ended_by_itself:
+    if record.disruption or (ended_by_itself and not record.cut_short):
         return record.disruption, record.disruption_message
     return SUSPENDED if workload.suspended else DELETED, ""
 

@@ -3,15 +3,19 @@
 from collections.abc import Mapping
 
 from jobtrail.model.outcome import Ending, OutcomeStatus
+from jobtrail.model.record import Record, record_of
 from jobtrail.model.snapshot import Condition, Pod, Snapshot, Workload
 from jobtrail.model.state import PodRecord
-from jobtrail.pods.history import DELETED
+from jobtrail.model.submission import HEALING_ANNOTATION
+from jobtrail.pods.history import DELETED, SUSPENDED
 
 # Seconds to stay on after the verdict is known:
 _FOR_STOPPING_PODS = 45  # they have 30 by default, and may use them to say why they stop
 _FOR_FINAL_CONDITION = 5
 _FOR_LAST_EVENT = 1  # it can arrive after the deletion
 
+STOPPED = "Stopped"  # the reason of a workload that jobtrail has ended
+BY_POLICY = "SuccessPolicy"  # of a Job that succeeded with only some of its indexes
 _BY_CONTAINER = _MAIN_SUCCEEDED, _MAIN_FAILED = "MainContainerSucceeded", "MainContainerFailed"
 
 
@@ -25,8 +29,8 @@ def verdict(
         ending = _by_container(snapshot, records, main_container)
     if not ending or ending.reason not in _BY_CONTAINER:
         ending = by_conditions(workload) or ending
-    if ending and not _killed(workload, records, ending):
-        return ending
+    if ending and not _killed(workload, records):
+        return _unless_cut_short(ending, workload, records)
     if workload.gone or workload.deleting:
         return _by_events(snapshot) or Ending(
             status="gone", reason=DELETED, summary="was deleted before it ended"
@@ -35,6 +39,22 @@ def verdict(
 
 
 def by_conditions(workload: Workload) -> Ending | None:
+    """By its own conditions, unless a wait has recorded what those cannot show."""
+    own, record = _by_own_conditions(workload), record_of(workload)
+    if HEALING_ANNOTATION in workload.annotations:  # any record is then that of its successor
+        return own if own and own.status == "failed" else _finished("failed", STOPPED, "", None)
+    if not record or (own and own.status == ("failed" if record.status == "failed" else "succeeded")):
+        return own
+    return by_record(record)
+
+
+def by_record(record: Record) -> Ending:
+    if record.status == "stopped":
+        return _finished("failed", STOPPED, "a wait gave up on it, and stopped it", record.at)
+    return _finished(record.status, record.reason, "", record.at)
+
+
+def _by_own_conditions(workload: Workload) -> Ending | None:
     kind = workload.kind
     decisive: tuple[tuple[str | None, OutcomeStatus], ...] = (
         (kind.failed, "failed"),
@@ -64,12 +84,36 @@ def seconds_to_stay(snapshot: Snapshot, ending: Ending) -> float:
     return 0 if ending.is_verdict else _FOR_LAST_EVENT
 
 
-def _killed(workload: Workload, records: Mapping[str, PodRecord], ending: Ending) -> bool:
-    """A bare pod that is taken away has not done its work, even if it exits 0 when told to stop."""
-    disruption = itself.disruption if (itself := records.get(workload.uid)) else ""
-    return disruption == DELETED or bool(
-        disruption and ending.status == "succeeded" and (workload.deleting or workload.gone)
-    )
+def _killed(workload: Workload, records: Mapping[str, PodRecord]) -> bool:
+    """Whether a bare pod was taken away before it had done its work."""
+    if not (itself := records.get(workload.uid)) or not itself.disruption:
+        return False
+    main = next((run for run in reversed(itself.runs) if run.container == itself.main_container), None)
+    if main and main.exit and not main.exit.code:
+        return itself.cut_short and (workload.deleting or workload.gone)
+    return itself.disruption == DELETED
+
+
+def _unless_cut_short(ending: Ending, workload: Workload, records: Mapping[str, PodRecord]) -> Ending:
+    """Kubernetes counts any pod that exits 0, even if it did so only because it was told to stop."""
+    if ending.status != "succeeded" or ending.reason in _BY_CONTAINER:
+        return ending
+    # A Job stops its own pods when it is suspended, or has met its success policy. It does not count those.
+    its_own_doing = (SUSPENDED, DELETED) if ending.reason == BY_POLICY else (SUSPENDED,)
+    if not any(pod.cut_short and pod.disruption not in its_own_doing for pod in records.values()):
+        return ending
+    finished = sum(_has_finished(pod) for pod in records.values())
+    unseen = max(0, workload.ended_pods - len(records))
+    is_counted = workload.uid in records or finished + unseen < workload.succeeded_pods
+    # A Job that replaces only the pods which have ended always counts them.
+    if not (is_counted or workload.replaces_only_ended):
+        return ending
+    return _finished("failed", "Disrupted", "a pod exited 0 as soon as it was told to stop", ending.at)
+
+
+def _has_finished(pod: PodRecord) -> bool:
+    exits = (run.exit for run in pod.runs if run.container == pod.main_container)
+    return not pod.cut_short and (pod.may_have_run_unseen or any(each and not each.code for each in exits))
 
 
 def _final(workload: Workload) -> Condition | None:

@@ -8,7 +8,7 @@ from jobtrail.model.diagnosis import Finding
 from jobtrail.model.durations import format_duration
 from jobtrail.model.explanation import Cause, Explanation
 from jobtrail.model.options import Options
-from jobtrail.model.outcome import Cleanup, Ending
+from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.state import History, Target
 from jobtrail.model.text import labelled
@@ -17,8 +17,6 @@ from jobtrail.pods.history import unseen_pods
 from jobtrail.pods.verdict import verdict
 from jobtrail.report import notices
 from jobtrail.report.outcome import FinalFacts, outcome_before_contact, outcome_of
-
-_UNTOUCHED = Cleanup("unknown")  # with a target that has no uid, the outcome then says nothing of its fate
 
 
 def explain_ending(ending: Ending, target: Target) -> Explanation:
@@ -41,9 +39,7 @@ def explain_snapshot(
         about = decisive(history.pods, ending, snapshot) if ending.is_verdict else None
         facts = FinalFacts(ending, decisive=about, unseen_pods=unseen_pods(snapshot, history.pods))
         finished = replace(target, already_finished=True)
-        outcome = outcome_of(
-            facts, finished, history, diagnoser, cleanup=_UNTOUCHED, cluster_time=snapshot.cluster_time
-        )
+        outcome = outcome_of(facts, finished, history, diagnoser, cluster_time=snapshot.cluster_time)
         return Explanation(
             state=outcome.status,
             summary=outcome.summary,

@@ -222,18 +222,37 @@ def companion_left(ref: str, namespace: str) -> Notice:
     return Notice("companion-left", text, "warning")
 
 
+def secret_left(name: str, namespace: str) -> Notice:
+    text = f"secret/{name} stays for as long as its Job: kubectl -n {namespace} delete secret/{name}"
+    return Notice("companion-left", text, "warning")
+
+
+def cannot_list_matches(error: str) -> Notice:
+    return Notice(
+        "cannot-list", "a workload that has come to match in the last seconds may be missed", "warning", error
+    )
+
+
 def submitted(target: Target) -> Notice:
     return Notice("submitted", f"submitted {target.ref} in {target.namespace}")
 
 
 def reattached(target: Target) -> Notice:
-    return Notice("reattached", f"reattached to {target.ref} in {target.namespace}, which this step started")
+    return Notice("reattached", f"reattached to {target.ref} in {target.namespace}")
 
 
-def manifest_changed(*, finished: bool) -> Notice:
-    when = "" if finished else " once it has finished"
-    text = f"it was made from another manifest, so this one is not run; `replace` would run it{when}"
+def manifest_changed() -> Notice:
+    text = "it was made from another manifest by an earlier try of this step, so this one is not run"
     return Notice("manifest-changed", text, "warning")
+
+
+def remembered(target: Target) -> Notice:
+    text = f"{target.ref} in {target.namespace} has succeeded under this run id already, so nothing is run"
+    return Notice("reattached", text)
+
+
+def one_result_of(count: int) -> Notice:
+    return Notice("one-result", f"the result is that of the last of its {count} pods to finish", "warning")
 
 
 def earlier_log(ref: str) -> Notice:
@@ -244,6 +263,14 @@ def earlier_log(ref: str) -> Notice:
 
 def replaced(ref: str) -> Notice:
     return Notice("replaced", f"deleted the earlier {ref}")
+
+
+def expired(ref: str) -> Notice:
+    return Notice("expired", f"deleted {ref}, which an earlier run had kept, and whose time was up")
+
+
+def made_room(ref: str) -> Notice:
+    return Notice("replaced", f"deleted {ref}, which an earlier run had kept, to make room in the quota")
 
 
 def ttl_raised(ttl: int) -> Notice:

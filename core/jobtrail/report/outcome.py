@@ -5,9 +5,9 @@ from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
-from jobtrail.healing import sentences as heals
 from jobtrail.logs.last_lines import LastLines
 from jobtrail.model.durations import format_duration
+from jobtrail.model.heals import Heal, latest_sizes
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Cleanup, Ending, Gap, Outcome, as_datetime
 from jobtrail.model.snapshot import Snapshot
@@ -21,7 +21,6 @@ from jobtrail.report.result import Result, result
 
 _LONGEST_LAST_LINE = 1000
 _REPEATED_LINES = 5
-_STOPPED = ("deleted", "suspended", "absent")
 
 
 @dataclass(frozen=True)
@@ -70,12 +69,10 @@ def outcome_of(
     history: History,
     diagnoser: Diagnoser,
     *,
-    cleanup: Cleanup,
-    gaps: Sequence[Gap] = (),
     cluster_time: float = 0.0,
     shows_log: bool = False,
 ) -> Outcome:
-    """`gaps` are lost for good. The unread lines come after them in the outcome's."""
+    """How it ended. `with_fate` adds what became of the workload after that."""
     ending, about = facts.ending, facts.decisive
     exit_ = about.run.exit if about and about.run else None
     failed = about if ending.status == "failed" else None
@@ -83,8 +80,6 @@ def outcome_of(
     ended_at = ending.at or (exit_ and exit_.at) or cluster_time
     summary = ending.summary or _verdict_summary(facts, target, history, ended_at, cluster_time)
     unseen = [Attempt(pod=name, reason=DELETED) for name in facts.unseen_pods if name]
-    # A workload that runs on will print more anyway, so only one that is over has gaps at its end.
-    is_over = ending.is_verdict or cleanup.fate in _STOPPED
     outcome = Outcome(
         status=ending.status,
         kind=target.kind,
@@ -102,51 +97,59 @@ def outcome_of(
         started_at=as_datetime(history.started_at),
         ended_at=as_datetime(ended_at),
         attempts=(*unseen, *attempts(history.pods.values())),
-        gaps=(*gaps, *(facts.unread if is_over else ())),
-        unread=bool(facts.unread) and cleanup.fate not in _STOPPED,
         last_lines=tuple(
             line.decode(errors="replace")[:_LONGEST_LAST_LINE] for line in facts.last_lines if failed
         ),
         result=facts.result.value,
-        fate=cleanup.fate,
+        result_error=facts.result.error if ending.status == "succeeded" else "",
         workload_finished=ending.job_finished,
         heals=target.heals,
     )
     interleaved = shows_log and bool(facts.snapshot and facts.snapshot.workload.parallel)
-    details = _details(outcome, ending, cause, repeat_lines=interleaved)
-    return replace(outcome, details=(*details, *whereabouts.describe(ending, target, cleanup)))
+    return replace(outcome, details=tuple(_details(outcome, ending, cause, repeat_lines=interleaved)))
 
 
 def outcome_before_contact(ending: Ending, target: Target) -> Outcome:
-    """For a workload that was never read. With no uid in the target, it says nothing of its fate."""
-    return outcome_of(FinalFacts(ending), target, History(), Diagnoser(), cleanup=Cleanup("unknown"))
+    return outcome_of(FinalFacts(ending), target, History(), Diagnoser())
 
 
-def after_cleanup(outcome: Outcome, ending: Ending, target: Target, cleanup: Cleanup) -> Outcome:
-    """Bring up to date an outcome that was made while its workload was still kept."""
-    outdated = set(whereabouts.describe(ending, target, Cleanup("kept")))
-    details = [line for line in outcome.details if line not in outdated]
-    if outcome.unread and cleanup.fate in _STOPPED:
-        gap = Gap.of_all_pods("the wait ended before their logs were read to the end")
-        details += labelled(missing=[notices.lines_missing(gap).text])
-        outcome = replace(outcome, gaps=(*outcome.gaps, gap), unread=False)
+def with_fate(
+    outcome: Outcome, target: Target, cleanup: Cleanup, *, lost: Sequence[Gap], unread: Sequence[Gap]
+) -> Outcome:
+    """Say what became of the workload, in place of whatever the outcome said of that before."""
+    logs_are_gone = cleanup.fate in ("deleted", "suspended", "absent")
+    # A workload that runs on will print more anyway, so only one that is over has gaps at its end.
+    is_over = outcome.has_verdict or logs_are_gone or cleanup.fate == "stopped"
+    gaps, to_read = (*lost, *(unread if is_over else ())), unread if is_over and not logs_are_gone else ()
+    missing = [f"lines may be missing in {counted(len(gaps), 'place')}, as said above" if gaps else ""]
+    lines = (*labelled(missing=missing), *whereabouts.describe(outcome, target, cleanup, to_read))
     return replace(
-        outcome, fate=cleanup.fate, details=(*details, *whereabouts.describe(ending, target, cleanup))
+        outcome,
+        gaps=gaps,
+        unread=bool(unread) and not logs_are_gone,
+        fate=cleanup.fate,
+        kept_until=as_datetime(cleanup.until),
+        details=(*outcome.details[: len(outcome.details) - len(outcome.whereabouts)], *lines),
+        whereabouts=lines,
     )
 
 
 def _fix(facts: FinalFacts, cause: _Cause, target: Target) -> str:
     if facts.ending.status == "succeeded":
-        return heals.sizes_that_succeeded(target.heals)
+        return _sizes_that_succeeded(target.heals)
     return "; ".join(filter(None, (facts.ending.fix or cause.fix, facts.advice)))
+
+
+def _sizes_that_succeeded(heals: Sequence[Heal]) -> str:
+    listed = " and ".join(each.text for each in latest_sizes(heals).values())
+    return listed and f"it succeeded with a memory limit of {listed}; put that in the manifest"
 
 
 def _details(outcome: Outcome, ending: Ending, cause: _Cause, *, repeat_lines: bool) -> list[str]:
     """Among other pods' lines, those of the container that failed are hard to find, so they are repeated."""
     seen = f", seen for {format_duration(ending.seen_for)}" if ending.seen_for >= 1 else ""
-    gaps = counted(len(outcome.gaps), "place")
     return labelled(
-        healed=list(map(heals.describe, outcome.heals)),
+        healed=[heal.text for heal in outcome.heals],
         cause=[cause.text],
         cluster=[cause.quote, "" if outcome.succeeded else outcome.message],
         fix=[outcome.fix],
@@ -158,7 +161,6 @@ def _details(outcome: Outcome, ending: Ending, cause: _Cause, *, repeat_lines: b
             for each in outcome.attempts
             if (each.exit_code, each.reason) == (0, "OOMKilled")
         ][:_REPEATED_LINES],
-        missing=[f"lines may be missing in {gaps}, as said above" if outcome.gaps else ""],
     )
 
 

@@ -17,14 +17,17 @@ _LONGEST_MESSAGE, _ALL_MESSAGES = 4096, 12 * 1024
 class Result(NamedTuple):
     value: Any = None
     notice: Notice | None = None
+    error: str = ""  # why one that was written, or asked for, cannot be given whole
+    is_known: bool = True  # false if the pod was not seen, so that there may or may not have been one
 
 
 def result(about: Decisive | None, last: LastLines, options: Options, containers: int = 1) -> Result:
     """`containers` is how many the pod has."""
     if not (about and about.run and about.run.exit):
-        return _absent(
+        unseen = _absent(
             "the pod that did the work was not seen to end; keep its pods until the wait has ended"
         )
+        return unseen if options.result == "last-line" else unseen._replace(error="")
     if options.result == "last-line":
         return _last_line(last)
     message = about.run.exit.message
@@ -51,10 +54,17 @@ def _last_line(last: LastLines) -> Result:
 def parse_result(text: str) -> Result:
     try:
         value = json.loads(text)
-        # Python reads NaN and half a surrogate pair, which nothing downstream could store.
-        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
     except (ValueError, RecursionError):
         return Result(text.strip() or None)
+    try:
+        json.dumps(value, allow_nan=False, ensure_ascii=False).encode()
+    except (ValueError, RecursionError):  # Python reads these, but nothing downstream could store them
+        if isinstance(value, dict | list) and _depth(value) <= DEEPEST_RESULT:
+            return _absent(
+                "it has NaN, Infinity or half a surrogate pair, which JSON cannot hold; write null"
+            )
+        if not isinstance(value, dict | list):
+            return Result(text.strip())
     if _depth(value) > DEEPEST_RESULT:
         said = f"the result is nested more than {DEEPEST_RESULT} deep, so it is given as text"
         return Result(text.strip(), Notice("result-as-text", said, "warning"))
@@ -62,7 +72,7 @@ def parse_result(text: str) -> Result:
 
 
 def _absent(why: str) -> Result:
-    return Result(None, Notice("no-result", f"there is no result: {why}", "warning"))
+    return Result(None, Notice("no-result", f"there is no result: {why}", "warning"), why, is_known=False)
 
 
 def _depth(value: Any) -> int:

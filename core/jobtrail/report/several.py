@@ -50,16 +50,6 @@ def refused(target: Target, error: SettingsError) -> Outcome:
     )
 
 
-def kept_for_a_retry(outcome: Outcome, target: Target) -> Outcome:
-    if not target.submitted or outcome.fate != "kept":
-        return outcome
-    return replace(outcome, details=(*outcome.details, whereabouts.kept_for_a_retry(target)))
-
-
-def with_unknown_fate(outcome: Outcome, target: Target) -> Outcome:
-    return replace(outcome, fate="unknown", details=(*outcome.details, whereabouts.if_unknown(target) or ""))
-
-
 def combined(outcomes: Sequence[Outcome]) -> Outcome:
     """It is that of the first workload that did not succeed, or of the first if all did."""
     others = [each for each in outcomes if not each.succeeded]
@@ -69,5 +59,11 @@ def combined(outcomes: Sequence[Outcome]) -> Outcome:
     distinct = len({each.name for each in outcomes}) == len(outcomes)
     results = {each.name if distinct else f"{each.namespace}/{each.ref}": each.result for each in outcomes}
     return replace(
-        (others or outcomes)[0], summary=summary, details=(), result=results, workloads=tuple(outcomes)
+        (others or outcomes)[0],
+        summary=summary,
+        details=(),
+        whereabouts=(),
+        result=results,
+        result_error=next((f"{each.ref}: {each.result_error}" for each in outcomes if each.result_error), ""),
+        workloads=tuple(outcomes),
     )

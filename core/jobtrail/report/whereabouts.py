@@ -2,46 +2,67 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 
-from jobtrail.model.durations import format_duration
-from jobtrail.model.kinds import Kind
-from jobtrail.model.outcome import Cleanup, Ending, Gap
+from jobtrail.model.heals import successor_name
+from jobtrail.model.kinds import JOB, Kind
+from jobtrail.model.outcome import Cleanup, Gap, Outcome, as_datetime
 from jobtrail.model.state import Target
-from jobtrail.model.submission import SAFE_TTL
 from jobtrail.model.text import labelled
 
 _MOST_COMMANDS = 3
+_WHY_KEPT = {
+    "a look": "",
+    "a retry": ", so that a retry does not run it again",
+    "a lasting workload": ", because a workload that came with it may look for it",
+    "its lines": ", because it has lines that were not shown",
+}
 
 
-def describe(ending: Ending, target: Target, cleanup: Cleanup) -> Iterator[str]:
+def describe(outcome: Outcome, target: Target, cleanup: Cleanup, unread: Sequence[Gap]) -> Iterator[str]:
     kind, fate = target.kind, cleanup.fate
     yield from cleanup.remarks
     if fate == "deleted":
         yield f"The {kind} was deleted."
     elif fate == "suspended":
         yield f"The {kind} is suspended, and still in the cluster: {_delete_command(target)}"
-    elif cleanup.spared:
-        until = "" if target.ttl is None else f" for {format_duration(SAFE_TTL)} after its end"
-        yield f"The {kind} is kept{until}, because it has lines that were not shown."
-        yield from labelled(read=_read_commands(cleanup.unread, target), then=[_delete_command(target)])
-    elif cleanup.unread:
+    elif cleanup.kept_for:
+        yield _kept(target, cleanup)
+    elif unread:
         yield f"The {kind} may still have lines that were not shown."
-        yield from labelled(read=_read_commands(cleanup.unread, target))
-    elif fate == "kept" and not ending.job_finished:
+    elif fate == "kept" and not outcome.workload_finished:
         yield f"The {kind} is still in the cluster: {_delete_command(target)}"
+        yield from labelled(follow=[] if outcome.has_verdict else [_wait_command(target)])
     elif fate == "unknown" and (text := if_unknown(target)):
         yield text
+    if unread:
+        yield from labelled(read=_read_commands(unread, target, cleanup.spared_pods))
+
+
+def _kept(target: Target, cleanup: Cleanup) -> str:
+    kept = f"The {target.kind} {'was stopped, and ' if cleanup.fate == 'stopped' else ''}is kept"
+    why = _WHY_KEPT[cleanup.kept_for]
+    if not (until := _time(cleanup.until)):
+        return f"{kept} until it is deleted{why}: {_delete_command(target)}"
+    by_whom = "" if target.kind == JOB.name else " A later run then removes it."
+    return f"{kept} until {until}{why}.{by_whom}"
+
+
+def healed_is_kept(ref: str, until: float | None) -> str:
+    return f"{ref}, which was healed, is kept until {_time(until) or 'it is deleted'}."
+
+
+def _time(epoch: float | None) -> str:
+    return f"{moment:%Y-%m-%d %H:%M} UTC" if (moment := as_datetime(epoch)) else ""
 
 
 def if_unknown(target: Target) -> str | None:
     """For a wait that ends without knowing what has become of its workload. None if it never had one."""
     if not (target.uid or target.unanswered_create):
         return None
+    if target.uid and target.unanswered_create:
+        successor = successor_name(target.name, target.uid, len(target.heals))
+        return f"Its successor may have been created, as no answer came: {_delete_command(target, successor)}"
     doubt = "may still be in the cluster" if target.uid else "may have been created, as no answer came"
     return f"The {target.kind} {doubt}: {_delete_command(target)}"
-
-
-def kept_for_a_retry(target: Target) -> str:
-    return f"The {target.kind} is kept, so that a retry does not run it again: {_delete_command(target)}"
 
 
 def could_not(action: str, kind: Kind, error: str) -> str:
@@ -58,16 +79,22 @@ def logs_command(namespace: str, ref: str) -> str:
     return f"kubectl -n {namespace} logs {ref} --all-containers"
 
 
-def _read_commands(unread: Sequence[Gap], target: Target) -> list[str]:
+def _read_commands(unread: Sequence[Gap], target: Target, spared_pods: Sequence[str]) -> list[str]:
     """kubectl reads one pod at a time, and knows the pods of only some kinds."""
     namespace = target.namespace
+    if spared_pods:  # their Job no longer selects them
+        return [f"kubectl -n {namespace} logs -l job-name={target.name} --all-containers --tail=-1"]
     if len(unread) <= _MOST_COMMANDS and all(gap.container for gap in unread):
         return list(
             dict.fromkeys(f"kubectl -n {namespace} logs {gap.pod} -c {gap.container}" for gap in unread)
         )
     with_kubectl = [logs_command(namespace, target.ref)] if target.kind in ("Job", "Pod") else []
-    return [f"jobtrail wait -n {namespace} {target.ref}", *with_kubectl]
+    return [_wait_command(target), *with_kubectl]
 
 
-def _delete_command(target: Target) -> str:
-    return f"kubectl -n {target.namespace} delete {target.kind.lower()} {target.name}"
+def _wait_command(target: Target) -> str:
+    return f"jobtrail wait -n {target.namespace} {target.ref}"
+
+
+def _delete_command(target: Target, name: str = "") -> str:
+    return f"kubectl -n {target.namespace} delete {target.kind.lower()} {name or target.name}"

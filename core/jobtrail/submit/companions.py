@@ -5,7 +5,7 @@ becomes of jobtrail. The object must exist before the Job does, and an owner is 
 are tied just after the Job is created, and again by any later try that finds the Job.
 """
 
-from collections.abc import Awaitable, Callable, Iterator, Sequence
+from collections.abc import Awaitable, Callable, Collection, Iterator, Sequence
 from contextlib import contextmanager, nullcontext, suppress
 from functools import partial
 from typing import Literal, TypeVar
@@ -87,6 +87,24 @@ class CompanionObject:
 
         api = ObjectsApi(client)
         return await _despite_conflicts(delete)
+
+    async def untie(self, client: Client, uids: Collection[str]) -> None:
+        """For workloads that have ended and are kept. It is deleted, unless another run has it too."""
+
+        async def untie() -> None:
+            address = await self.look_up_kind(client)
+            if not (address and (live := await api.get(address)) and applying.lasts_for_a_run(live)):
+                return
+            owners = applying.owners_of(live)
+            if (others := [each for each in owners if each["uid"] not in uids]) == owners:
+                return
+            if others:
+                await api.patch(address, applying.owners_patch(live, others))
+            else:
+                await api.delete_unchanged(address, live)
+
+        api = ObjectsApi(client)
+        await _despite_conflicts(untie)
 
     def without_values(self, message: str) -> str:
         body = self.companion.body

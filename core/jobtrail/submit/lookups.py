@@ -1,28 +1,110 @@
 """What has to be read from the cluster before a plan can say what to do."""
 
+from __future__ import annotations
+
+from collections.abc import Awaitable, Callable, Collection, Sequence
 from dataclasses import replace
-from typing import NamedTuple, cast
+from functools import partial
+from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
 from jobtrail.kube.api import Api
+from jobtrail.kube.errors import ApiError
 from jobtrail.kube.objects import Address, ObjectsApi
+from jobtrail.kube.retry import persist
 from jobtrail.manifests.templates import check_main_container, job_for_cron_job, with_overrides
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.snapshot import Query, Workload
-from jobtrail.model.submission import RUN_LABEL
-from jobtrail.submit.caller import Ask
+from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind
+from jobtrail.model.snapshot import Event, Pod, Query, Workload
+from jobtrail.model.submission import ID_LABEL, PLACEHOLDER_ANNOTATION, RUN_LABEL
+from jobtrail.pods.verdict import by_conditions
+from jobtrail.submit.identity import digest
 from jobtrail.submit.plan import Plan
+from jobtrail.submit.steps import Existing, is_being_healed, serial
+
+if TYPE_CHECKING:
+    from jobtrail.healing.plans import SuccessorPlan
+
+T = TypeVar("T")
+
+_EVENTS_WITHIN = 30  # seconds
 
 
-class Existing(NamedTuple):
-    ours: list[Workload]  # they carry the run's label
-    namesake: Workload | None  # it has the name that a new one needs
+class Ask(Protocol):
+    async def __call__(self, question: Callable[[], Awaitable[T]], *, handles_denial: bool = False) -> T:
+        """Make a request that is safe to repeat. If it fails for good, this ends the wait."""
 
 
-async def existing_workloads(api: Api, plan: Plan, ask: Ask) -> Existing:
-    kind = plan.manifest.kind
-    listed, _ = await ask(lambda: api.list(Query(kind, RUN_LABEL, plan.run_label)))
-    ours = cast("list[Workload]", listed)
-    return Existing(ours, await ask(lambda: api.workload(kind, plan.job_name(ours))))
+async def labelled(api: Api, kind: Kind, selector: str) -> list[Workload]:
+    """One try."""
+    return cast("list[Workload]", (await api.list(kind, selector))[0])
+
+
+async def under_run_id(api: Api, plans: Sequence[Plan], ask: Ask) -> list[Workload]:
+    """For plans of one kind and one namespace."""
+    kind, former = (
+        plans[0].manifest.kind,
+        dict.fromkeys(label for plan in plans for label in plan.former_labels),
+    )
+    selectors = f"{ID_LABEL}={digest(plans[0].submission.run_id)}", f"{RUN_LABEL} in ({','.join(former)})"
+    found = [job for selector in selectors for job in await ask(partial(labelled, api, kind, selector))]
+    return [job for job in found if RUN_LABEL in job.labels]
+
+
+async def existing_workloads(api: Api, kind: Kind, plan: Plan | SuccessorPlan, ask: Ask) -> Existing:
+    existing = Existing(await ask(partial(labelled, api, kind, f"{RUN_LABEL}={plan.run_label}")))
+    if plan.takes_turns_in:  # its Jobs have no label in common
+        jobs = await ask(partial(labelled, api, kind, ""))
+        existing = existing._replace(cron_jobs=[job for job in jobs if plan.takes_turns_in in job.owners])
+    namesake = await ask(partial(api.workload, kind, plan.name(existing)))
+    label = namesake.labels.get(RUN_LABEL) if namesake and is_being_healed(namesake) else None
+    if label not in (None, plan.run_label):
+        existing = existing._replace(
+            namesakes_run=await ask(partial(labelled, api, kind, f"{RUN_LABEL}={label}"))
+        )
+    return existing._replace(namesake=namesake)
+
+
+async def pods_at_work(
+    api: Api, kind: Kind, run_label: str, name: str, ours: Sequence[Workload], ask: Ask
+) -> list[Pod]:
+    """Those of earlier tries, even after their Job has gone. Raises ApiError without the right to list pods.
+
+    Pods have the run's label, except a TrainJob's and those of 0.1.0. So they are also sought by name.
+    """
+    names = dict.fromkeys(
+        [name, *(job.name for job in sorted(ours, key=serial)[-1:])] if kind is not POD else ()
+    )
+    found: dict[str, Pod] = {}
+    for query in (
+        Query(PODS, RUN_LABEL, run_label),
+        *(Query(PODS, kind.pod_label or "job-name", each) for each in names),
+    ):
+        listed, _ = await ask(partial(api.list, query), handles_denial=True)
+        found |= {pod.uid: pod for pod in listed if isinstance(pod, Pod)}
+    finished = {job.name for job in ours if by_conditions(job) and not job.deleting}
+    placeholders = {job.uid for job in ours if PLACEHOLDER_ANNOTATION in job.annotations}
+
+    def may_work(pod: Pod) -> bool:
+        is_a_try = bool(pod.owners) or pod.labels.get(RUN_LABEL) == run_label
+        only_serves = kind.idle_role and pod.labels.get(kind.role_label or "") == kind.idle_role
+        idles = only_serves and pod.labels.get(kind.pod_label or "") in finished
+        return pod.uid not in placeholders and (pod.deleting or (is_a_try and not idles))
+
+    return [pod for pod in found.values() if not pod.over and may_work(pod)]
+
+
+async def came_and_went(
+    api: Api, kind: Kind, name: str, ask: Ask, *, since: float = 0, other_than: Collection[str] = ()
+) -> bool:
+    """Whether a workload of this name came to exist, and has been deleted. Only its events show that."""
+    try:
+        events, _ = await persist(partial(api.list, Query(EVENTS, ABOUT_NAME, name)), _EVENTS_WITHIN)
+    except ApiError:
+        return False
+    recent = (each for each in events if isinstance(each, Event) and each.last_seen >= since)
+    if not any(each.about_kind == kind.name and each.about not in other_than for each in recent):
+        return False
+    return not await ask(partial(api.workload, kind, name))
 
 
 async def with_cron_job_template(api: Api, plan: Plan, ask: Ask) -> Plan:
@@ -34,4 +116,11 @@ async def with_cron_job_template(api: Api, plan: Plan, ask: Ask) -> Plan:
         raise SettingsError(f"cronjob/{name} does not exist in {api.namespace}", "from")
     manifest = job_for_cron_job(name, cron_job)
     check_main_container(plan.options, manifest.containers)
-    return replace(plan, manifest=with_overrides(manifest, plan.submission, plan.options), cron_job="")
+    # Under `Replace` too it waits its turn: nobody who runs a Job by hand means to stop another.
+    may_overlap = cron_job["spec"].get("concurrencyPolicy", "Allow") == "Allow"
+    return replace(
+        plan,
+        manifest=with_overrides(manifest, plan.submission, plan.options),
+        cron_job="",
+        takes_turns_in="" if may_overlap else cron_job["metadata"]["uid"],
+    )

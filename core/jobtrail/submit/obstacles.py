@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 from jobtrail.diagnosis.capacity import refusal_facts
 from jobtrail.kube.errors import ApiError
-from jobtrail.model.durations import format_duration
-from jobtrail.model.options import Options
 from jobtrail.model.outcome import Ending, OutcomeStatus
 from jobtrail.model.snapshot import Object, Pod, Workload
 from jobtrail.model.updates import Notice
@@ -35,26 +33,7 @@ class Obstacle:
         text = f"{ref} is not submitted yet: {self.summary}"
         return Notice(self.id, text, "info" if self.queued else "warning", self.quote)
 
-    def time_left(
-        self, options: Options, *, elapsed: float, lasted: float, cluster_time: float
-    ) -> tuple[float, Ending]:
-        """The seconds until the first limit, and the ending that comes then."""
-        until_stuck = min(self.stuck_at - cluster_time, self.stuck_after - lasted)
-        limits = [(until_stuck, self._ending("stuck", "NotSubmitted", "is stuck"))]
-        if limit := options.timeout:
-            summary = f"timed out after {format_duration(limit)}"
-            limits.append((limit - elapsed, self._ending("timed-out", "Timeout", summary)))
-        if self.queued and (limit := options.queue_timeout):
-            summary = f"timed out after {format_duration(limit)} in a queue"
-            limits.append((limit - lasted, self._ending("timed-out", "QueueTimeout", summary)))
-        if not self.queued:
-            summary = f"was tried for {format_duration(lasted)}"
-            limits.append(
-                (options.reconnect_timeout - lasted, self._ending("unreachable", "Unreachable", summary))
-            )
-        return min(limits, key=lambda limit: limit[0])
-
-    def _ending(self, status: OutcomeStatus, reason: str, what: str) -> Ending:
+    def ending(self, status: OutcomeStatus, reason: str, what: str) -> Ending:
         summary = f"{what}, and is not submitted: {self.summary}"
         return Ending(status=status, reason=reason, summary=summary, message=self.quote, fix=self.fix)
 
@@ -99,6 +78,23 @@ def name_in_use(namesake: Workload) -> Obstacle:
         stuck_at=_overdue_at([namesake]),
         settle=1,
     )
+
+
+def still_being_read(namesake: Workload) -> Obstacle:
+    summary = (
+        f"the earlier {namesake.kind.ref(namesake.name)} has just ended, and its own run may be reading it"
+    )
+    return Obstacle(id="name-in-use", summary=summary, settle=3)
+
+
+def other_work_runs(job: Workload) -> Obstacle:
+    summary = f"{job.kind.ref(job.name)} is doing other work under the same run id, and must end first"
+    return Obstacle(id="earlier-try-running", summary=summary)
+
+
+def cron_job_runs(job: Workload) -> Obstacle:
+    summary = f"it is queued behind {job.kind.ref(job.name)}, as the CronJob's concurrencyPolicy asks"
+    return Obstacle(id="cronjob-running", summary=summary)
 
 
 def companion_is_going(ref: str) -> Obstacle:

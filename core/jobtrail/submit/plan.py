@@ -1,198 +1,201 @@
-"""Whether a submission starts a Job or reattaches to one, and what the Job that it starts looks like."""
+"""A request to run one workload: which earlier work is its own, and what the Job that it starts is like."""
 
 import copy
 import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from hashlib import sha256
-from typing import Any, Literal
+from typing import Any
 
-from jobtrail.healing.stored_run import CompanionRef, StoredRun, heals_of
-from jobtrail.kube.parsing import dig
-from jobtrail.manifests.documents import Manifest
+from jobtrail.kube.parsing import dig, made
+from jobtrail.manifests.documents import Companion, Manifest
 from jobtrail.manifests.templates import pod_templates
-from jobtrail.model.errors import SettingsError
-from jobtrail.model.heals import Heal
-from jobtrail.model.kinds import JOB, POD, PODS
+from jobtrail.model.kinds import JOB, POD
 from jobtrail.model.options import Options
-from jobtrail.model.snapshot import Pod, Query, Workload
-from jobtrail.model.state import Target
+from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
+    EXPIRES_LABEL,
+    ID_LABEL,
+    KEEP_FOR,
+    LASTING_ANNOTATION,
     MANIFEST_ANNOTATION,
-    PLACEHOLDER_ANNOTATION,
-    PLACEHOLDER_GATE,
     REQUEST_ANNOTATION,
     ROUND_ANNOTATION,
     RUN_LABEL,
     SAFE_TTL,
+    SECRETS_ANNOTATION,
     SERIAL_ANNOTATION,
     SERVER_FIELDS,
-    SUSPENDED_ANNOTATION,
     TTL_ANNOTATION,
     UNREAD_ANNOTATION,
+    WORK_ANNOTATION,
+    MadeUpId,
+    StepSubmission,
     Submission,
 )
 from jobtrail.pods.verdict import by_conditions
+from jobtrail.submit import steps
+from jobtrail.submit.identity import Work, digest
+from jobtrail.submit.obstacles import Obstacle
+from jobtrail.submit.steps import Existing, Step
 
 _SUFFIX = 8
 _LONGEST_NAME = 63  # a Job's name becomes a label of its pods
-_JOB_NAME_LABEL = "job-name"
 _SERVERS_SUFFIX = 5  # of a name that the API server generates
 _SHORT_PREFIX = 30
-
-
-@dataclass(frozen=True)
-class Step:
-    """`claim` takes a Job that this very request created, without hearing the server's answer."""
-
-    action: Literal["claim", "reattach", "delete", "await-deletion", "create"]
-    job: Workload | None = None
+_LONGEST_TTL = 2**31 - 1
 
 
 @dataclass(frozen=True)
 class Plan:
-    """One request to run a manifest. In each method, `ours` are the workloads that carry its run's label."""
-
     submission: Submission
     manifest: Manifest
     options: Options
-    request_id: str = ""
+    work: Work
+    companions: Sequence[Companion] = ()
     cron_job: str = ""  # the name of one whose template is still to be read into `manifest`
-    companions: Sequence[CompanionRef] = ()  # those that last for the run, which a heal must hand on
-    heals: tuple[Heal, ...] = ()  # of earlier tries
-    made_at: float = 0.0  # by the cluster's clock, if that was later than the start of the wait
+    takes_turns_in: str = ""  # the uid of a CronJob that allows only one of its Jobs to run
+    adopted_label: str = ""
+
+    is_a_heal = False
+    decided_at = 0.0
+
+    # Whose earlier work it goes on with; see `identity`.
+
+    @property
+    def has_id(self) -> bool:
+        return not isinstance(self.submission.run_id, MadeUpId)
 
     @property
     def run_label(self) -> str:
-        return _digest(self.submission.run_id)[:32]
-
-    def continuing(self, ours: Sequence[Workload]) -> "Plan":
-        """With the heals of this round's earlier tries: a retry keeps their changes and their budget."""
-        if not self._may_heal:
-            return self
-        tries = (job for job in ours if job.annotations.get(ROUND_ANNOTATION) == self.submission.round)
-        still_needed = StoredRun(self.manifest.kind, self.manifest.body).still_needs
-        inherited = (tuple(filter(still_needed, heals_of(job))) for job in tries)
-        return replace(self, heals=max([self.heals, *inherited], key=len))
+        return self.adopted_label or digest(f"{self.submission.run_id}\0{self.work.part}")
 
     @property
-    def _may_heal(self) -> bool:
-        return bool(self.options.heal) and self.manifest.kind.can_be_healed
+    def former_labels(self) -> list[str]:
+        """Those that an earlier release would have given it: alone, or among several."""
+        former = self.submission.former_run_id if isinstance(self.submission, StepSubmission) else ""
+        texts = [self.submission.run_id, *([former, f"{former}\0{self.work.part}"] if former else [])]
+        return list(map(digest, texts))
 
-    def next_step(self, ours: Sequence[Workload], namesake: Workload | None) -> Step:
-        """`namesake` has the name that a new Job needs."""
-        is_ours = bool(namesake and namesake.labels.get(RUN_LABEL) == self.run_label)
-        if namesake and is_ours:  # it was read after the list, so it may be newer, or missing there
-            ours = [*(job for job in ours if job.uid != namesake.uid), namesake]
-        if step := self._step_for_earlier_tries(ours):
-            return step
-        if not namesake:
-            return Step("create")
-        if namesake.deleting:
-            return Step("await-deletion", namesake)
-        finished = bool(by_conditions(namesake))
-        if is_ours or (finished and self.options.replace):
-            return Step("delete", namesake)
-        way_out = "turn on `replace`" if finished else "wait until it has finished"
-        ref = namesake.kind.ref(namesake.name)
-        raise SettingsError(
-            f"{ref} exists already, and is not this step's; use generateName, or {way_out}", "manifest"
-        )
+    def identified(self, earlier: Sequence[Workload], parts: set[str]) -> "Plan":
+        """`earlier` are those of its kind under the run id, and `parts` are all those of the manifest."""
+        is_derived = isinstance(self.submission, StepSubmission)
 
-    def _step_for_earlier_tries(self, ours: Sequence[Workload]) -> Step | None:
-        for job in ours:
-            if job.annotations.get(REQUEST_ANNOTATION) == self.request_id:
-                return Step("claim", job)
-        for job in sorted(ours, key=_serial, reverse=True):
-            if job.deleting or (job.suspended and SUSPENDED_ANNOTATION in job.annotations):
+        def is_the_same_part(job: Workload) -> bool:
+            if work := Work.of(job):
+                return work.part == self.work.part
+            label, (alone, *formerly) = job.labels[RUN_LABEL], self.former_labels
+            if label != alone and (label not in formerly or not self._is_of_this_round(job)):
+                return False
+            prefixed = self.manifest.generated and job.name.startswith(name_prefix(self.manifest))
+            return len(parts) == 1 or prefixed or job.name == self.manifest.name
+
+        if same := next(filter(is_the_same_part, earlier), None):
+            return replace(self, adopted_label=same.labels[RUN_LABEL])
+        for job in earlier:
+            if not (work := Work.of(job)) or work.part in parts:
                 continue
-            ending = by_conditions(job)
-            same_round = job.annotations.get(ROUND_ANNOTATION, "") == self.submission.round
-            if not ending:
-                called_off = not same_round and self.options.on_give_up in (None, "delete")
-                return Step("delete" if called_off else "reattach", job)
-            outdated = self.options.replace and self.has_other_manifest(job)
-            if ending.status == "succeeded" and same_round and not outdated:
-                return Step("reattach", job)
-        return None
+            if is_derived and work.place == self.work.place:
+                return replace(self, adopted_label=job.labels[RUN_LABEL])
+            has_failed = job.deleting or ((ending := by_conditions(job)) and ending.status == "failed")
+            if not (is_derived or has_failed or self.options.replace) and self._is_of_this_round(job):
+                raise steps.other_work(job)
+        return self
 
-    def has_other_manifest(self, job: Workload) -> bool:
-        """A Job of the first release does not say which manifest it was made from."""
-        return job.annotations.get(MANIFEST_ANNOTATION) not in (None, self._manifest_digest)
+    def is_other_work(self, job: Workload) -> bool:
+        if not (earlier := Work.of(job)):  # 0.1.0 recorded no digest, and 0.2.0 another for a CronJob's Job
+            is_comparable = MANIFEST_ANNOTATION in job.annotations and not self.submission.from_
+            return is_comparable and job.annotations[MANIFEST_ANNOTATION] != self._manifest_digest
+        is_same_manifest = job.annotations.get(MANIFEST_ANNOTATION) == self._manifest_digest
+        return not is_same_manifest or self.work.has_other_companions(earlier)
 
-    def owes_log_of(self, job: Workload) -> bool:
-        """Whether an earlier try has finished with nobody to show its log, as when its process was killed."""
-        unread = UNREAD_ANNOTATION in job.annotations and job.labels.get(RUN_LABEL) == self.run_label
-        return unread and self.options.show_log and bool(by_conditions(job))
+    def is_refused_for(self, job: Workload) -> bool:
+        return self.is_other_work(job) and not isinstance(self.submission, StepSubmission)
 
-    def pod_queries(self, ours: Sequence[Workload]) -> list[Query]:
-        """Where the pods of earlier tries are found, even after their Job has gone.
+    def _is_of_this_round(self, job: Workload) -> bool:
+        return job.annotations.get(ROUND_ANNOTATION, "") == self.submission.round
 
-        Pods have the run's label, except a TrainJob's and those of the first release. So ask by name too.
-        """
-        kind = self.manifest.kind
-        names = [self.job_name(ours), *(job.name for job in sorted(ours, key=_serial)[-1:])]
-        by_name = [Query(PODS, kind.pod_label or _JOB_NAME_LABEL, name) for name in dict.fromkeys(names)]
-        return [Query(PODS, RUN_LABEL, self.run_label), *(by_name if kind is not POD else ())]
+    # What the Submitter asks.
 
-    def still_running(self, pods: Sequence[Pod], ours: Sequence[Workload]) -> list[Pod]:
-        """Of what `pod_queries` found, the pods that must stop before another try starts."""
-        kind = self.manifest.kind
-        finished = {job.name for job in ours if by_conditions(job) and not job.deleting}
+    def next_step(self, existing: Existing, request_id: str, cluster_time: float) -> Step | Obstacle:
+        return steps.next_step(self, existing, request_id, cluster_time)
 
-        def may_work(pod: Pod) -> bool:
-            is_a_try = bool(pod.owners) or pod.labels.get(RUN_LABEL) == self.run_label
-            only_serves = kind.idle_role and pod.labels.get(kind.role_label or "") == kind.idle_role
-            idles = only_serves and pod.labels.get(kind.pod_label or "") in finished
-            return PLACEHOLDER_GATE not in pod.gates and (pod.deleting or (is_a_try and not idles))
+    def must_stop_first(self, pods: Sequence[Pod], cluster_time: float) -> list[Pod]:
+        return list(pods)
 
-        return [pod for pod in pods if not pod.over and may_work(pod)]
-
-    def can_never_start(self, pod: Pod, cluster_time: float) -> bool:
-        """Whether a pod of an earlier try need not be waited for, though it has not gone."""
-        return False
-
-    def job_name(self, ours: Sequence[Workload]) -> str:
-        """The same for a repeated request, so that the API server itself refuses a twin."""
+    def name(self, existing: Existing) -> str:
+        """The same for two requests that must not both run, so that the API server itself refuses one."""
         if not self.manifest.generated:
             return self.manifest.name
-        suffix = _digest(f"{self.submission.run_id}\0{self.submission.round}\0{_next_serial(ours)}")[:_SUFFIX]
-        return name_prefix(self.manifest) + suffix
+        seed = (
+            f"{self.submission.run_id}\0{self.work.part}\0{self.submission.round}\0{_next_serial(existing)}"
+        )
+        if self.takes_turns_in:
+            latest = max(((job.created_at, job.uid) for job in existing.cron_jobs), default=None)
+            seed = f"{self.takes_turns_in}\0{latest}"
+        return name_prefix(self.manifest) + digest(seed)[:_SUFFIX]
 
-    def job_body(self, ours: Sequence[Workload]) -> dict[str, Any]:
-        body = copy.deepcopy(self.manifest.body)
+    def body(self, existing: Existing, request_id: str, cluster_time: float) -> dict[str, Any]:
+        kind, body = self.manifest.kind, copy.deepcopy(self.manifest.body)
         body.pop("status", None)
-        added = {
-            ROUND_ANNOTATION: self.submission.round,
-            SERIAL_ANNOTATION: str(_next_serial(ours)),
-            REQUEST_ANNOTATION: self.request_id,
-            MANIFEST_ANNOTATION: self._manifest_digest,
-        }
-        if self.options.show_log and not self.manifest.generated:  # only a fixed name has to be freed
-            added[UNREAD_ANNOTATION] = "true"
-        path = self.manifest.kind.ttl
-        if path and isinstance(ttl := dig(body, path), int) and 0 <= ttl < SAFE_TTL:
-            dig(body, path[:-1])[path[-1]] = SAFE_TTL
+        labels = {RUN_LABEL: self.run_label} | (
+            {ID_LABEL: digest(self.submission.run_id)} if self.has_id else {}
+        )
+        added = self._annotations(existing, request_id)
+        if (ttl := self._ttl) is not None:
             added[TTL_ANNOTATION] = str(ttl)
+            if kind.ttl and isinstance(dig(body, kind.ttl[:-1]) or {}, dict):
+                made(body, *kind.ttl[:-1])[kind.ttl[-1]] = max(ttl, SAFE_TTL)
         metadata = {key: value for key, value in body["metadata"].items() if key not in SERVER_FIELDS}
-        if (
-            self.manifest.kind is POD
-        ):  # a pod that has one is taken for a Job's, whose name is never used again
+        if kind is POD:  # a pod that has one is taken for a Job's, whose name is never used again
             metadata.pop("generateName", None)
         given = metadata.get("annotations") or {}
         theirs = {key: value for key, value in given.items() if not key.startswith("jobtrail/")}
-        body["metadata"] = metadata | {"name": self.job_name(ours), "annotations": theirs | added}
+        body["metadata"] = metadata | {"name": self.name(existing), "annotations": theirs | added}
         # The server gives a Job that has no labels those of its pods, ours included. So it must get none.
-        inherits = self.manifest.kind is JOB and not metadata.get("labels")
-        for labelled in (None if inherits else body, *pod_templates(self.manifest.kind, body)):
-            _add_labels(labelled, self.submission.labels, self.run_label)
-        if not self._may_heal:
-            return body
-        return StoredRun(self.manifest.kind, body, self.companions).workload_body(self.heals, self.request_id)
+        inherits = kind is JOB and not metadata.get("labels")
+        for labelled in (None if inherits else body, *pod_templates(kind, body)):
+            _add_labels(labelled, self.submission.labels, labels)
+        if ttl is not None and kind is not JOB:  # the MPI operator, for one, applies its TTL only to pods
+            _add_labels(body, {}, {EXPIRES_LABEL: str(int(cluster_time) + ttl)})
+        return body
+
+    @property
+    def own_ttl(self) -> int | None:
+        ttl = dig(self.manifest.body, self.manifest.kind.ttl)
+        return ttl if isinstance(ttl, int) and ttl >= 0 else None
+
+    @property
+    def _ttl(self) -> int | None:
+        """For how long it is to stay after its end. None is for good, or a TTL for the server to refuse."""
+        if dig(self.manifest.body, self.manifest.kind.ttl) is not None or self._lasting_workload:
+            return self.own_ttl
+        if self.options.keep_for is None:
+            return None if self.options.on_finish == "keep" else KEEP_FOR
+        return min(round(self.options.keep_for), _LONGEST_TTL)
+
+    @property
+    def _lasting_workload(self) -> str:
+        return next((each.ref for each in self.companions if each.makes_pods and not each.lasts_for_run), "")
+
+    def _annotations(self, existing: Existing, request_id: str) -> dict[str, str]:
+        secrets = (each.name for each in self.companions if each.kind == "Secret" and each.lasts_for_run)
+        if_any = {
+            UNREAD_ANNOTATION: "true" if self.options.show_log else "",
+            LASTING_ANNOTATION: self._lasting_workload,
+            SECRETS_ANNOTATION: ",".join(dict.fromkeys(secrets)),
+        }
+        return {
+            ROUND_ANNOTATION: self.submission.round,
+            SERIAL_ANNOTATION: str(_next_serial(existing)),
+            REQUEST_ANNOTATION: request_id,
+            MANIFEST_ANNOTATION: self._manifest_digest,
+            WORK_ANNOTATION: self.work.dumps(),
+            **{key: value for key, value in if_any.items() if value},
+        }
 
     @property
     def _manifest_digest(self) -> str:
-        return _digest(json.dumps(self.manifest.body, sort_keys=True))[:32]
+        return digest(json.dumps(self.manifest.body, sort_keys=True))
 
 
 def name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:
@@ -209,35 +212,7 @@ def name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:
     return name[: min(room, _SHORT_PREFIX) if shortest else room]
 
 
-def pinned(target: Target, workload: Workload, *, submitted: bool) -> Target:
-    """The target, fixed on this very workload, so that no namesake can take its place."""
-    is_new = is_created_by(workload, target)
-    submitted = submitted or is_new
-    return replace(
-        target,
-        name=workload.name,
-        uid=workload.uid,
-        submitted=submitted,
-        ttl=_original_ttl(workload) if submitted else None,
-        already_finished=bool(by_conditions(workload)) and not is_new,
-        unanswered_create=None,
-        heals=heals_of(workload),
-        placeholder_for=workload.annotations.get(PLACEHOLDER_ANNOTATION, ""),
-    )
-
-
-def is_created_by(workload: Workload, target: Target) -> bool:
-    """Whether it comes from the create that the target has had no answer to."""
-    create = target.unanswered_create
-    return create is not None and workload.annotations.get(REQUEST_ANNOTATION) == create.request_id
-
-
-def _original_ttl(job: Workload) -> int | None:
-    ttl = job.annotations.get(TTL_ANNOTATION, "")
-    return int(ttl) if ttl.isdecimal() else None
-
-
-def _add_labels(labelled: Any, unless_set: Mapping[str, str], run_label: str) -> None:
+def _add_labels(labelled: Any, unless_set: Mapping[str, str], ours: Mapping[str, str]) -> None:
     """Whatever is malformed is left as it is, for the API server to refuse in its own words."""
     for field in ("metadata", "labels"):
         if not isinstance(labelled, dict):
@@ -245,17 +220,10 @@ def _add_labels(labelled: Any, unless_set: Mapping[str, str], run_label: str) ->
         labelled[field] = labelled.get(field) or {}
         labelled = labelled[field]
     if isinstance(labelled, dict):
-        labelled.update({**unless_set, **labelled, RUN_LABEL: run_label})
+        for key in (ID_LABEL, EXPIRES_LABEL) if RUN_LABEL in ours else ():  # in a manifest that was dumped
+            labelled.pop(key, None)
+        labelled.update({**unless_set, **labelled, **ours})
 
 
-def _serial(job: Workload) -> int:
-    serial = job.annotations.get(SERIAL_ANNOTATION, "")
-    return int(serial) if serial.isdecimal() else 0
-
-
-def _next_serial(ours: Sequence[Workload]) -> int:
-    return max(map(_serial, ours), default=0) + 1
-
-
-def _digest(text: str) -> str:
-    return sha256(text.encode(errors="surrogateescape")).hexdigest()
+def _next_serial(existing: Existing) -> int:
+    return max(map(steps.serial, existing.ours), default=0) + 1

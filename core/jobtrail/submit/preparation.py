@@ -6,8 +6,8 @@ that reattaches changes nothing under a Job that is running.
 """
 
 import asyncio
-from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager, suppress
 from functools import partial
 from typing import Any, NamedTuple, TypeVar
 
@@ -20,15 +20,16 @@ from jobtrail.kube.retry import persist
 from jobtrail.manifests import applying
 from jobtrail.manifests.documents import Companion
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import Kind
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target
 from jobtrail.model.updates import Notice
+from jobtrail.output.outbox import Outbox
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import notices
 from jobtrail.submit import obstacles
-from jobtrail.submit.caller import Ask, Reporter
 from jobtrail.submit.companions import CompanionObject
-from jobtrail.submit.lookups import existing_workloads, with_cron_job_template
+from jobtrail.submit.lookups import Ask, existing_workloads, under_run_id, with_cron_job_template
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
 
@@ -61,34 +62,34 @@ class Preparation:
         self._owners: dict[str, tuple[Api, Workload]] = {}  # by UID
         self._turn = asyncio.Lock()
         self._failure: Exception | None = None
+        self._identified: list[Planned] | None = None
 
-    async def prepare(self, client: Client, ask: Ask, reporter: Reporter) -> Obstacle | None:
-        """None once a workload may be created. Whatever ends one wait here ends the others too."""
-        async with self._turn:
-            if self._failure:
-                raise self._failure
-            try:
-                if not self._is_checked:
-                    await self.check(client, ask, reporter)
-                    self._is_checked = True
-                return await self._apply(client, ask, reporter)
-            except Exception as error:
-                self._failure = error
-                raise
+    async def plan(self, number: int, client: Client, ask: Ask) -> Plan:
+        """That of one workload, made whole with what the cluster tells."""
+        async with self._for_all():
+            return (await self._identify(client, ask))[number].plan
 
-    async def check(self, client: Client, ask: Ask, reporter: Reporter) -> list[dict[str, Any]]:
+    async def prepare(self, client: Client, ask: Ask, outbox: Outbox) -> Obstacle | None:
+        """None once a workload may be created."""
+        async with self._for_all():
+            if not self._is_checked:
+                await self.check(client, ask, outbox)
+                self._is_checked = True
+            return await self._apply(client, ask, outbox)
+
+    async def check(self, client: Client, ask: Ask, outbox: Outbox) -> list[dict[str, Any]]:
         """Changes nothing, and returns what would be sent. Raises SettingsError for what would be refused."""
         for each in self._objects:
-            await self._check_companion(each, client, ask, reporter)
+            await self._check_companion(each, client, ask, outbox)
         bodies = [
-            await self._check_workload(Api(client, namespace), plan, ask, reporter)
-            for plan, namespace in self._workloads
+            await self._check_workload(Api(client, namespace), plan, ask, outbox)
+            for plan, namespace in await self._identify(client, ask)
         ]
         return [
             applying.without_secrets(body) for body in (*(each.wanted for each in self._objects), *bodies)
         ]
 
-    async def tie(self, api: Api, workload: Workload, reporter: Reporter) -> bool:
+    async def tie(self, api: Api, workload: Workload, outbox: Outbox) -> bool:
         """Make the workload an owner of what lasts for the run. A failure is reported, and gives False."""
         if workload.gone:
             return True
@@ -97,7 +98,7 @@ class Preparation:
             with suppress(ApiError):  # `conclude` tries once more, and reports it
                 await persist(partial(self._tie, each, api, workload), _TIE_WITHIN)
                 continue
-            reporter.notice(notices.not_tied(each.companion.ref, workload.kind.ref(workload.name)))
+            outbox.notice(notices.not_tied(each.companion.ref, workload.kind.ref(workload.name)))
         return not self._untied(api, workload)
 
     async def conclude(
@@ -126,11 +127,35 @@ class Preparation:
         left = [each for each, done in zip(self._for_the_run, settled, strict=True) if not done]
         return [notices.companion_left(each.companion.ref, each.namespace) for each in left]
 
+    @asynccontextmanager
+    async def _for_all(self) -> AsyncIterator[None]:
+        """One wait does it for all. Whatever ends that one here ends the others too."""
+        async with self._turn:
+            if self._failure:
+                raise self._failure
+            try:
+                yield
+            except Exception as error:
+                self._failure = error
+                raise
+
     # Checking.
 
-    async def _check_companion(
-        self, each: CompanionObject, client: Client, ask: Ask, reporter: Reporter
-    ) -> None:
+    async def _identify(self, client: Client, ask: Ask) -> list[Planned]:
+        if self._identified is None:
+            parts, identified = {plan.work.part for plan, _ in self._workloads}, []
+            earlier: dict[tuple[Kind, str], list[Workload]] = {}
+            for plan, namespace in self._workloads:
+                api, place = Api(client, namespace), (plan.manifest.kind, namespace)
+                if plan.has_id and place not in earlier:
+                    alike = [each for each, its in self._workloads if (each.manifest.kind, its) == place]
+                    earlier[place] = await under_run_id(api, alike, ask)
+                whole = await with_cron_job_template(api, plan, ask)
+                identified.append(Planned(whole.identified(earlier.get(place, ()), parts), namespace))
+            self._identified = identified
+        return self._identified
+
+    async def _check_companion(self, each: CompanionObject, client: Client, ask: Ask, outbox: Outbox) -> None:
         companion = each.companion
         if not (address := await ask(partial(each.look_up_kind, client))):
             if self._defines(companion):
@@ -145,13 +170,13 @@ class Preparation:
         if companion.lasts_for_run and all(address.namespace != its for _, its in self._workloads):
             problem = "can last for a run only if it is in the namespace of a workload"
             raise SettingsError(f"{companion.ref} {problem}", "manifest")
-        check = partial(each.apply, client, partial(_warn, reporter), dry_run=True)
+        check = partial(each.apply, client, partial(_warn, outbox), dry_run=True)
         await ask(partial(self._unless_refused, companion.ref, check, is_dry_run=True))
 
-    async def _check_workload(self, api: Api, plan: Plan, ask: Ask, reporter: Reporter) -> dict[str, Any]:
-        plan = await with_cron_job_template(api, plan, ask)
-        ours, namesake = await existing_workloads(api, plan, ask)
-        kind, body = plan.manifest.kind, plan.job_body(ours)
+    async def _check_workload(self, api: Api, plan: Plan, ask: Ask, outbox: Outbox) -> dict[str, Any]:
+        kind, cluster_time = plan.manifest.kind, api.client.cluster_time()
+        existing = await existing_workloads(api, kind, plan, ask)
+        step, body = plan.next_step(existing, "", cluster_time), plan.body(existing, "", cluster_time)
         body["apiVersion"] = body.get("apiVersion") or await ask(partial(api.api_version, kind))
 
         async def check() -> None:
@@ -160,7 +185,7 @@ class Preparation:
                     kind,
                     body,
                     dry_run=True,
-                    on_warning=lambda text: _warn(reporter, without_values(text, body)),
+                    on_warning=lambda text: _warn(outbox, without_values(text, body)),
                 )
             except ApiError as error:
                 if not obstacles.is_name_taken(str(error)):
@@ -168,7 +193,7 @@ class Preparation:
                     error.args = (str(error) if is_plain else without_values(str(error), body),)
                     raise
 
-        if plan.next_step(ours, namesake).action not in ("claim", "reattach"):
+        if isinstance(step, Obstacle) or step.action not in ("claim", "reattach"):
             await ask(partial(self._unless_refused, kind.ref(plan.manifest.name), check, is_dry_run=True))
         body["metadata"]["namespace"] = api.namespace
         return body
@@ -202,19 +227,19 @@ class Preparation:
 
     # Applying.
 
-    async def _apply(self, client: Client, ask: Ask, reporter: Reporter) -> Obstacle | None:
+    async def _apply(self, client: Client, ask: Ask, outbox: Outbox) -> Obstacle | None:
         """What lasts for a run is applied each time, since it goes with an earlier try that is replaced."""
         for each in self._objects:
             if each in self._applied and (each.owners or not each.companion.lasts_for_run):
                 continue
             if not await ask(partial(each.look_up_kind, client)):
                 return obstacles.cluster_fails(f"it does not yet serve {each.companion.kind}")
-            apply = partial(each.apply, client, partial(_warn, reporter), dry_run=False)
+            apply = partial(each.apply, client, partial(_warn, outbox), dry_run=False)
             change = await ask(partial(self._unless_refused, each.companion.ref, apply, is_dry_run=False))
             if not isinstance(change, str):
                 return change
             if each not in self._applied:
-                reporter.notice(notices.applied(each.companion.ref, change))
+                outbox.notice(notices.applied(each.companion.ref, change))
             self._applied.add(each)
         return None
 
@@ -229,5 +254,5 @@ class Preparation:
         await each.tie(api.client, owner | {"uid": workload.uid}, is_needed=is_running)
 
 
-def _warn(reporter: Reporter, text: str) -> None:
-    reporter.notice_once(*notices.server_warning(text))
+def _warn(outbox: Outbox, text: str) -> None:
+    outbox.notice_once(*notices.server_warning(text))

@@ -3,30 +3,29 @@
 It does no I/O, and it never sees an event, only the present state. So a start, a resume from a checkpoint
 and a watch that was broken are all the same to it. For each snapshot it does this, in order:
 
-1. Charge the time since the last snapshot to the grace timers and the limits.
+1. Charge the time since the last snapshot to the grace timers.
 2. Record what the pods did, and report any that were disrupted.
 3. If the workload has ended, stay a little for pods that are still stopping, and then end with its verdict.
 4. Otherwise ask the diagnoser why it is not running, report what is new, and end if a limit of the user's
-   has passed, the workload is to be moved to another node, or a grace timer has expired.
+   has passed, the workload is to be healed, or a grace timer has expired.
 
 The `Decision` also says how soon the passing of time alone would change it, so that the loop can sleep.
 An ending is only proposed here: the loop reads the cluster afresh, and asks again, before it acts on one.
 """
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from jobtrail.diagnosis.diagnoser import Diagnoser, Diagnosis, for_main_container
 from jobtrail.diagnosis.grace import GraceTimers
-from jobtrail.healing import choice as healing
-from jobtrail.healing import sentences as heals
-from jobtrail.healing import trouble as mendable
-from jobtrail.healing.choice import Declined
-from jobtrail.healing.stored_run import heals_of
-from jobtrail.healing.trouble import Trouble
-from jobtrail.lifecycle.budget import Limits
+from jobtrail.healing import choice, sentences
+from jobtrail.healing.memory import Declined
+from jobtrail.healing.trouble import Trouble, while_unfinished
 from jobtrail.logs.prefixes import is_selected
-from jobtrail.model.heals import Heal, avoided_nodes
+from jobtrail.model.heals import Heal
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Ending, Gap
 from jobtrail.model.snapshot import Pod, Snapshot
@@ -36,6 +35,9 @@ from jobtrail.model.updates import Notice, Status
 from jobtrail.pods.history import PodHistory
 from jobtrail.pods.verdict import seconds_to_stay, verdict
 from jobtrail.report import endings, notices
+
+if TYPE_CHECKING:
+    from jobtrail.lifecycle.budget import Budget
 
 _LOOK_AT_LEAST_EVERY = 60  # seconds; it keeps the times in a checkpoint current
 _STAGE_IS_SLOW = 20  # seconds
@@ -69,19 +71,19 @@ class Decision:
 
 
 class Decider:
-    def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, limits: Limits) -> None:
+    def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, budget: Budget) -> None:
         self.verdict = saved.verdict  # once known it stands, even if the workload is then deleted
         self.history = PodHistory(saved.history, options.main_container)
         self.timers = GraceTimers(saved.timers)
         self.trouble: Trouble | None = None  # what healing could mend, while the workload is unfinished
         self.healing_declined: Declined | None = None
-        self._options, self._diagnoser, self._limits = options, diagnoser, limits
+        self._options, self._diagnoser, self._budget = options, diagnoser, budget
         self._status = Status("pending")
         self._counted_until: float | None = None
         self._decided_at: float | None = None
 
     def accept(self, late_verdict: Ending | None) -> None:
-        """For a workload that was found to have finished just as we gave up on it."""
+        """For a workload that finished just as we gave up on it. None, for one that is healed, lifts it."""
         self.verdict = late_verdict
 
     def decline_healing(self, declined: Declined) -> None:
@@ -111,7 +113,6 @@ class Decider:
         """A cause may have been mended while we could not see, so that time is not held against it."""
         passed = clocks.now - (clocks.now if self._counted_until is None else self._counted_until)
         self.timers.advance(max(0.0, passed - clocks.blind_for))
-        self._limits.advance(clocks.now, queued_for=passed if self._status.state == "queued" else 0)
         self._counted_until = clocks.now
 
     def _conclude(self, decision: Decision, ending: Ending, stay: float, now: float) -> None:
@@ -120,12 +121,12 @@ class Decider:
         if ending.is_verdict:
             self.verdict = ending
         decision.status = Status("finishing")
+        self._budget.enter("finishing", now)
         decision.due(self._decided_at + stay - now, ending)
 
     def _go_on(self, decision: Decision, diagnosis: Diagnosis, clocks: Clocks, snapshot: Snapshot) -> None:
         decision.status = diagnosis.status
-        if decision.status.state == "running":
-            self._limits.leave_queue()
+        self._budget.enter(decision.status.state, clocks.now)
         decision.notices += [
             notices.trouble(each, snapshot.cluster_time)
             for each in diagnosis.findings
@@ -133,12 +134,12 @@ class Decider:
         ]
         decision.due(_LOOK_AT_LEAST_EVERY)
         self._report_stage(decision, diagnosis)
-        for limit in self._limits.running(
+        for limit in self._budget.while_following(
             diagnosis, clocks.silent_for, None if clocks.blind_for else self._starting_for(snapshot)
         ):
             decision.due(*limit)
         if not clocks.blind_for:
-            self._consider_a_move(decision, diagnosis, snapshot)
+            self._consider_a_heal(decision, diagnosis, snapshot)
             finding = self.timers.expired()
             ending = endings.stuck(finding, self.timers.spent_on(finding)) if finding else None
             decision.due(self.timers.next_change(), ending)
@@ -155,23 +156,20 @@ class Decider:
             else:
                 decision.one_off_notices[f"stage {stage.name} {stage.container}"] = notices.held_at(stage)
 
-    def _consider_a_move(self, decision: Decision, diagnosis: Diagnosis, snapshot: Snapshot) -> None:
+    def _consider_a_heal(self, decision: Decision, diagnosis: Diagnosis, snapshot: Snapshot) -> None:
         workload, records = snapshot.workload, self.history.pods
-        was_moved = bool(self._options.heal and avoided_nodes(heals_of(workload)))
-        self.trouble = trouble = mendable.while_unfinished(
-            diagnosis.findings, snapshot, records, self._diagnoser, was_moved=was_moved
-        )
-        if not trouble or not self._options.heals("node") or self.healing_declined:
+        self.trouble = trouble = while_unfinished(diagnosis.findings, snapshot, records, self._diagnoser)
+        if not trouble or not self._options.heals(trouble.kind) or self.healing_declined:
             return
         left = min(
-            (healing.move_after(each) - self.timers.spent_on(each) for each in trouble.findings), default=0
+            (choice.move_after(each) - self.timers.spent_on(each) for each in trouble.findings), default=0
         )
         if left > 0:
             decision.due(left)
-        elif isinstance(choice := healing.choose(trouble, snapshot, records, self._options), Heal):
-            decision.due(0, heals.to_heal(choice))
-        elif choice.why:
-            key, notice = heals.declined(workload, choice.why)
+        elif isinstance(chosen := choice.choose(trouble, snapshot, records, self._options), Heal):
+            decision.due(0, sentences.to_heal(chosen))
+        elif chosen.why:
+            key, notice = sentences.declined(workload, chosen.why)
             decision.one_off_notices[key] = notice
 
     def _starting_for(self, snapshot: Snapshot) -> float | None:

@@ -5,23 +5,28 @@ starts a tail for each new container run. Then it sleeps until an object changes
 decider said that time alone would matter.
 
 An ending is not acted on at once. A watch can be behind, or dead without knowing it yet, and giving up
-deletes somebody's work. So the loop reads the cluster afresh and runs one more round, and it stops only if
+stops somebody's work. So the loop reads the cluster afresh and runs one more round, and it stops only if
 that round ends for the same cause. After a verdict, the fresh read also shows that no pod is unknown to us.
 """
 
+from __future__ import annotations
+
 import asyncio
-import math
+from typing import TYPE_CHECKING
 
 from jobtrail.aio import Wakeup, now
-from jobtrail.lifecycle.progress import WaitProgress
 from jobtrail.logs.tails import Tails
 from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.stage import Stage
+from jobtrail.model.submission import ORIGINAL_ANNOTATION
 from jobtrail.model.updates import Status
 from jobtrail.pods.watcher import Watcher
 from jobtrail.watching.decider import Clocks, Decider
 from jobtrail.watching.outages import OutageMonitor
+
+if TYPE_CHECKING:
+    from jobtrail.lifecycle.progress import WaitProgress
 
 # Both a round's cost and the number of changes grow with the pods. Letting changes gather keeps it linear.
 _PAUSE_FOR_A_POD, _LONGEST_PAUSE = 0.003, 1.5
@@ -51,6 +56,7 @@ class Loop:
         self._outages = OutageMonitor(watcher, wait.outbox, wait.options.reconnect_timeout)
         self._show_status = show_status
         self._status: Status | None = None
+        self._may_be_healed = False
 
     async def run(self) -> tuple[Ending, Snapshot]:
         snapshot, confirmed, is_first = await self._watcher.first_snapshot(), None, True
@@ -76,6 +82,9 @@ class Loop:
 
     def _round(self, snapshot: Snapshot, *, is_first: bool) -> tuple[Ending | None, float]:
         """The ending that is due, if any, and the seconds until the next round is."""
+        self._may_be_healed = (
+            bool(self._wait.options.heal) or ORIGINAL_ANNOTATION in snapshot.workload.annotations
+        )
         blind_since = self._watcher.blind_since
         blind_for = 0 if blind_since is None else now() - blind_since
         clocks = Clocks(now=now(), silent_for=self._tails.silent_for(snapshot.pods), blind_for=blind_for)
@@ -100,7 +109,7 @@ class Loop:
             self.pods_confirmed = await watcher.refresh(_AFTER_THE_END, only_pods=True)
             return True
         if ending.status == "stuck" or ending.reason in _LIMITS_ON_A_STATE:
-            time_left = (self._wait.options.timeout or math.inf) - self._wait.limits.elapsed(now())
+            time_left = self._wait.budget.left(now())
             fresh = await watcher.refresh(_BEFORE_GIVING_UP, answer_within=min(time_left, _SLOWEST_ANSWER))
             if not (fresh or watcher.pods_denied):
                 return False
@@ -111,7 +120,7 @@ class Loop:
     def _show(self, status: Status, stage: Stage | None = None) -> None:
         self._outbox.describe(status.state, status.detail, stage)
         verdict = self._decider.verdict
-        may_be_healed = self._wait.options.heal and not (verdict and verdict.status == "succeeded")
+        may_be_healed = self._may_be_healed and not (verdict and verdict.status == "succeeded")
         if status.state == "finishing" and may_be_healed:
             return  # the wait says so, once it knows that it does not go on
         if self._show_status and status != self._status:

@@ -1,24 +1,30 @@
 """Follows one workload that has been found, from its first snapshot until its logs are drained."""
 
+from __future__ import annotations
+
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from jobtrail.aio import Wakeup, now
-from jobtrail.healing.sentences import HEALING
 from jobtrail.kube.session import NamespaceSession
-from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
 from jobtrail.logs.context import LogContext, StreamSlots
 from jobtrail.logs.last_lines import LastLines
 from jobtrail.logs.tails import QUICK_DRAIN, Tails
 from jobtrail.model.outcome import Gap
+from jobtrail.model.record import record_of
 from jobtrail.model.snapshot import Snapshot, Workload
 from jobtrail.output.outbox import Outbox
 from jobtrail.pods.attempts import decisive
 from jobtrail.pods.history import unseen_gaps, unseen_pods
 from jobtrail.pods.watcher import Watcher
+from jobtrail.report import notices
 from jobtrail.report.outcome import FinalFacts
-from jobtrail.report.result import result
+from jobtrail.report.result import Result, result
 from jobtrail.watching.log_reporter import LogReporter
 from jobtrail.watching.loop import Loop
+
+if TYPE_CHECKING:
+    from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
 
 
 async def follow_workload(
@@ -41,7 +47,7 @@ async def follow_workload(
             await wait.outbox.wait_for_delivery()
             return FinalFacts(ending)
         given_up = ending.status in ("stuck", "timed-out")
-        in_a_hurry = given_up and ending.reason != HEALING
+        in_a_hurry = given_up and not ending.wants_heal
         unread = await (_drain_quickly if in_a_hurry else _drain)(tails, snapshot, wait.outbox)
         if not (snapshot.pods_visible if given_up else loop.pods_confirmed):
             unread.append(Gap.of_all_pods("they could not be listed"))
@@ -93,7 +99,12 @@ async def _after_verdict(
     if about and about.run and (facts.ending.status == "failed" or by_last_line):
         last = await tails.last_lines(about.uid, about.run, pod)
     found, unread = result(about, last, options, len(pod.containers) if pod else 1), facts.unread
-    result_is_still_there = by_last_line and found.notice and (last.unavailable or not pods_confirmed)
+    workload = snapshot.workload
+    if (record := record_of(workload)) and record.has_result and record.status == facts.ending.status:
+        found = Result(record.result)
+    elif found.value is not None and workload.completions > 1 and not workload.success_indexes:
+        found = found._replace(notice=found.notice or notices.one_result_of(workload.completions))
+    result_is_still_there = by_last_line and found.error and (last.unavailable or not pods_confirmed)
     if result_is_still_there and not unread:
         unread = (Gap.of_all_pods("the line with the result could not be read"),)
     if pods_confirmed and not unread:

@@ -5,11 +5,13 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
+from jobtrail.healing.plans import HealablePlan
 from jobtrail.manifests import secret_env, templates
 from jobtrail.manifests.documents import Companion, Objects, Source, read_objects
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.options import Options
-from jobtrail.model.submission import Submission
+from jobtrail.model.submission import MadeUpId, Submission
+from jobtrail.submit.identity import Work, digests_of
 from jobtrail.submit.plan import Plan
 
 
@@ -19,6 +21,8 @@ def plans_for(
     """`sources` are the contents of the submission's `job`, if it has one."""
     if (sources is not None) + bool(submission.image) + bool(submission.from_) != 1:
         raise SettingsError("give exactly one of a manifest, an image, and a CronJob to run from")
+    if not submission.run_id.strip():
+        raise SettingsError("must not be blank; leave it out for a run that has no id", "run_id")
     submission = replace(submission, command=_words(submission.command))
     cron_job = templates.cron_job_name(submission.from_) if submission.from_ else ""
     if cron_job:
@@ -28,22 +32,16 @@ def plans_for(
     else:
         objects = read_objects(sources or ())
     companions = (*objects.companions, *secret_env.secrets_for(submission, objects.workloads))
-    for_the_run = [*dict.fromkeys((c.api_version, c.kind, c.name) for c in companions if c.lasts_for_run)]
-    if cron_job:
-        return [
-            Plan(submission, objects.workloads[0], options, cron_job=cron_job, companions=for_the_run)
-        ], companions
+    digests = {} if isinstance(submission.run_id, MadeUpId) else digests_of(companions, submission.run_id)
     plans, seen = [], Counter[str]()
-    for manifest in objects.workloads:
-        templates.check_main_container(options, manifest.containers)
-        own = submission
-        if objects.workloads[1:]:
-            # Each needs a run label of its own, or it would take the others for its earlier tries. This
-            # recipe must not change: a retry after an upgrade would start a twin.
-            seen[ref := manifest.kind.ref(manifest.name)] += 1
-            own = replace(submission, run_id=f"{submission.run_id}\0{ref}\0{seen[ref]}")
-        whole = templates.with_overrides(manifest, submission, options)
-        plans.append(Plan(own, whole, options, companions=for_the_run))
+    for place, manifest in enumerate(objects.workloads, 1):
+        seen[ref := manifest.kind.ref(manifest.name)] += 1
+        work = Work(f"{ref}\0{seen[ref]}", f"{place}/{len(objects.workloads)}", digests)
+        if not cron_job:
+            templates.check_main_container(options, manifest.containers)
+            manifest = templates.with_overrides(manifest, submission, options)  # noqa: PLW2901
+        kind_of_plan = HealablePlan if options.heal and manifest.kind.can_be_healed else Plan
+        plans.append(kind_of_plan(submission, manifest, options, work, companions, cron_job))
     return plans, companions
 
 

@@ -1,0 +1,79 @@
+"""The plans for a workload that may be healed, and for one that comes after a heal."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import Any
+
+from jobtrail.healing.stored_run import StoredRun
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.heals import Heal, successor_name
+from jobtrail.model.record import follows, heals_after
+from jobtrail.model.snapshot import Pod, Workload
+from jobtrail.model.submission import REQUEST_ANNOTATION, ROUND_ANNOTATION
+from jobtrail.submit.plan import Plan
+from jobtrail.submit.steps import Existing, Step
+
+_NODE_LOSS_SHOWS_IN = 60  # seconds
+
+
+class HealablePlan(Plan):
+    def body(self, existing: Existing, request_id: str, cluster_time: float) -> dict[str, Any]:
+        """With the heals of this round's earlier tries: a retry keeps their changes and their budget."""
+        body, kind = super().body(existing, request_id, cluster_time), self.manifest.kind
+        companions = dict.fromkeys(
+            (c.api_version, c.kind, c.name) for c in self.companions if c.lasts_for_run
+        )
+        stored = StoredRun(kind, body, [*companions])
+        tries = (
+            job for job in existing.ours if job.annotations.get(ROUND_ANNOTATION) == self.submission.round
+        )
+        inherited = (tuple(filter(stored.still_needs, heals_after(job))) for job in tries)
+        return stored.workload_body(max(inherited, key=len, default=()), body["metadata"]["name"])
+
+
+@dataclass(frozen=True)
+class SuccessorPlan:
+    """Another process may be healing the same run. The fixed name lets only one of them create it."""
+
+    stored: StoredRun
+    heals: tuple[Heal, ...]
+    old: Workload
+    run_label: str
+    decided_at: float  # by the cluster's clock
+
+    is_a_heal = True
+    takes_turns_in = ""
+
+    def name(self, existing: Existing | None = None) -> str:
+        return successor_name(self.old.name, self.heals[-1].replaced_uid, len(self.heals) - 1)
+
+    def next_step(self, existing: Existing, request_id: str, cluster_time: float) -> Step:
+        if not (namesake := existing.namesake):
+            return Step("create")
+        if not follows(namesake, self.heals[-1].replaced_uid):
+            raise SettingsError(f"another {namesake.kind.name} has the name {namesake.name}")
+        return Step(
+            "claim" if namesake.annotations.get(REQUEST_ANNOTATION) == request_id else "reattach", namesake
+        )
+
+    def is_other_work(self, job: Workload) -> bool:
+        return False
+
+    def body(self, existing: Existing, request_id: str, cluster_time: float) -> dict[str, Any]:
+        body = self.stored.workload_body(self.heals, self.name())
+        body["metadata"]["annotations"][REQUEST_ANNOTATION] = request_id
+        return body
+
+    def must_stop_first(self, pods: Sequence[Pod], cluster_time: float) -> list[Pod]:
+        """A node that cannot make a pod's sandbox often cannot remove it either. It starts no deleted pod."""
+
+        def can_never_start(pod: Pod) -> bool:
+            has_heard = pod.acknowledged and cluster_time > pod.deleted_at + _NODE_LOSS_SHOWS_IN
+            never_ran = pod.uid in self.heals[-1].unstarted_pods and not any(
+                each.runs for each in pod.containers
+            )
+            return pod.deleting and has_heard and never_ran and not pod.node_lost
+
+        return [pod for pod in pods if not can_never_start(pod)]

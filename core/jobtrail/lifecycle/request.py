@@ -1,0 +1,40 @@
+"""What the caller has asked for, once it has been read and checked."""
+
+from dataclasses import dataclass
+
+from jobtrail.diagnosis.rules import Rules
+from jobtrail.kube.auth.kubeconfig import Profile
+from jobtrail.manifests.documents import Companion
+from jobtrail.model.connection import Connection
+from jobtrail.model.kinds import Kind
+from jobtrail.model.options import Options
+from jobtrail.model.state import Target
+from jobtrail.submit.plan import Plan
+from jobtrail.submit.preparation import Planned, Preparation
+
+
+@dataclass(frozen=True, kw_only=True)
+class Request:
+    """For one workload."""
+
+    kind: Kind
+    target: Target
+    options: Options
+    rules: Rules | None  # None: the built-in ones
+    connection: Connection
+    profile: Profile
+    plan: Plan | None  # if it is, or was, to be submitted
+
+
+@dataclass(frozen=True)
+class Requests:
+    """For all the workloads of one call. Until a selector has been matched, one request stands for them."""
+
+    each: tuple[Request, ...]
+    companions: tuple[Companion, ...]
+    namespace: str  # of whatever names none
+    namespace_was_given: bool
+
+    def preparation(self) -> Preparation:
+        planned = [Planned(each.plan, each.target.namespace) for each in self.each if each.plan]
+        return Preparation(planned, self.companions, self.namespace, only_there=self.namespace_was_given)

@@ -1,0 +1,390 @@
+"""One workload's way through `phases`: a method for each phase, and the one writer of its Target."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
+from functools import cached_property, partial
+from typing import TYPE_CHECKING, TypeVar
+
+from jobtrail.aio import first, now, time_out_after
+from jobtrail.healing import sentences
+from jobtrail.healing.healer import Healer
+from jobtrail.healing.placeholder import is_placeholder
+from jobtrail.healing.plans import SuccessorPlan
+from jobtrail.kube.errors import ApiError
+from jobtrail.kube.retry import persist
+from jobtrail.kube.session import NamespaceSession
+from jobtrail.lifecycle import budget, cleanup
+from jobtrail.lifecycle.cleanup_plan import Situation
+from jobtrail.lifecycle.gate import Gate, HeldBack
+from jobtrail.lifecycle.locate import Locator, NoContact
+from jobtrail.lifecycle.phases import Phase, Result, first_phase
+from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
+from jobtrail.lifecycle.request import Request
+from jobtrail.manifests.templates import check_main_container
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.outcome import Cleanup, Ending, Gap, Outcome
+from jobtrail.model.record import heals_of, ttl_of
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
+from jobtrail.model.submission import ORIGINAL_ANNOTATION, REQUEST_ANNOTATION, SECRETS_ANNOTATION
+from jobtrail.pods.verdict import by_conditions
+from jobtrail.report import endings, notices, whereabouts
+from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict
+from jobtrail.report.result import Result as WorkloadResult
+from jobtrail.submit import leftovers
+from jobtrail.submit.preparation import Preparation
+from jobtrail.submit.submitter import Submitter
+from jobtrail.watching.workload import follow_workload
+
+if TYPE_CHECKING:
+    from jobtrail.submit.lookups import Ask
+
+T = TypeVar("T")
+
+
+class Run:
+    def __init__(
+        self,
+        request: Request,
+        session: NamespaceSession,
+        progress: WaitProgress,
+        gate: Gate,
+        cancel: asyncio.Event | None,
+        preparation: Preparation | None,
+        number: int,
+    ) -> None:
+        """`number` is its place among the workloads of its call, which share the `preparation`."""
+        self.kind, self.options, self.api, self.gate = request.kind, request.options, session.api, gate
+        self.progress, self.outbox, self.budget = progress, progress.outbox, progress.budget
+        self.diagnoser = progress.patterns.diagnoser
+        self.locator = Locator(self.api, request, self.outbox)
+        self.ask: Ask = self.locator.ask
+        self.phase = first_phase(self.target, has_plan=bool(request.plan))
+        self.workload = Workload(uid=self.target.uid, name=self.target.name, kind=self.kind)  # as last read
+        self.facts = FinalFacts(endings.INTERRUPTED)
+        self.cleanup = Cleanup("kept")
+        self.others_succeeded = True
+        self._session, self._cancel, self._preparation, self._number = session, cancel, preparation, number
+        self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
+        self._observed: Outcome | None = None  # of an earlier call, which did not clean up
+
+    @property
+    def current(self) -> WorkloadProgress:
+        return self.progress.workloads[-1]
+
+    @property
+    def target(self) -> Target:
+        return self.current.target
+
+    @cached_property
+    def _healer(self) -> Healer:
+        return Healer(self)
+
+    async def step(self) -> Result:
+        """Do the present phase."""
+        if self.phase is Phase.CLEAN_UP:
+            return await self._clean_up()
+        work = {
+            Phase.LOCATE: self._locate,
+            Phase.SUBMIT: self._submit,
+            Phase.FOLLOW: self._follow,
+            Phase.HEAL: self._heal,
+        }
+        try:
+            if isinstance(result := await self._unless_cut_short(work[self.phase]), Result):
+                return result
+        except NoContact as failure:
+            return self._end(failure.ending)
+        if not (self.phase is Phase.HEAL and self.current.decider.verdict):  # or that stands, with its facts
+            self._end(result)
+        return Result.CUT_SHORT
+
+    async def select(self) -> list[Workload] | None:
+        """In place of LOCATE, for a selector: its first matches. With none, the wait has ended."""
+        try:
+            found = await self._unless_cut_short(
+                partial(self.locator.find_matches, self.budget.elapsed(now()))
+            )
+        except NoContact as failure:
+            found = failure.ending
+        if not isinstance(found, Ending):
+            return found
+        self._end(found)
+        self.cleanup = Cleanup("absent" if found.status == "gone" else "unknown")
+        return None
+
+    def go_on_after(self, observed: Outcome) -> None:
+        """For a call that only cleans up, after another has observed the workload to this outcome."""
+        self.phase, self._observed, saved = Phase.CLEAN_UP, observed, self.current
+        is_known = not observed.result_error and (observed.result is not None or not observed.gaps)
+        result = WorkloadResult(observed.result, is_known=is_known)
+        self.facts = FinalFacts(saved.ending or endings.INTERRUPTED, unread=saved.unread, result=result)
+        if not saved.ending:  # the checkpoint is older than the outcome
+            self._end(endings.INTERRUPTED)
+
+    def outcome(self) -> Outcome:
+        facts, lost = self.facts, self.outbox.gaps
+        outcome = self._observed or outcome_of(
+            facts,
+            self.target,
+            self.progress.history,
+            self.diagnoser,
+            cluster_time=self.api.client.cluster_time(),
+            shows_log=self.options.show_log,
+        )
+        outcome = with_fate(outcome, self.target, self.cleanup, lost=lost, unread=facts.unread)
+        for gap in outcome.gaps[len(lost) :]:
+            self.outbox.notice_once(f"unread {gap.pod}/{gap.container}", notices.lines_missing(gap))
+        if notice := facts.notice_about_result:
+            self.outbox.notice_once("result", notice)
+        return outcome
+
+    @property
+    def secrets_to_let_go(self) -> list[str]:
+        """Those that last for the run, if that has ended and the workload is kept."""
+        names = self.workload.annotations.get(SECRETS_ANNOTATION, "")
+        has_ended = self.cleanup.kept_for or self.cleanup.fate in ("deleted", "absent")
+        return names.split(",") if names and has_ended and self.target.submitted else []
+
+    # For the parts that the phases call. Each is told at once, since a kill can come at any moment.
+
+    def note_create(self, create: UnansweredCreate | None, name: str = "") -> None:
+        is_named = name and not self.target.uid
+        self.current.target = replace(
+            self.target, unanswered_create=create, name=name if is_named else self.target.name
+        )
+
+    def take(self, workload: Workload, *, is_new: bool, submitted: bool = True) -> None:
+        """Fix the target on this very workload, so that no namesake can take its place."""
+        before = self.target
+        self.current.target = replace(before, unanswered_create=None)
+        if before.uid:
+            self.progress.workloads.append(self.progress.progress_for(WorkloadState()))
+        self.workload, self.current.target = (
+            workload,
+            replace(
+                before,
+                name=workload.name,
+                uid=workload.uid,
+                submitted=submitted,
+                ttl=ttl_of(workload) if submitted else None,
+                already_finished=bool(by_conditions(workload)) and not is_new,
+                unanswered_create=None,
+                heals=heals_of(workload),
+            ),
+        )
+        for heal in self.target.heals[len(before.heals) :] if before.uid else ():
+            self.outbox.notice_once(f"healed {heal.replaced_uid}", sentences.healed(before.ref, heal))
+
+    async def show_log(self, earlier: Workload) -> bool:
+        """Of an earlier try, which has no part in this wait's outcome. True if all of it was delivered."""
+        target = Target(earlier.kind.name, earlier.name, self.api.namespace, earlier.uid)
+        progress = self.progress.progress_for(WorkloadState(target))
+        facts = await follow_workload(self._session, self.progress, progress, earlier)
+        return bool(facts.snapshot) and not facts.unread and not self.outbox.delivery_failure
+
+    # The phases.
+
+    async def _locate(self) -> Result:
+        if self.target.uid:
+            self.workload = await self.locator.find_again(self.target)
+            return await self._found()
+        if isinstance(found := await self.locator.find(self.budget.elapsed(now())), Ending):
+            return self._end(found)
+        check_main_container(self.options, found.containers)
+        is_new = self._is_of_unanswered_create(found)
+        self.take(found, is_new=is_new, submitted=is_new or self.target.submitted)
+        self.outbox.notice(notices.waiting_for(self.target))
+        return await self._found()
+
+    async def _submit(self) -> Result:
+        found = await (self._submit_successor(self._successor) if self._successor else self._submit_first())
+        if isinstance(found, Ending):
+            return self._end(found)
+        self.budget.enter("pending", now())
+        return await self._found()
+
+    async def _submit_first(self) -> Workload | Ending:
+        assert self._preparation
+        plan = await self._preparation.plan(self._number, self.api.client, self.ask)
+        if self.options.heal and not self.kind.can_be_healed:
+            self.outbox.notice_once("other kind", sentences.other_kind(self.kind))
+        if not self._number:
+            await leftovers.remove_expired(self)
+        prepare = partial(self._preparation.prepare, self.api.client, self.ask, self.outbox)
+        return await Submitter(self, plan, prepare).submit()
+
+    async def _submit_successor(self, plan: SuccessorPlan) -> Workload | Ending:
+        await self._healer.pause(plan)
+        try:
+            return await Submitter(self, plan, partial(self._healer.last_checks, plan)).submit()
+        except SettingsError as error:
+            return sentences.cannot_run_again(error.problem)
+        except HeldBack:
+            self.note_create(None)
+            return sentences.cannot_run_again("`tidy` does not allow it")
+
+    async def _found(self) -> Result:
+        """What lasts for the run is tied to each workload, by any process that finds that."""
+        self.locator.note_contact()
+        if preparation := self._preparation or self._healer.preparation_of(self.workload):
+            await preparation.tie(self.api, self.workload, self.outbox)
+        return Result.FOUND
+
+    async def _follow(self) -> Result:
+        facts = await follow_workload(self._session, self.progress, self.current, self.workload)
+        self._end(facts)
+        if not facts.snapshot:
+            return Result.ENDED
+        self.workload = facts.snapshot.workload
+        return Result.ENDED if facts.ending.status in ("succeeded", "timed-out") else Result.FELL_SHORT
+
+    async def _heal(self) -> Result:
+        try:
+            after = await self._healer.after(self.facts)
+        except HeldBack:
+            return Result.NOT_YET  # and the next time, it is not tried
+        if isinstance(after, FinalFacts):
+            return self._end(after)
+        if after is None:
+            return Result.NOT_YET
+        if self.facts.ending.is_verdict or self.facts.ending.status == "gone":
+            for gap in self.facts.unread:
+                self.outbox.gap(gap)
+        self.current.decider.accept(None)
+        if isinstance(after, SuccessorPlan):
+            self._successor = after
+            return Result.HEALED
+        self.take(after, is_new=True, submitted=self.target.submitted)
+        return await self._found()
+
+    async def _clean_up(self) -> Result:
+        """A cancel shortens the time. Giving up is then tried again, as it must not be left half done."""
+        done: Cleanup | Workload | None = None
+        if not self._is_cancelled:
+            with suppress(TimeoutError):
+                work = self._clean_up_within(budget.CLEAN_UP_WITHIN)
+                done = await first(work, time_out_after(self._cancel, budget.LAST_CHANCE))
+            done = done or (Cleanup("unknown") if self.facts.ending.is_verdict else None)
+        done = done or await self._clean_up_within(budget.CLEAN_UP_AFTER_CANCEL)
+        if isinstance(done, Cleanup):
+            self.cleanup = done
+            return Result.CLEANED_UP
+        self.workload, self._observed = done, None
+        self.current.decider.accept(by_conditions(done))
+        self._end(endings.INTERRUPTED)  # for a call that does not follow it again
+        return Result.FINISHED_MEANWHILE
+
+    async def _clean_up_within(self, seconds: float) -> Cleanup | Workload:
+        if self.facts.ending.out_of_contact or not await self._catch_up(seconds / 2):
+            return Cleanup("unknown")
+        is_absent = self.facts.ending.status == "gone" or self.workload.gone
+        if not self.target.uid:
+            return Cleanup("absent" if is_absent else "unknown")
+        left_alone, case = Cleanup("absent" if is_absent else "kept"), self._situation()
+        if not case.asked_for or not self.gate.allows_tidying():
+            return left_alone
+        self.outbox.describe("cleaning up")
+        cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds)
+        try:
+            done = await cleaner.clean_up(self.workload)
+        except HeldBack:
+            return left_alone
+        self.workload = cleaner.last_read or self.workload
+        if isinstance(done, Cleanup) and done.fate == "deleted" and not self._is_cancelled:
+            pods = self.facts.snapshot.pods if self.facts.snapshot else None if self._observed else ()
+            held = await cleanup.still_held(self.api, self.workload, pods)
+            return replace(done, remarks=(*done.remarks, *whereabouts.held_by(held)))
+        return done
+
+    async def _catch_up(self, seconds: float) -> bool:
+        """With what a phase that was cut short may have made. False if the cluster could not be asked."""
+
+        async def created() -> Workload | None:
+            found = await self.api.workload(self.kind, self.target.name)
+            return found if found and self._is_of_unanswered_create(found) else None
+
+        is_healable = self.options.heal or ORIGINAL_ANNOTATION in self.workload.annotations
+        while self.target.unanswered_create or (self.target.uid and is_healable and not self.facts.snapshot):
+            look = partial(self._healer.find_later, self.workload) if self.target.uid else created
+            try:
+                is_in_doubt = self.target.unanswered_create
+                found = await (
+                    cleanup.look_for_a_while(self.api, look) if is_in_doubt else persist(look, seconds)
+                )
+            except ApiError:
+                return False
+            if not found:
+                return not self.target.unanswered_create or bool(self.target.uid)
+            if is_placeholder(found):
+                self.workload = replace(found, gone=True)  # its label leads the clean-up to it
+                break
+            had_workload, ending = self.target.uid, self.facts.ending
+            self.take(found, is_new=True, submitted=self.target.submitted or not had_workload)
+            self._observed = None
+            self._end(endings.INTERRUPTED if ending.is_verdict or ending.status == "gone" else ending)
+        return True
+
+    # Their parts.
+
+    def _end(self, end: FinalFacts | Ending) -> Result:
+        """A bare ending comes from outside the following, and finds the reader wherever it is."""
+        if isinstance(end, Ending):
+            dropped = self.outbox.drop_lines()  # before there is a workload, they are an earlier try's
+            end = FinalFacts(end, unread=dropped if self.target.uid else ())
+        facts = with_known_verdict(end, self.current.export(), self.options)
+        if self.target.uid and (why := self.outbox.delivery_failure):
+            facts = replace(facts, unread=tuple(dict.fromkeys((*facts.unread, Gap.of_all_pods(why)))))
+        self.facts = facts
+        self.current.ending, self.current.unread = facts.ending, tuple(facts.unread)
+        return Result.ENDED
+
+    def _situation(self) -> Situation:
+        runs = (run for pod in self.current.history.pods.values() for run in pod.runs if run.role == "main")
+        # A result may hold a secret, and more people can read a Job than its pods' logs.
+        may_be_recorded = self.facts.result.is_known and SECRETS_ANNOTATION not in self.workload.annotations
+        return Situation(
+            ending=self.facts.ending,
+            target=self.target,
+            options=self.options,
+            result=self.facts.result._replace(is_known=may_be_recorded),
+            has_unread=bool(self.facts.unread),
+            has_finished_pods=any(run.exit for run in runs),
+            others_succeeded=self.others_succeeded,
+            cluster_time=self.api.client.cluster_time(),
+        )
+
+    def _is_of_unanswered_create(self, workload: Workload) -> bool:
+        create = self.target.unanswered_create
+        return create is not None and workload.annotations.get(REQUEST_ANNOTATION) == create.request_id
+
+    @property
+    def _is_cancelled(self) -> bool:
+        return bool(self._cancel and self._cancel.is_set())
+
+    async def _unless_cut_short(self, work: Callable[[], Awaitable[T]]) -> T | Ending:
+        if self._is_cancelled:
+            return endings.INTERRUPTED
+        rivals: list[Awaitable[T | Ending]] = [work()]
+        if self._cancel:
+            rivals.append(_interrupted(self._cancel))
+        if self.options.timeout:
+            rivals.append(self._overdue())
+        return await (first(*rivals) if rivals[1:] else rivals[0])
+
+    async def _overdue(self) -> Ending:
+        await asyncio.sleep(self.budget.until_cut_short(now()))
+        if self.target.uid:
+            await asyncio.sleep(budget.LAST_LOOK)
+        if self.phase is Phase.FOLLOW and (self.current.decider.verdict or by_conditions(self.workload)):
+            await asyncio.Event().wait()  # the timeout does not apply to reading a finished Job's log
+        return self.budget.overdue(
+            *(("waiting for its reader",) if self.outbox.awaits_reader else self.outbox.activity)
+        )
+
+
+async def _interrupted(cancel: asyncio.Event) -> Ending:
+    await cancel.wait()
+    return endings.INTERRUPTED

@@ -1,0 +1,65 @@
+"""What a wait leaves on a workload, for a retry and for anyone else who follows it: its outcome and heals.
+
+For the outcome, the workload's own status is not enough. Its pod, which has the result, goes when its node
+does. And the verdict may have come from one container, or from a pod that was cut short.
+"""
+
+import json
+from contextlib import suppress
+from typing import Any, Literal, NamedTuple
+
+from jobtrail.model.heals import Heal, heals_from_json
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.submission import HEALING_ANNOTATION, HEALS_ANNOTATION, OUTCOME_ANNOTATION, TTL_ANNOTATION
+
+DAMAGED = (ValueError, KeyError, TypeError)  # somebody has edited an annotation
+_LARGEST = 48 * 1024  # all the annotations of an object may take 256 KiB, and a heal's take up to 200
+
+
+class Record(NamedTuple):
+    status: Literal["succeeded", "failed", "stopped"]
+    reason: str = ""
+    at: float | None = None
+    has_result: bool = False  # None is a result too
+    result: Any = None
+
+    def dumps(self) -> str:
+        fields = {"status": self.status, "reason": self.reason, "at": self.at}
+        text = json.dumps(fields | ({"result": self.result} if self.has_result else {}))
+        return text if len(text) <= _LARGEST else json.dumps(fields)
+
+
+def record_of(workload: Workload) -> Record | None:
+    if OUTCOME_ANNOTATION in workload.annotations:
+        with suppress(*DAMAGED):
+            data = json.loads(workload.annotations[OUTCOME_ANNOTATION])
+            return Record(data["status"], data["reason"], data["at"], "result" in data, data.get("result"))
+    return None
+
+
+def ttl_of(workload: Workload) -> int | None:
+    """For how long it is to stay after its end."""
+    ttl = workload.annotations.get(TTL_ANNOTATION, "")
+    return int(ttl) if ttl.isdecimal() else None
+
+
+def heals_of(workload: Workload) -> tuple[Heal, ...]:
+    """Those that led to it."""
+    return _read_heals(workload, HEALS_ANNOTATION)
+
+
+def heals_after(workload: Workload) -> tuple[Heal, ...]:
+    """Those that led to it, and any that has been decided since."""
+    return *heals_of(workload), *_read_heals(workload, HEALING_ANNOTATION)
+
+
+def _read_heals(workload: Workload, annotation: str) -> tuple[Heal, ...]:
+    if annotation in workload.annotations:
+        with suppress(*DAMAGED):
+            return heals_from_json(json.loads(workload.annotations[annotation]))
+    return ()
+
+
+def follows(workload: Workload, uid: str) -> bool:
+    """Whether one or more heals led from that workload to this."""
+    return any(heal.replaced_uid == uid for heal in heals_of(workload))

@@ -1,0 +1,70 @@
+"""Removes what earlier runs have kept: once its time is up, or sooner if a quota needs its place."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from contextlib import suppress
+from functools import partial
+from typing import TYPE_CHECKING
+
+from jobtrail.kube.errors import ApiError
+from jobtrail.kube.retry import persist
+from jobtrail.model.kinds import POD, Kind
+from jobtrail.model.record import record_of, ttl_of
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.submission import EXPIRES_LABEL, ID_LABEL, RUN_LABEL, SAFE_TTL, UNREAD_ANNOTATION
+from jobtrail.pods.verdict import by_conditions
+from jobtrail.report import notices
+from jobtrail.submit.lookups import labelled
+
+if TYPE_CHECKING:
+    from jobtrail.lifecycle.run import Run
+
+_MOST_AT_ONCE = 20  # a run should not wait long for this, and the next takes more
+
+
+async def remove_expired(run: Run) -> None:
+    """For those that Kubernetes does not remove. It is a favour, so each request gets one try."""
+    api, cluster_time = run.api, run.api.client.cluster_time()
+    for kind in dict.fromkeys((run.kind, POD)) if run.gate.allows_tidying() else ():
+        with suppress(ApiError):
+            due = await persist(partial(labelled, api, kind, f"{EXPIRES_LABEL}<{int(cluster_time)}"), 0)
+            for each in [each for each in due if has_expired(each, cluster_time)][:_MOST_AT_ONCE]:
+                if await persist(partial(run.gate.make_way, each), 0):
+                    run.outbox.notice(notices.expired(kind.ref(each.name)))
+
+
+async def make_room(run: Run, kind: Kind, id_label: str | None) -> bool:
+    """For a quota that allows no more objects. True if one was deleted."""
+    kept = await run.ask(partial(labelled, run.api, kind, RUN_LABEL))
+    if not (oldest := first_to_go(kept, id_label)):
+        return False
+    if await run.ask(partial(run.gate.make_way, oldest)):
+        run.outbox.notice(notices.made_room(kind.ref(oldest.name)))
+    return True
+
+
+def has_expired(workload: Workload, cluster_time: float) -> bool:
+    ending, ttl = by_conditions(workload), ttl_of(workload)
+    if not ending or ttl is None or workload.deleting:
+        return False
+    ttl = ttl if _is_done_with(workload) else max(ttl, SAFE_TTL)
+    return cluster_time > (ending.at or workload.created_at) + ttl
+
+
+def first_to_go(kept: Sequence[Workload], id_label: str | None) -> Workload | None:
+    """Never a success under the asking run's own id, which it would then run again."""
+
+    def may_go(each: Workload) -> bool:
+        is_needed = id_label and each.labels.get(ID_LABEL) == id_label and _has_succeeded(each)
+        return _is_done_with(each) and ttl_of(each) is not None and not (is_needed or each.deleting)
+
+    return min(filter(may_go, kept), key=lambda each: each.created_at, default=None)
+
+
+def _has_succeeded(workload: Workload) -> bool:
+    return (ending := by_conditions(workload)) is not None and ending.status == "succeeded"
+
+
+def _is_done_with(workload: Workload) -> bool:
+    return bool(record_of(workload)) and UNREAD_ANNOTATION not in workload.annotations

@@ -1,0 +1,132 @@
+"""What a submission does next, given what is in the cluster."""
+
+from __future__ import annotations
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.record import heals_of, record_of
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.submission import (
+    HEALING_ANNOTATION,
+    ORIGINAL_ANNOTATION,
+    PLACEHOLDER_ANNOTATION,
+    REQUEST_ANNOTATION,
+    ROUND_ANNOTATION,
+    RUN_LABEL,
+    SERIAL_ANNOTATION,
+    SUSPENDED_ANNOTATION,
+)
+from jobtrail.pods.verdict import by_conditions
+from jobtrail.submit import obstacles
+from jobtrail.submit.obstacles import Obstacle
+
+if TYPE_CHECKING:
+    from jobtrail.submit.plan import Plan
+
+_READ_WITHIN = 60  # seconds in which another run's wait may still be reading a Job that has ended
+
+
+class Existing(NamedTuple):
+    ours: Sequence[Workload] = ()  # they carry the run's label
+    namesake: Workload | None = None  # it has the name that a new one needs
+    namesakes_run: Sequence[Workload] = ()  # if that is another run's, and has been healed
+    cron_jobs: Sequence[Workload] = ()  # the Jobs of a CronJob that forbids two at once
+
+
+class Step(NamedTuple):
+    """`claim` takes a Job that this very request created, without hearing the server's answer.
+
+    `close` records that a failed Job is not healed, so that no heal runs beside the next try.
+    """
+
+    action: Literal["claim", "reattach", "close", "delete", "create"]
+    job: Workload | None = None
+
+
+def next_step(plan: Plan, existing: Existing, request_id: str, cluster_time: float) -> Step | Obstacle:
+    ours, namesake = existing.ours, existing.namesake
+    is_ours = bool(namesake and namesake.labels.get(RUN_LABEL) == plan.run_label)
+    if namesake and is_ours:  # it was read after the list, so it may be newer, or missing there
+        ours = [*(job for job in ours if job.uid != namesake.uid), namesake]
+    if mine := [job for job in ours if job.annotations.get(REQUEST_ANNOTATION) == request_id]:
+        return Step("claim", mine[0])
+    healed = {
+        heal.replaced_uid
+        for job in ours
+        if PLACEHOLDER_ANNOTATION not in job.annotations
+        for heal in heals_of(job)
+    }
+    latest = (job for job in ours if job.uid not in healed)
+    for job in sorted(latest, key=lambda job: (serial(job), len(heals_of(job))), reverse=True):
+        if step := _after_earlier_try(plan, job):
+            return step
+    if running := [job for job in existing.cron_jobs if not (job.deleting or by_conditions(job))]:
+        return obstacles.cron_job_runs(running[0])
+    if not namesake:
+        return Step("create")
+    if namesake.deleting:
+        return obstacles.name_in_use(namesake)
+    if plan.takes_turns_in and not by_conditions(namesake):
+        return obstacles.cron_job_runs(namesake)
+    return Step("delete", namesake) if is_ours else _past_namesake(plan, existing, namesake, cluster_time)
+
+
+def is_being_healed(job: Workload) -> bool:
+    return HEALING_ANNOTATION in job.annotations and not record_of(job)
+
+
+def serial(job: Workload) -> int:
+    number = job.annotations.get(SERIAL_ANNOTATION, "")
+    return int(number) if number.isdecimal() else 0
+
+
+def _after_earlier_try(plan: Plan, job: Workload) -> Step | Obstacle | None:
+    """None if it has no bearing on this one."""
+    is_at_rest = job.suspended and SUSPENDED_ANNOTATION in job.annotations
+    if job.deleting or is_at_rest or PLACEHOLDER_ANNOTATION in job.annotations:
+        return None
+    options, ending = plan.options, by_conditions(job)
+    same_round = job.annotations.get(ROUND_ANNOTATION, "") == plan.submission.round
+    if ending and ending.status == "failed":
+        if is_being_healed(job) and same_round and options.heal and not plan.is_refused_for(job):
+            return Step("reattach", job)
+        return Step("close", job) if ORIGINAL_ANNOTATION in job.annotations and not record_of(job) else None
+    if ending and not same_round:
+        return None
+    if not same_round and options.on_give_up not in ("keep", "suspend"):
+        return Step("delete", job)
+    if not plan.is_refused_for(job):
+        return Step("reattach", job)
+    if not options.replace:
+        raise other_work(job)
+    return None if ending else obstacles.other_work_runs(job)
+
+
+def other_work(job: Workload) -> SettingsError:
+    state = "has succeeded" if by_conditions(job) else "is running"
+    return SettingsError(
+        f"is taken by other work: {job.kind.ref(job.name)} {state} under it, from another manifest; "
+        "give this work an id of its own, or turn on `replace` to run it under this one",
+        "run_id",
+    )
+
+
+def _past_namesake(
+    plan: Plan, existing: Existing, namesake: Workload, cluster_time: float
+) -> Step | Obstacle:
+    ending, ref = by_conditions(namesake), namesake.kind.ref(namesake.name)
+    if not ending or not all(map(by_conditions, existing.namesakes_run)):
+        raise SettingsError(
+            f"{ref} exists already, and has not finished; wait for it, or use generateName", "manifest"
+        )
+    if RUN_LABEL in namesake.labels:
+        is_being_read = not record_of(namesake) and cluster_time < (ending.at or 0) + _READ_WITHIN
+        return obstacles.still_being_read(namesake) if is_being_read else Step("delete", namesake)
+    if not plan.options.replace:
+        raise SettingsError(
+            f"{ref} exists already, and jobtrail did not submit it; use generateName, or turn on `replace`",
+            "manifest",
+        )
+    return Step("delete", namesake)

@@ -1,0 +1,56 @@
+"""Stops a workload for good, and keeps it.
+
+Suspending would not do: a queue such as Kueue resumes whatever it has admitted.
+"""
+
+from __future__ import annotations
+
+from typing import TYPE_CHECKING, Any
+
+from jobtrail.kube.errors import ApiError
+from jobtrail.model.kinds import JOB, POD, QUEUE_LABEL, FieldPath
+from jobtrail.model.snapshot import Workload
+
+if TYPE_CHECKING:
+    from jobtrail.lifecycle.gate import Gate
+
+Json = dict[str, Any]
+
+DEADLINE = {"activeDeadlineSeconds": 1}
+
+
+def patch_for(workload: Workload) -> Json | None:
+    """A merge patch. None where only deleting it would stop it."""
+    if workload.kind is JOB:
+        # The deadline's clock does not run while a Job is suspended. With no pods to make, it may be resumed.
+        return {"spec": DEADLINE | {"parallelism": 0, "suspend": False}}
+    if workload.kind is POD:  # it is the kubelet that keeps a pod's deadline
+        return {"spec": DEADLINE} if workload.node else None
+    return None if QUEUE_LABEL in workload.labels else at_path(workload.kind.suspend or (), True)
+
+
+async def stop(
+    gate: Gate, workload: Workload, changes: Json, *, to_heal: bool = False, if_unchanged: bool = True
+) -> bool:
+    """One try, which makes the other `changes` too. False if the workload has changed since it was read."""
+    try:
+        stopping = merged(changes, patch_for(workload) or {})
+        return await gate.patch(workload, stopping, to_heal=to_heal, if_unchanged=if_unchanged)
+    except ApiError as error:
+        if workload.kind is not JOB or error.transient or error.missing_right or error.status in (401, 404):
+            raise
+    # Kueue lets nobody else change the parallelism of a Job that it may admit in part.
+    return await gate.patch(
+        workload, merged(changes, {"spec": DEADLINE}), to_heal=to_heal, if_unchanged=if_unchanged
+    )
+
+
+def at_path(path: FieldPath, value: object) -> Json:
+    return {path[0]: at_path(path[1:], value) if path[1:] else value}
+
+
+def merged(*patches: Json) -> Json:
+    whole: Json = {}
+    for key, value in (pair for patch in patches for pair in patch.items()):
+        whole[key] = merged(whole.get(key, {}), value) if isinstance(value, dict) else value
+    return whole
