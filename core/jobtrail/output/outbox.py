@@ -113,7 +113,9 @@ class Outbox:
         """For a wait that must end before its reader has caught up. Returns where lines were dropped."""
         if dropped := self._backlog.drop_lines():
             self.notice(notices.backlog_dropped(dropped.total()))
-        return [Gap(*origin, "the wait ended before its reader had caught up") for origin in dropped]
+        why = "the wait ended before its reader had caught up"
+        is_behind = self._pipe and (self._being_written or self._is_in_pipe)
+        return [Gap(*origin, why) for origin in dropped] or ([Gap.of_all_pods(why)] if is_behind else [])
 
     def notice(self, notice: Notice | None, mark: Mark | None = None) -> None:
         """`mark` records in a log's position that this was said, once the lines before it are taken."""

@@ -285,6 +285,16 @@ def test_lines_are_delivered_only_once_they_have_left_the_pipe(cluster, start, e
     assert (code, "has not taken them" in said) == (0, reader_does != "reads")
 
 
+@pytest.mark.parametrize("is_read", [True, False])
+def test_giving_up_counts_lines_in_the_pipe_as_unshown(start, is_read):
+    process = start("--on-give-up=delete")
+    until(lambda: is_ready(process.stdout))
+    assert not is_read or process.stdout.readline() == b"one\n"
+    time.sleep(0.3)  # for it to come back from its write
+    process.terminate()
+    assert (process.wait(20), b"had caught up" in process.stderr.read()) == (143, not is_read)
+
+
 def test_the_log_folder_gets_the_lines_that_are_not_shown(cluster, start, tmp_path):
     cluster.finish(0)
     out, _ = start("--log-dir", tmp_path, "--no-show-log").communicate(timeout=20)
