@@ -90,7 +90,8 @@ def _killed(workload: Workload, records: Mapping[str, PodRecord]) -> bool:
         return False
     main = next((run for run in reversed(itself.runs) if run.container == itself.main_container), None)
     if main and main.exit and not main.exit.code:
-        return itself.cut_short and (workload.deleting or workload.gone)
+        worked_on = itself.signalled_at and not itself.cut_short
+        return not worked_on and (workload.deleting or workload.gone)
     return itself.disruption == DELETED
 
 

@@ -15,11 +15,10 @@ from jobtrail.manifests.templates import check_main_container, job_for_cron_job,
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind
 from jobtrail.model.snapshot import Event, Pod, Query, Workload
-from jobtrail.model.submission import ID_LABEL, PLACEHOLDER_ANNOTATION, RUN_LABEL
-from jobtrail.pods.verdict import by_conditions
+from jobtrail.model.submission import ID_LABEL, RUN_LABEL
 from jobtrail.submit.identity import digest
 from jobtrail.submit.plan import Plan
-from jobtrail.submit.steps import Existing, is_being_healed, serial
+from jobtrail.submit.steps import Existing, is_being_healed, serial, still_at_work
 
 if TYPE_CHECKING:
     from jobtrail.healing.plans import SuccessorPlan
@@ -81,16 +80,7 @@ async def pods_at_work(
     ):
         listed, _ = await ask(partial(api.list, query), handles_denial=True)
         found |= {pod.uid: pod for pod in listed if isinstance(pod, Pod)}
-    finished = {job.name for job in ours if by_conditions(job) and not job.deleting}
-    placeholders = {job.uid for job in ours if PLACEHOLDER_ANNOTATION in job.annotations}
-
-    def may_work(pod: Pod) -> bool:
-        is_a_try = bool(pod.owners) or pod.labels.get(RUN_LABEL) == run_label
-        only_serves = kind.idle_role and pod.labels.get(kind.role_label or "") == kind.idle_role
-        idles = only_serves and pod.labels.get(kind.pod_label or "") in finished
-        return pod.uid not in placeholders and (pod.deleting or (is_a_try and not idles))
-
-    return [pod for pod in found.values() if not pod.over and may_work(pod)]
+    return still_at_work(list(found.values()), kind, run_label, ours)
 
 
 async def came_and_went(

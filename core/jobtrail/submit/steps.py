@@ -6,8 +6,9 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import Kind
 from jobtrail.model.record import heals_of, record_of
-from jobtrail.model.snapshot import Workload
+from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
     HEALING_ANNOTATION,
     ORIGINAL_ANNOTATION,
@@ -71,6 +72,20 @@ def next_step(plan: Plan, existing: Existing, request_id: str, cluster_time: flo
     if plan.takes_turns_in and not by_conditions(namesake):
         return obstacles.cron_job_runs(namesake)
     return Step("delete", namesake) if is_ours else _past_namesake(plan, existing, namesake, cluster_time)
+
+
+def still_at_work(pods: Sequence[Pod], kind: Kind, run_label: str, ours: Sequence[Workload]) -> list[Pod]:
+    """Those that must stop before another try starts."""
+    finished = {job.name for job in ours if by_conditions(job) and not job.deleting}
+    placeholders = {job.uid for job in ours if PLACEHOLDER_ANNOTATION in job.annotations}
+
+    def may_work(pod: Pod) -> bool:
+        is_a_try = bool(pod.owners) or pod.labels.get(RUN_LABEL) == run_label
+        only_serves = kind.idle_role and pod.labels.get(kind.role_label or "") == kind.idle_role
+        idles = only_serves and pod.labels.get(kind.pod_label or "") in finished
+        return pod.uid not in placeholders and (pod.deleting or (is_a_try and not idles))
+
+    return [pod for pod in pods if not pod.over and may_work(pod)]
 
 
 def is_being_healed(job: Workload) -> bool:

@@ -18,6 +18,8 @@ from jobtrail import Checkpoint, Connection, Lines, SettingsError, Submission
 from jobtrail.kube import slicing
 from jobtrail.kube.auth.kubeconfig import Profile
 from jobtrail.kube.client import Client
+from jobtrail.model.checkpoint_format import encode
+from jobtrail.model.state import Target, WaitState, WorkloadState
 from tests.unit.mock_cluster import mock_cluster
 
 
@@ -29,6 +31,10 @@ def cluster():
 
 def connection(cluster):
     return Connection(server=cluster.url, token="t", verify_tls=False)
+
+
+def checkpoint_at(target):
+    return Checkpoint.loads(encode(WaitState((WorkloadState(target),))))
 
 
 def checkpoint_of_work(cluster):
@@ -68,7 +74,7 @@ def test_a_slow_credential_plugin_does_not_use_up_the_time_for_giving_up(cluster
         "clusters": [{"name": "a", "cluster": {"server": cluster.url}}],
         "users": [{"name": "a", "user": {"exec": plugin}}],
     }
-    monkeypatch.setattr("jobtrail.lifecycle.wait._CLEAN_UP_WITHIN_WHEN_CANCELLED", 1)
+    monkeypatch.setattr("jobtrail.lifecycle.budget.CLEAN_UP_AFTER_CANCEL", 1)
     slow = Connection(kubeconfig_text=json.dumps(config))
     outcome = asyncio.run(jobtrail.give_up(checkpoint, connection=slow, on_give_up="delete"))
     assert (outcome.fate, cluster.deleted) == ("deleted", True)
@@ -160,8 +166,10 @@ def test_a_copy_of_a_running_waits_checkpoint_stays_where_it_was(cluster, duplic
 
 async def test_cleaning_up_keeps_a_failed_job_even_with_a_checkpoint_from_before_its_verdict(cluster):
     cluster.finish(exit_code=1)
-    before, settings = Checkpoint("Job", "work", "default", "job"), {"connection": connection(cluster)}
-    before.submitted = True
+    before, settings = (
+        checkpoint_at(Target("Job", "work", "default", "job", submitted=True)),
+        {"connection": connection(cluster)},
+    )
     *_, observed = [update async for update in jobtrail.observe(copy.copy(before), **settings)]
     outcome = await jobtrail.clean_up(before, observed, **settings)
     assert (outcome.status, outcome.fate, cluster.deleted) == ("failed", "kept", False)
@@ -169,5 +177,5 @@ async def test_cleaning_up_keeps_a_failed_job_even_with_a_checkpoint_from_before
 
 async def test_a_checkpoint_that_has_no_uid_yet_still_says_which_namespace(cluster):
     cluster.finish()
-    updates = jobtrail.observe(Checkpoint("Job", "work", "etl"), connection=connection(cluster))
+    updates = jobtrail.observe(checkpoint_at(Target("Job", "work", "etl")), connection=connection(cluster))
     assert [update async for update in updates][-1].namespace == "etl"

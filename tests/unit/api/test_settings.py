@@ -68,7 +68,9 @@ def test_options_are_read_as_typed():
         "on_finish": "Delete_Succeeded",
         "prefix": None,
     }
-    assert Options.parse(typed) == Options(show_log=False, containers=("a", "b", "c"))
+    assert Options.parse(typed) == Options(
+        show_log=False, containers=("a", "b", "c"), on_finish="delete-succeeded"
+    )
 
 
 @pytest.mark.parametrize(

@@ -1,13 +1,17 @@
 """What is healed, with what change, and what the successor looks like."""
 
+from dataclasses import replace
+
 import pytest
 
 from jobtrail import Heal, Options, SettingsError
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.healing import choice as healing
+from jobtrail.healing import memory
 from jobtrail.healing import trouble as mendable
-from jobtrail.healing.stored_run import StoredRun, placeholder_name
+from jobtrail.healing.stored_run import StoredRun
 from jobtrail.kube.parsing import parse_workload
+from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB
 from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Condition, Container, Exit, Run
@@ -30,7 +34,7 @@ def stored(**pod_spec):
 
 
 def submitted(*heals, **pod_spec):
-    body = stored(**pod_spec).workload_body(heals, "request") | {"status": {"active": 1}}
+    body = stored(**pod_spec).workload_body(heals, "work") | {"status": {"active": 1}}
     body["metadata"]["uid"] = "job"
     return parse_workload(JOB, body)
 
@@ -58,8 +62,8 @@ def choice(*pods, heals=(), ending=FAILED, **options):
     return trouble and healing.choose(trouble, seen, history.pods, settings)
 
 
-def move(*nodes):
-    return Heal(kind="node", cause="", change="", replaced_uid="old", nodes=nodes)
+def move(*nodes, **fields):
+    return Heal(kind="node", cause="", change="", replaced_uid="old", nodes=nodes, **fields)
 
 
 def test_memory_doubles_with_its_request_and_the_last_try_is_at_the_ceiling():
@@ -116,7 +120,7 @@ def test_the_sixth_disruption_is_not_healed_and_each_waits_longer():
 
 def test_a_move_comes_within_a_minute_whatever_the_grace():
     wait = Wait(heal="node")
-    assert (wait.sees(submitted(), *BROKEN, lasting=900).reason, wait.now) == ("Healing", 45)
+    assert (wait.sees(submitted(), *BROKEN, lasting=900).wants_heal, wait.now) == (True, 45)
 
 
 @pytest.mark.parametrize(
@@ -124,6 +128,8 @@ def test_a_move_comes_within_a_minute_whatever_the_grace():
     [
         ([submitted(nodeName="n")], "no other node"),
         ([submitted(move("a"), move("b"), move("c"))], "its 3 heals"),
+        ([submitted(move("n"), move("n", insists=True))], "all the same"),
+        ([submitted(subdomain="ring")], "`subdomain`"),
         ([submitted(), pod(exited(0), name="done", phase="Succeeded")], "`idempotent` is not set"),
     ],
 )
@@ -149,22 +155,79 @@ def test_every_term_of_the_affinity_excludes_every_node_that_failed():
         return affinity["nodeAffinity"][required]["nodeSelectorTerms"]
 
     off = [{"key": "metadata.name", "operator": "NotIn", "values": [node]} for node in "xy"]
-    assert terms(move("x"), move("y")) == [zone | {"matchFields": off} for zone in zones]
-    assert terms(move("x"), move()) == [*zones, {}]
+    assert terms(move("x", insists=True), move("y", insists=True)) == [
+        zone | {"matchFields": off} for zone in zones
+    ]
+    assert terms(move("x", insists=True), move()) == [*zones, {}]
 
 
-def test_the_stored_names_and_annotations_do_not_change():
-    assert placeholder_name("work") == "work-heal-00e13ed7"
-    assert stored().placeholder_body([move("x")], "r")["metadata"]["annotations"] == {
-        "jobtrail/original": '{"body":{"metadata":{"name":"work","annotations":{}},'
-        '"spec":{"template":{"metadata":{"labels":{}},"spec":{"containers":[{"name":"main"}]}}}},'
-        '"companions":[]}',
-        "jobtrail/heals": '[{"kind":"node","cause":"","change":"","replaced_uid":"old","nodes":["x"],'
-        '"resizes":[],"unstarted_pods":[]}]',
-        "jobtrail/placeholder-for": "work",
-        "jobtrail/request": "r",
-        "jobtrail/serial": "0",
-    }
+def test_karpenter_is_never_required_to_avoid_a_name():
+    def affinity(*heals):
+        return stored().workload_body(heals, "")["spec"]["template"]["spec"]["affinity"]["nodeAffinity"]
+
+    assert list(affinity(move("x"))) == ["preferredDuringSchedulingIgnoredDuringExecution"]
+    insisting = affinity(move("x"), move("x", insists=True, node_types=("m5.large",)))
+    by_type = {"key": "node.kubernetes.io/instance-type", "operator": "NotIn", "values": ["m5.large"]}
+    required = insisting["requiredDuringSchedulingIgnoredDuringExecution"]
+    assert required == {"nodeSelectorTerms": [{"matchExpressions": [by_type]}]}
+
+
+def test_a_successors_name_does_not_grow_and_is_no_other_runs():
+    second = successor_name("load", "first", 0)
+    assert (second, successor_name(second, "second", 1)) == ("load-2-a7937", "load-3-16367")
+    assert successor_name("load", "another", 0) != second
+    assert len(successor_name("x" * 63, "first", 10) + "-99999") <= 63
+
+
+@pytest.mark.parametrize(
+    ("refusal", "pods", "mib"),
+    [
+        ("maximum memory usage per Container is 100Mi, but limit is 128Mi", 1, 100),
+        ("[maximum memory usage per Pod is 150Mi, but limit is 167772160]", 1, 118),
+        (
+            "exceeded quota: q, requested: limits.memory=128Mi, used: limits.memory=0, limited: limits.memory=80Mi",
+            1,
+            80,
+        ),
+        (
+            "exceeded quota: q, requested: requests.memory=32Mi, used: requests.memory=0, limited: requests.memory=24Mi",
+            1,
+            96,
+        ),
+        ("insufficient quota for memory in flavor f, request > maximum capacity (64Mi > 48Mi)", 2, 96),
+        (
+            "insufficient quota for memory in flavor f, previously considered podsets requests (0) "
+            "+ current podset request (32Mi) > maximum capacity (20Mi)",
+            1,
+            80,
+        ),
+    ],
+)
+def test_a_heal_asks_for_the_most_that_its_bound_allows_and_then_for_no_more(refusal, pods, mib):
+    heal = memory.within(choice(out_of_memory()), memory.bound_in(refusal, pods))
+    assert (heal.resizes[0].limit / MI, heal.resizes[0].request / MI) == (mib, mib / 4)
+    assert "allows no more" in choice(out_of_memory(mib), heals=[heal]).why
+
+
+def test_a_bound_that_allows_no_more_than_it_had_ends_the_healing():
+    bound = memory.bound_in("maximum memory usage per Container is 64Mi, but limit is 128Mi")
+    assert memory.within(choice(out_of_memory()), bound).why.endswith("a LimitRange allows no more")
+
+
+def test_a_quota_that_is_only_full_is_no_bound():
+    full = "exceeded quota: q, requested: limits.memory=128Mi, used: limits.memory=1Gi, limited: limits.memory=1Gi"
+    assert memory.bound_in(full) is None
+
+
+def test_a_heal_that_had_no_effect_is_the_last():
+    assert "such as a webhook" in choice(out_of_memory(), heals=[choice(out_of_memory())]).why
+
+
+def test_a_pods_own_limit_grows_where_its_container_has_none_and_else_bounds_that():
+    whole = choice(replace(out_of_memory(0, 0), memory_limit=64 * MI, memory_request=64 * MI))
+    spec = stored().workload_body([whole], "")["spec"]["template"]["spec"]
+    assert (spec["resources"]["limits"], "resources" in spec["containers"][0]) == ({"memory": "128Mi"}, False)
+    assert choice(replace(out_of_memory(), memory_limit=100 * MI)).resizes[0].limit == 100 * MI
 
 
 @pytest.mark.parametrize(

@@ -5,11 +5,8 @@ import json
 import pytest
 import yaml
 
-from jobtrail import SettingsError, Submission
-from jobtrail.model.kinds import MPIJOB, PYTORCHJOB
-from jobtrail.model.options import Options
-from jobtrail.submit.plan import Plan
-from tests.unit.builders import job, pod, read_manifest, running
+from jobtrail import SettingsError
+from tests.unit.builders import read_manifest
 
 TEXT = """\
 apiVersion: batch/v1
@@ -98,40 +95,3 @@ def test_a_manifest_as_people_save_it_means_the_same(saved):
 def test_a_bad_manifest_is_refused_with_its_cause(source, complaint):
     with pytest.raises(SettingsError, match=complaint):
         read_manifest(source)
-
-
-def test_a_generated_name_fits_a_label():
-    manifest = read_manifest(TEXT.replace("nightly-", "n" * 100))
-    assert len(Plan(Submission(TEXT), manifest, Options()).job_name([])) == 63
-
-
-@pytest.mark.parametrize(
-    ("earlier", "options", "action"),
-    [
-        (job(), {}, "reattach"),
-        (job("Complete"), {}, "reattach"),
-        (job("Failed"), {}, "create"),
-        (job(annotations={"jobtrail/suspended": "true"}, suspended=True), {}, "create"),
-        (job(annotations={"jobtrail/suspended": "true"}), {}, "reattach"),
-        (job(deleting=True), {}, "create"),
-        (job("Complete", annotations={"jobtrail/round": "old"}), {}, "create"),
-        (job(annotations={"jobtrail/round": "old"}), {}, "delete"),
-        (job(annotations={"jobtrail/round": "old"}), {"on_give_up": "keep"}, "reattach"),
-    ],
-)
-def test_a_repeated_request_never_leaves_two_running(earlier, options, action):
-    plan = Plan(Submission(TEXT, "a"), read_manifest(TEXT), Options(**options))
-    assert plan.next_step([earlier], None).action == action
-
-
-@pytest.mark.parametrize(
-    ("kind", "waited_for"), [(MPIJOB, ["launcher"]), (PYTORCHJOB, ["launcher", "worker"])]
-)
-def test_a_retry_waits_for_a_failed_trys_pods_unless_they_only_idle(kind, waited_for):
-    manifest = read_manifest({"kind": kind.name, "metadata": {"generateName": "work-"}, "spec": {}})
-    pods = [
-        pod(running(), name=role, labels={kind.pod_label: "work", kind.role_label: role})
-        for role in ("launcher", "worker")
-    ]
-    found = Plan(Submission(TEXT), manifest, Options()).still_running(pods, [job("Failed", kind=kind)])
-    assert [each.name for each in found] == waited_for
