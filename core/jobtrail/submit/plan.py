@@ -126,9 +126,7 @@ class Plan:
         """The same for two requests that must not both run, so that the API server itself refuses one."""
         if not self.manifest.generated:
             return self.manifest.name
-        seed = (
-            f"{self.submission.run_id}\0{self.work.part}\0{self.submission.round}\0{_next_serial(existing)}"
-        )
+        seed = f"{self.run_label}\0{_next_serial(existing)}"
         if self.takes_turns_in:
             latest = max(((job.created_at, job.uid) for job in existing.cron_jobs), default=None)
             seed = f"{self.takes_turns_in}\0{latest}"

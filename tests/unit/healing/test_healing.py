@@ -62,6 +62,11 @@ def choice(*pods, heals=(), ending=FAILED, **options):
     return trouble and healing.choose(trouble, seen, history.pods, settings)
 
 
+def over_quota(of, *sizes):
+    requested, used, limited = (f"{of}.memory={size}" for size in sizes)
+    return f"exceeded quota: q, requested: {requested}, used: {used}, limited: {limited}"
+
+
 def move(*nodes, **fields):
     return Heal(kind="node", cause="", change="", replaced_uid="old", nodes=nodes, **fields)
 
@@ -185,19 +190,18 @@ def test_a_successors_name_does_not_grow_and_is_no_other_runs():
         ("maximum memory usage per Container is 100Mi, but limit is 128Mi", 1, 100),
         ("[maximum memory usage per Pod is 150Mi, but limit is 167772160]", 1, 118),
         (
-            "exceeded quota: q, requested: limits.memory=128Mi, used: limits.memory=0, limited: limits.memory=80Mi",
+            over_quota("limits", "128Mi", "0", "80Mi"),
             1,
             80,
         ),
         (
-            "exceeded quota: q, requested: requests.memory=32Mi, used: requests.memory=0, limited: requests.memory=24Mi",
+            over_quota("requests", "32Mi", "0", "24Mi"),
             1,
             96,
         ),
         ("insufficient quota for memory in flavor f, request > maximum capacity (64Mi > 48Mi)", 2, 96),
         (
-            "insufficient quota for memory in flavor f, previously considered podsets requests (0) "
-            "+ current podset request (32Mi) > maximum capacity (20Mi)",
+            "quota for memory in flavor f, current podset request (32Mi) > maximum capacity (20Mi)",
             1,
             80,
         ),
@@ -215,7 +219,7 @@ def test_a_bound_that_allows_no_more_than_it_had_ends_the_healing():
 
 
 def test_a_quota_that_is_only_full_is_no_bound():
-    full = "exceeded quota: q, requested: limits.memory=128Mi, used: limits.memory=1Gi, limited: limits.memory=1Gi"
+    full = over_quota("limits", "128Mi", "1Gi", "1Gi")
     assert memory.bound_in(full) is None
 
 

@@ -6,7 +6,7 @@ import pytest
 
 from jobtrail.kube.parsing import parse
 from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, POD, PODS
-from jobtrail.model.snapshot import Condition, RestartRule
+from jobtrail.model.snapshot import Condition, Container, Exit, RestartRule, Run
 from jobtrail.model.state import History
 from jobtrail.pods.history import PodHistory
 from jobtrail.report.result import parse_result
@@ -154,6 +154,32 @@ def test_a_pod_that_may_have_run_unseen_is_a_gap(states, gaps):
 )
 def test_a_result_is_parsed_only_where_it_is_json(message, value):
     assert parse_result(message).value == value
+
+
+@pytest.mark.parametrize("message", ["[1e999]", '{"loss": NaN}'])
+def test_json_with_a_number_that_json_cannot_hold_is_an_error_and_not_text(message):
+    assert (parse_result(message).value, "NaN, Infinity" in parse_result(message).error) == (None, True)
+
+
+@pytest.mark.parametrize(
+    ("exit_at", "hook", "replacements", "status"),
+    [
+        (100, False, 0, "failed"),
+        (102, False, 0, "failed"),
+        (110, False, 0, "succeeded"),  # it worked on
+        (110, True, 0, "failed"),  # the signal came only after its preStop hook
+        (90, False, 0, "succeeded"),  # it had finished before
+        (100, False, 1, "succeeded"),  # the Job counted another pod
+    ],
+)
+def test_a_pod_that_exits_0_as_soon_as_it_is_evicted_has_not_succeeded(exit_at, hook, replacements, status):
+    main = Container(name="main", runs=(Run(0, 1, Exit(0, at=exit_at)),), has_pre_stop_hook=hook)
+    evicted = pod(
+        main, conditions=(Condition("DisruptionTarget", True, "Evicted", since=100),), phase="Succeeded"
+    )
+    others = [pod(exited(0), name="q", phase="Succeeded")] * replacements
+    complete = job("Complete", succeeded_pods=1, ended_pods=1 + replacements)
+    assert Wait().sees(complete, evicted, *others).status == status
 
 
 def test_a_main_container_must_succeed_in_every_role():
