@@ -55,6 +55,7 @@ class Mask:
             last_lines=tuple(map(self._text, outcome.last_lines)),
             result=self._value(outcome.result),
             details=tuple(map(self._text, outcome.details)),
+            whereabouts=tuple(map(self._text, outcome.whereabouts)),
             workloads=tuple(map(self._outcome, outcome.workloads)),
             heals=tuple(replace(each, cause=self._text(each.cause)) for each in outcome.heals),
         )

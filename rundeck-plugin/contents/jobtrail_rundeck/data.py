@@ -16,7 +16,7 @@ def why_not_exported(outcome: Outcome) -> str:
     """Why later steps cannot have the whole of a result that may have been written. Empty if they can."""
     if len(_value(outcome.result).encode()) > LONGEST_RESULT:
         return f"it is larger than {LONGEST_RESULT // 1024} KiB; store it elsewhere, and give its place"
-    return ""
+    return outcome.result_error
 
 
 def exit_code(outcome: Outcome) -> int:

@@ -108,7 +108,7 @@ def test_a_hangup_ends_the_wait_and_unlike_other_signals_leaves_the_job(
     process.send_signal(number)
     code, said = ended(process)
     assert (code, cluster.deleted) == (128 + number, number != signal.SIGHUP)
-    assert ("was deleted" in said) == cluster.deleted
+    assert ("jobtrail wait -n default job/work" in said) == (not cluster.deleted)
 
 
 def test_under_nohup_a_hangup_is_ignored(cluster, start):
@@ -295,6 +295,16 @@ def test_giving_up_counts_lines_in_the_pipe_as_unshown(start, is_read):
     assert (process.wait(20), b"had caught up" in process.stderr.read()) == (143, not is_read)
 
 
+@pytest.mark.parametrize(("exports", "code"), [(True, 7), (False, 0)])
+def test_a_result_that_is_not_whole_fails_a_step_that_exports_it(cluster, start, monkeypatch, exports, code):
+    monkeypatch.setenv("RD_CONFIG_EXPORT_DATA", str(exports))
+    monkeypatch.setenv("RD_CONFIG_RESULT", "last-line")
+    cluster.lines = ['{"loss": NaN}']
+    cluster.finish(0)
+    exit_code, said = ended(start(host="rundeck"))
+    assert (exit_code, "the result cannot be exported" in said) == (code, exports)
+
+
 def test_the_log_folder_gets_the_lines_that_are_not_shown(cluster, start, tmp_path):
     cluster.finish(0)
     out, _ = start("--log-dir", tmp_path, "--no-show-log").communicate(timeout=20)
@@ -344,9 +354,10 @@ def test_the_timeout_covers_standard_input(start):
     assert (process.wait(20), b"did not end within the timeout" in process.stderr.read()) == (2, True)
 
 
-def test_a_signal_ends_a_read_of_a_token_that_never_comes(start, tmp_path):
+def test_a_signal_ends_a_read_of_a_token_that_never_comes(cluster, start, tmp_path):
     os.mkfifo(fifo := tmp_path / "fifo")
-    process = start("--token-file", fifo)
+    # A server over plain HTTP is sent no token, so the file would not be read.
+    process = start("--token-file", fifo, "--server", cluster.url.replace("http", "https"))
     with fifo.open("wb"):  # returns once jobtrail has opened the other end
         process.terminate()
         assert process.wait(5) == 143
