@@ -9,7 +9,7 @@ READY := .venv/.ready
 # Without cached bytecode, each `import kubernetes` takes three seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lint unit offline seeds simulate test test-long test-production test-versions dist demo demo-airflow bench soak generate lock clean
+.PHONY: lint unit offline seeds simulate mutants test test-long test-production test-versions dist demo demo-airflow bench soak generate lock clean
 .NOTPARALLEL:
 
 lint: $(READY)
@@ -30,6 +30,9 @@ seeds: $(READY)
 
 simulate: $(READY)
 	$(BIN)/python -m tests.simulation $(ARGS)
+
+mutants: $(READY)
+	$(BIN)/python -m tests.simulation.mutants $(ARGS)
 
 test: unit offline seeds
 	$(BIN)/python -m tests.cluster run -- $(MAKE) --no-print-directory on-cluster

@@ -15,6 +15,7 @@ from tests.cluster.api import MERGE_PATCH, ApiError
 from tests.simulation.cluster import Cluster
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.kubelet import Program
+from tests.simulation.cluster.store import UID_LABEL
 from tests.support import until
 
 PRINTS = "echo one; sleep 1; echo two; sleep 1", Program(("one", "two"))
@@ -317,3 +318,19 @@ def test_a_patch_for_another_uid_is_refused(side):
     side.create(PRINTS, {"suspend": True})
     status, refusal = side.request("PATCH", "jobs/work", {"metadata": {"uid": "another"}, "spec": STOP})
     assert (status, "field is immutable" in refusal["message"]) == (422, True), refusal
+    stale = {"uid": "another", "resourceVersion": "1"}
+    assert side.request("PATCH", "jobs/work", {"metadata": stale, "spec": STOP})[0] == 409
+
+
+def test_a_pod_that_is_taken_from_its_jobs_control_outlasts_the_stop_and_goes_with_the_job(side):
+    uid = side.create(STOPS_SLOWLY)[1]["metadata"]["uid"]
+    side.until(lambda: side.pods() and side.log())
+    owner = {"apiVersion": "batch/v1", "kind": "Job", "name": "work", "uid": uid}
+    metadata = {"labels": {UID_LABEL: None}, "ownerReferences": [owner]}
+    path = f"pods/{side.pods()[0]['metadata']['name']}"
+    side.request("PATCH", path, {"metadata": metadata, "spec": {"activeDeadlineSeconds": 1}})
+    side.change(**STOP)
+    side.ended()
+    side.until(lambda: side.status(path)["phase"] == "Failed")
+    side.delete()
+    side.until(lambda: not side.pods())

@@ -5,11 +5,13 @@ import os
 import random
 import sys
 import time
+from collections import Counter
 from itertools import count, islice
 from multiprocessing import Pool
 
-from tests.simulation.replay import check, failures, story
-from tests.simulation.scenario import from_seed
+from tests.simulation.invariants import INVARIANTS
+from tests.simulation.replay import check, story, survey
+from tests.simulation.seeds import from_seed
 
 _BATCH = 100
 
@@ -30,14 +32,18 @@ def main():
 
 
 def explore(first, seeds, minutes, workers):
-    began, ran, failed = time.monotonic(), 0, 0
+    began, ran, failed, applied = time.monotonic(), 0, 0, Counter()
     batches = (range(start, start + _BATCH) for start in count(first, _BATCH))
     with Pool(workers) as pool:
         while ran < seeds if seeds else time.monotonic() - began < 60 * minutes:
-            for lines in pool.imap(failures, islice(batches, workers)):
+            for lines, counts in pool.imap(survey, islice(batches, workers)):
+                applied += counts
                 ran, failed = ran + _BATCH, failed + len(lines)
                 for line in lines:
                     print(line, flush=True)
+    print("seeds in which each invariant applied:")
+    for name in sorted(INVARIANTS, key=applied.__getitem__, reverse=True):
+        print(f"{applied[name]:8} {applied[name] / ran:6.1%}  {name}")
     print(f"seeds {first} to {first + ran - 1}, in {time.monotonic() - began:.0f}s")
     print(f"{ran - failed} passed, {failed} failed")
     return bool(failed)

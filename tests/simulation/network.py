@@ -92,6 +92,8 @@ class Network:
         response = Response(self._loop, self._responses, *await answer, idle)
         if verb == "log":
             response.content.on_read = self._note_unread
+        else:
+            response.content.heard = process.heard
         return response
 
     def _note_unread(self, seconds):
@@ -104,6 +106,8 @@ class Network:
         if isinstance(effect, int):
             resource = "pods/log" if request.verb == "log" else request.plural
             verb = {"log": "get", "dry-run": "create"}.get(request.verb, request.verb)
+            if effect in (401, 403):
+                process.denied.add((verb, resource))
             status, body = effect, status_body(_MESSAGES.get(effect, f'cannot {verb} resource "{resource}"'))
         elif effect != "lost":
             self._loop.catch_up()
@@ -185,7 +189,7 @@ class _Content:
         self._loop, self._body, self._idle = loop, body, idle
         self._broken, self._waiter = False, None
         self._arrived_at, self._is_being_read = None, False
-        self.on_read = lambda seconds: None
+        self.on_read, self.heard = lambda seconds: None, []
         body.on_change = self._changed
 
     def cut(self):
@@ -213,6 +217,7 @@ class _Content:
                 raise aiohttp.ClientPayloadError("cut")
             await self._wait()
         chunk, body.data = bytes(body.data[:most]), body.data[most:]
+        self.heard.append(chunk)
         if self._arrived_at is not None:
             self.on_read(self._loop.time() - self._arrived_at)
             self._arrived_at = None

@@ -21,15 +21,19 @@ class _ReaderFailed(Exception):
 class Process:
     number: int
     invocation: object
+    order: object  # None if it only waits
     target: object
     options: dict
     checkpoint: Checkpoint
     earlier: "Process | None"  # the one whose checkpoint it took over
     began_at: float
+    everyone: list = field(repr=False)  # they share one event loop, and so freeze together
     # What it did, and what became of it:
     updates: list = field(default_factory=list)  # (time, update)
     delivered: list = field(default_factory=list)  # the lines that reached their destination
     created: list = field(default_factory=list)  # workloads
+    heard: list = field(default_factory=list)  # the bytes of every answer but logs
+    denied: set = field(default_factory=set)  # (verb, resource)
     requests: int = 0
     outcome: Outcome | None = None
     error: Exception | None = None
@@ -72,6 +76,11 @@ class Process:
     def notices(self):
         return [update for _, update in self.updates if isinstance(update, Notice)]
 
+    @property
+    def tidies(self):
+        """Only `follow` can be told not to."""
+        return self.invocation.tidy or self.invocation.in_parts or self.invocation.how == "give-up"
+
     async def run(self):
         self._task = asyncio.ensure_future(
             self._give_up() if self.invocation.how == "give-up" else self._follow()
@@ -85,6 +94,11 @@ class Process:
                     self.error = error
             self._save()
         self.ended_at = _now()
+
+    def kill(self):
+        self.killed = True
+        self._save()
+        self._task.cancel()
 
     def on_request(self):
         self._steps += 1
@@ -101,12 +115,11 @@ class Process:
             self.signalled_at = _now()
             self._cancel.set()
         elif what == "kill":
-            self.killed = True
-            self._save()
-            self._task.cancel()
+            self.kill()
         else:
-            self.held_up_for += _FROZEN_FOR
-            self.frozen_for += _FROZEN_FOR
+            for each in self.everyone:
+                each.held_up_for += _FROZEN_FOR * (each.ended_at is None)
+                each.frozen_for += _FROZEN_FOR * (each.ended_at is None)
             loop.freeze(_FROZEN_FOR)
 
     def _save(self):
@@ -116,7 +129,7 @@ class Process:
 
     @property
     def _settings(self):
-        connection = Connection(server=f"http://process-{self.number}", token="t", verify_tls=False)
+        connection = Connection(server=f"https://process-{self.number}", token="t", verify_tls=False)
         return {"connection": connection, **self.options}
 
     async def _give_up(self):
@@ -134,17 +147,23 @@ class Process:
                 self.updates.append((_now(), later))
             return
         last = await self._read(jobtrail.start(self.target, self.checkpoint, **settings))
-        while not isinstance(last, Outcome):
+        if not isinstance(last, Outcome):
             observed = await self._read(jobtrail.observe(self.checkpoint, **settings))
-            last = await jobtrail.clean_up(self.checkpoint, observed, **self._settings)
-            self.updates[-1] = _now(), last
-            last = None if last.has_verdict and not observed.has_verdict else last
+            self.updates.pop()
+            last = await jobtrail.clean_up(self.checkpoint, observed, on_update=self._take, **self._settings)
+            self.updates.append((_now(), last))
         self.outcome = last
+
+    def _take(self, update):
+        if not isinstance(update, Outcome):
+            self.updates.append((_now(), update))
+        if isinstance(update, Lines):
+            self.delivered += (line.decode() for line in update.lines)
 
     def _may_clean_up(self):
         if self.invocation.host and self._cancel.is_set() and self.held_back_at is None:
             self.held_back_at = _now()
-        return self.held_back_at is None
+        return self.held_back_at is None and self.tidies
 
     async def _clean_up_later(self):
         def has_gone():

@@ -2,10 +2,11 @@
 
 import pprint
 import traceback
+from collections import Counter
 
 from jobtrail import Lines, Status
-from tests.simulation.invariants import breaches
-from tests.simulation.scenario import from_seed
+from tests.simulation.invariants import judge
+from tests.simulation.seeds import from_seed
 from tests.simulation.world import World
 
 
@@ -13,15 +14,20 @@ def check(scenario):
     """The world after the scenario, and what went wrong in it."""
     world = World(scenario)
     try:
-        return world, breaches(world.play())
+        wrong, world.applied = judge(world.play())
     except Exception:
-        return world, [f"crash: {traceback.format_exc()}"]
+        wrong, world.applied = [f"crash: {traceback.format_exc()}"], set()
+    return world, wrong
 
 
-def failures(seeds):
-    """A line for each seed that fails, with the command that replays it."""
-    found = ((seed, check(from_seed(seed))[1]) for seed in seeds)
-    return [f"make simulate ARGS='--replay {seed}'  # {wrong[0]}" for seed, wrong in found if wrong]
+def survey(seeds):
+    """The command that replays each seed that fails, and in how many seeds each invariant applied."""
+    failed, applied = [], Counter()
+    for seed in seeds:
+        world, wrong = check(from_seed(seed))
+        failed += [f"make simulate ARGS='--replay {seed}'  # {each}" for each in wrong[:1]]
+        applied.update(world.applied)
+    return failed, applied
 
 
 def story(world):

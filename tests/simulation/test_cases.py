@@ -23,6 +23,13 @@ def last(**scenario):
     return play(**scenario).processes[-1]
 
 
+def fates(world):
+    """How each process ended."""
+    return [
+        (each.outcome.status, each.outcome.fate) if each.outcome else "refused" for each in world.processes
+    ]
+
+
 def ids(process):
     return [notice.id for notice in process.notices]
 
@@ -95,7 +102,7 @@ def test_slow_pod_lists_do_not_hide_a_deleted_job():
 
 
 def test_pod_lists_that_fail_are_reported_at_once_and_the_job_is_not_taken_for_read():
-    process = last(work=LONG, faults=(Fault("pods", 2, 500, FOR_GOOD),))
+    process = last(work=LONG, faults=(Fault("pods", 3, 500, FOR_GOOD),))
     [said_at] = [time for time, update in process.updates if getattr(update, "id", "") == "cannot-list"]
     assert (said_at < 5, process.outcome.status, process.outcome.fate) == (True, "succeeded", "kept")
 
@@ -157,7 +164,7 @@ def test_replace_makes_room_in_a_quota_that_the_old_job_fills():
 
 
 def test_a_timeout_holds_while_a_request_hangs_and_names_the_job_that_is_left():
-    process = last(options={"timeout": 15}, work=LONG, faults=(Fault("any", 5, "unanswered", FOR_GOOD),))
+    process = last(options={"timeout": 15}, work=LONG, faults=(Fault("any", 11, "unanswered", FOR_GOOD),))
     assert process.outcome.summary.startswith("job/work timed out after 15s")
     assert "may still be in the cluster" in process.outcome.details[-1]
 
@@ -189,10 +196,11 @@ def test_without_room_in_the_spool_the_log_waits_for_the_reader(trouble, said):
     assert (world.network.longest_unread > 60, len(process.delivered)) == (True, 10)
 
 
-def test_a_timeout_does_not_wait_for_the_backlog_and_says_what_was_not_shown():
+def test_a_timeout_stops_the_work_at_once_and_keeps_the_lines_that_were_not_shown():
     world = play(work=Work(lines=60), options={"timeout": 15}, loud=True, invocations=STALLED)
-    [process], [deleted_at] = world.processes, [w.time for w in world.writes if w.request.verb == "delete"]
-    assert (deleted_at < 20, "not-shown" in ids(process), len(process.outcome.gaps)) == (True, True, 1)
+    [process], [stopped_at] = world.processes, [each.time for each in world.writes if each.verb != "create"]
+    assert (stopped_at < 20, process.outcome.fate, "not-shown" in ids(process)) == (True, "stopped", True)
+    assert [each["status"]["phase"] for each in world.cluster.store.objects["pods"].values()] == ["Failed"]
 
 
 def test_a_signal_keeps_a_finished_job_whose_lines_are_still_in_the_spool():

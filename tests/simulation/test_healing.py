@@ -4,25 +4,20 @@ from dataclasses import replace
 
 import pytest
 
-from tests.simulation.cluster.store import heals_of, is_deleting, name_of
-from tests.simulation.network import Fault
+from tests.simulation.cluster.store import heals_of
 from tests.simulation.scenario import FOR_GOOD, Interruption, Invocation, Reader, Scenario, Work
-from tests.simulation.test_cases import ids, last, play
+from tests.simulation.test_cases import fates, last, play
 from tests.simulation.world import World
 
 ALL = {"heal": "all", "idempotent": True}
 HUNGRY = Work(needs_mib=200, interval=0.05)
 
 
-def changes(outcome):
-    return [heal.change for heal in outcome.heals]
-
-
 def test_it_moves_past_each_broken_node_and_runs_once():
     world = play(options={"heal": "node"}, nodes=(FOR_GOOD, "refusing", "sound"))
     outcome = world.processes[0].outcome
     assert (outcome.status, len(world.cluster.kubelet.runs)) == ("succeeded", 1)
-    assert changes(outcome) == ["it runs again, kept off node-1", "it runs again, kept off node-2"]
+    assert [heal.nodes for heal in outcome.heals] == [("node-1",), ("node-2",)]
 
 
 def test_with_no_other_node_it_comes_back_and_a_node_that_recovers_is_used():
@@ -30,9 +25,11 @@ def test_with_no_other_node_it_comes_back_and_a_node_that_recovers_is_used():
     assert (outcome.status, outcome.heals[-1].cause) == ("succeeded", "no other node could take it")
 
 
-def test_a_job_whose_lines_could_not_be_written_is_not_healed():
-    process = last(work=HUNGRY, options=ALL, invocations=(Invocation(reader=Reader("cannot-write")),))
-    assert (process.outcome.fate, process.outcome.heals, "not-healed" in ids(process)) == ("kept", (), True)
+@pytest.mark.parametrize("on_finish", [None, "delete"])
+def test_a_healed_job_whose_lines_could_not_be_written_is_kept(on_finish):
+    invocations = (Invocation(reader=Reader("cannot-write")),)
+    world = play(work=HUNGRY, options=ALL | {"on_finish": on_finish}, invocations=invocations)
+    assert len(world.cluster.store.objects["jobs"]) == len(world.workloads) == 3
 
 
 def test_one_timeout_covers_all_the_tries():
@@ -50,12 +47,42 @@ def test_a_process_may_be_killed_at_any_request(shape, sequel):
     for step in range(8, 140, 3):
         killed = Invocation(interruption=Interruption("kill", step))
         work = replace(HUNGRY, shape=shape)
-        world = play(work=work, options=ALL, invocations=(killed, Invocation(sequel)), companion="run")
-        left = [each for each in world.workloads.values() if not is_deleting(each)]
+        invocations = killed, Invocation(sequel)
+        world = play(work=work, options=ALL, invocations=invocations, companion="run", identity="step")
         outcome = world.processes[-1].outcome
         if sequel != "give-up":
-            assert (outcome.status, len(outcome.heals), left) == ("succeeded", 2, []), step
+            assert (outcome.status, len(outcome.heals), len(world.workloads)) == ("succeeded", 2, 3), step
         assert max((len(heals_of(each)) for each in world.workloads.values()), default=0) <= 2
+
+
+@pytest.mark.parametrize("rival", ["same-id", "wait"])
+@pytest.mark.parametrize("after", [0, 0.3, 1])
+def test_whoever_else_follows_a_healed_run_gets_its_verdict(rival, after):
+    world = play(work=HUNGRY, options=ALL, identity="step", rival=Invocation(rival, after))
+    assert (fates(world), len(world.workloads)) == ([("succeeded", "kept")] * 2, 3)
+
+
+def test_without_tidy_nothing_is_healed():
+    world = play(work=HUNGRY, options=ALL, invocations=(Invocation(tidy=False),))
+    assert (fates(world), [each.verb for each in world.writes]) == ([("failed", "kept")], ["create"])
+
+
+@pytest.mark.parametrize(("needs_mib", "status"), [(140, "succeeded"), (200, "failed")])
+def test_memory_grows_as_far_as_a_limit_range_allows(needs_mib, status):
+    outcome = last(work=replace(HUNGRY, needs_mib=needs_mib), options=ALL, memory_bound="limit-range").outcome
+    assert (outcome.status, [heal.resizes[0].limit >> 20 for heal in outcome.heals]) == (status, [128, 150])
+
+
+def test_memory_that_a_webhook_fixes_is_healed_only_once():
+    outcome = last(work=HUNGRY, options=ALL, memory_bound="webhook").outcome
+    assert (outcome.status, len(outcome.heals)) == ("failed", 1)
+
+
+def test_a_retry_starts_from_the_memory_that_the_last_try_reached():
+    invocations = Invocation(), Invocation("retry")
+    world = play(work=replace(HUNGRY, failures=3), options=ALL, invocations=invocations, identity="step")
+    assert [each.outcome.status for each in world.processes] == ["failed", "succeeded"]
+    assert len(world.processes[1].created) == 1
 
 
 def meddled_with(seconds, action, **scenario):
@@ -79,14 +106,6 @@ def test_a_job_that_is_deleted_while_its_log_is_being_shown_is_not_healed():
     stalled = Invocation(reader=Reader("stalls", 0, 60))
     world = meddled_with(30, delete_the_job, options=ALL, work=HUNGRY, invocations=(stalled,))
     assert len(world.workloads) == 1
-
-
-def test_a_heal_that_was_called_off_does_not_bring_back_a_job_that_is_deleted_later():
-    slow_placeholder = Fault("create", 1, "slow", 0, 15)
-    scenario = {"work": Work(lines=30, interval=15), "nodes": (47, "sound"), "faults": (slow_placeholder,)}
-    world = meddled_with(200, delete_the_job, options=ALL, **scenario)
-    assert [name_of(each) for each in world.workloads.values()] == ["work", "work-heal-00e13ed7"]
-    assert world.processes[0].outcome.status == "gone"
 
 
 def test_a_pod_that_never_ran_and_cannot_be_removed_does_not_hold_up_its_move():

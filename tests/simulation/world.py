@@ -1,35 +1,33 @@
 """Plays one scenario, and keeps the record that the invariants are checked against."""
 
 import asyncio
+import hashlib
 import random
 import tempfile
-from dataclasses import dataclass
+from collections import defaultdict
+from dataclasses import dataclass, replace
 from functools import partial
 from unittest.mock import patch
 
 import aiohttp
 
 from jobtrail import Checkpoint, Submission
+from jobtrail.hosts import StepSubmission
 from jobtrail.output import backlog
+from jobtrail.submit import identity
 from tests.simulation.clock import virtual_loop
 from tests.simulation.cluster import Cluster
-from tests.simulation.cluster.kubelet import Program
-from tests.simulation.cluster.store import (
-    COMPANIONS,
-    is_deleting,
-    is_over,
-    is_placeholder,
-    owner_of,
-    uid_of,
-    verdict_of,
-)
+from tests.simulation.cluster.store import COMPANIONS, is_deleting, owner_of, uid_of, verdict_of
 from tests.simulation.disk import Disk
 from tests.simulation.network import Network, Session
+from tests.simulation.others import Others
 from tests.simulation.process import Process
-from tests.simulation.scenario import NAME, Work
+from tests.simulation.scenario import Order
 
 LONGEST_WAIT = 1500  # seconds, past which a process counts as hung
+_MOST_WORKLOADS = 25  # a process that makes more is taken to go on for ever
 _SETTLING = 3  # for requests that are still on their way
+_AFTERMATH = 150  # the cluster goes on alone, to show what comes of all that was left
 
 
 @dataclass(frozen=True)
@@ -40,90 +38,151 @@ class Write:
     process: Process
     request: object
     status: int
-    workload: dict | None
-    verdict: str | None
-    unread: list  # lines that the cluster served, and that no reader had got
+    workload: dict | None  # the live object
+    before: dict | None  # as it was, unless it was being deleted
+    unread: list  # (time, text) of the lines that the cluster served, and that no reader had got
+
+    @property
+    def verb(self):
+        return self.request.verb
+
+    @property
+    def verdict(self):
+        return self.before and verdict_of(self.before)
+
+
+@dataclass(frozen=True)
+class CompanionWrite:
+    time: float
+    process: Process
+    verb: str
+    unfinished: list  # workloads
 
 
 class World:
     def __init__(self, scenario):
         self.scenario = scenario
-        self.processes, self.writes, self.transcript = [], [], []
-        self.companion_writes = []  # (time, verb, the workloads that were unfinished)
-        self.theirs = None  # a workload that jobtrail did not submit
-        self.deleted_by_others = set()
-        self.rotations = []  # (time, run, lines rotated away)
-        self.early_ends = []  # when log responses were ended as if they were complete
-        self.hung, self.loop_errors = None, []
+        self.processes, self.writes, self.companion_writes, self.transcript = [], [], [], []
+        self.workloads = {}  # all that have existed, by uid
+        self.made_by = {}  # processes, by the workload's uid
+        self.changes = defaultdict(list)  # by uid
+        self.hung, self.loop_errors = [], []
         self.plural = "pods" if scenario.work.shape == "pod" else "jobs"
         self.disk = Disk(scenario.disk)
-        self._chance = random.Random(scenario.seed)
-        self.cluster = Cluster(self._program, self._chance)
-        self.cluster.admission.counted = self.plural
+        self.chance = random.Random(scenario.seed)
+        self.cluster = Cluster(self._program, self.chance)
+        self.cluster.store.listeners.append(self._hear)
+        self.others = Others(self)
 
     def play(self):
         random.seed(self.scenario.seed)  # jobtrail's own jitter
         with virtual_loop(self.cluster.agenda) as self._loop:
             self._loop.set_exception_handler(lambda _, context: self.loop_errors.append(context))
             self.network = Network(
-                self._loop, self.scenario.faults, self._chance, Process.on_request, self._serve
+                self._loop, self.scenario.faults, self.chance, Process.on_request, self._serve
             )
             with (
                 patch.object(aiohttp, "ClientSession", partial(Session, self.network, self.processes)),
                 patch.object(tempfile, "TemporaryFile", self.disk.temporary_file),
                 patch.object(backlog, "_IN_MEMORY", 1 if self.scenario.loud else backlog._IN_MEMORY),
+                patch.object(identity, "pbkdf2_hmac", lambda *given: hashlib.pbkdf2_hmac(*given[:3], 1)),
             ):
                 self._loop.run_until_complete(self._play())
         return self
 
-    @property
-    def workloads(self):
-        """All that have existed, by uid."""
-        changes = self.cluster.store.history
-        return {uid_of(each.object): each.object for each in changes if each.plural == self.plural}
-
     def runs_of(self, uid):
         return [run for run in self.cluster.kubelet.runs if owner_of(run.pod) == uid]
 
+    def state_at(self, uid, time):
+        """An object as it was. None if it did not exist, or was being deleted."""
+        last = next((each for each in reversed(self.changes[uid]) if each.time <= time), None)
+        return None if not last or is_deleting(state := last.as_it_was()) else state
+
+    def note(self, text):
+        self.transcript.append((self.cluster.agenda.now, text))
+
+    def _hear(self, change):
+        self.changes[uid_of(change.object)].append(change)
+        if change.plural == self.plural:
+            self.workloads[uid_of(change.object)] = change.object
+
+    def _program(self, pod, number):
+        ours = [run for run in self.cluster.kubelet.runs if owner_of(run.pod) not in self.others.namesakes]
+        return self.others.program(pod) or self.scenario.work.program(pod, number, len(ours))
+
     async def _play(self):
-        self._set_scene()
-        for invocation in self.scenario.invocations:
-            await asyncio.sleep(invocation.after)
-            if not (process := self._next_process(invocation)):
-                break
-            self.processes.append(process)
-            self._note(f"process {process.number}: {invocation.how}")
-            running = asyncio.ensure_future(process.run())
-            if not (await asyncio.wait([running], timeout=LONGEST_WAIT))[0]:
-                self.hung, process.killed = process, True
-                break
-            running.result()
-            self._note(f"process {process.number} ends: {process.error or process.killed or ''}")
+        self.others.set_scene(self._loop)
+        rival = self.scenario.rival
+        await asyncio.gather(
+            self._in_turn(self.scenario.invocations), self._in_turn([rival] if rival else [])
+        )
         await asyncio.sleep(_SETTLING)
         self.leaked_tasks = asyncio.all_tasks() - {asyncio.current_task()}
         for task in self.leaked_tasks:
             task.cancel()
         await asyncio.gather(*self.leaked_tasks, return_exceptions=True)
+        self.ended_at = self._loop.time()
+        self._loop.freeze(_AFTERMATH)
 
-    def _next_process(self, invocation):
-        scenario, last, how = self.scenario, self.processes[-1] if self.processes else None, invocation.how
-        target = last.target if last else Submission(scenario.manifest(), "the-step")
-        if not self.scenario.submits:
-            target = None if scenario.by_selector else [f"{self.plural}/{name}" for name in scenario.names]
-        elif how == "new-round":
-            target = Submission(target.job, target.run_id, f"round {len(self.processes)}")
-        elif how == "new-manifest":
-            target = Submission(scenario.manifest(len(self.processes) + 1), target.run_id, target.round)
-        takes_over = how in ("resume", "give-up")
+    async def _in_turn(self, invocations):
+        process = None
+        for invocation in invocations:
+            for _ in range(2):  # the event loop takes a sleep of a day for one without end
+                await asyncio.sleep(invocation.after / 2)
+            if not (process := self._next_process(invocation, process)):
+                return
+            self.processes.append(process)
+            self._loop.catch_up()
+            self.note(f"process {process.number}: {invocation.how}")
+            running = asyncio.ensure_future(process.run())
+            if not (await asyncio.wait([running], timeout=LONGEST_WAIT))[0]:
+                self.hung.append(process)
+                process.killed, process.ended_at = True, self._loop.time()
+                return
+            running.result()
+            self._loop.catch_up()
+            self.note(f"process {process.number} ends: {process.error or process.killed or ''}")
+
+    def _next_process(self, invocation, last):
+        scenario, how = self.scenario, invocation.how
         if last and not self._has_sequel(last, how):
             return None
-        checkpoint = Checkpoint.loads(last.saved) if takes_over else Checkpoint()
+        earlier = last if how in ("resume", "give-up") else None
+        checkpoint = Checkpoint.loads(last.saved) if earlier else Checkpoint()
         if how == "give-up" and not checkpoint.name:
             return None
-        earlier = last if takes_over else None
+        order, options = None, scenario.options
+        if earlier:
+            order, target, options = last.order, last.target, last.options
+        elif scenario.submits and how != "wait":
+            order = self._order(how, last)
+            target = self._submission(order)
+        elif scenario.by_selector:
+            target, options = None, options | {"selector": "*"}
+        else:
+            target = [f"{self.plural}/{name}" for name in scenario.names]
+            if how == "wait":
+                options = {name: options[name] for name in ("result", "reconnect_timeout") if name in options}
         number, now = len(self.processes), self._loop.time()
-        options = scenario.options | ({"selector": "*"} if scenario.by_selector else {})
-        return Process(number, invocation, target, options, checkpoint, earlier, now)
+        return Process(number, invocation, order, target, options, checkpoint, earlier, now, self.processes)
+
+    def _order(self, how, last):
+        order, number = last.order if last else Order("nightly", self.scenario.names), len(self.processes)
+        if how in ("other-id", "next-run") or self.scenario.identity == "nobody":
+            order = replace(order, run=f"run-{number}")
+        changes = {
+            "new-round": {"round": f"round {number}"},
+            "new-manifest": {"image": number + 1},
+            "new-companion": {"settings": number + 1},
+            "fewer": {"names": order.names[:1]},
+        }
+        return replace(order, **changes.get(how, {}))
+
+    def _submission(self, order):
+        manifest, identity = self.scenario.manifest(order), self.scenario.identity
+        if identity == "nobody":
+            return Submission(manifest)
+        return (StepSubmission if identity == "step" else Submission)(manifest, order.run, order.round)
 
     def _has_sequel(self, last, how):
         is_suspended = any(each["spec"].get("suspend") for each in self.workloads.values())
@@ -133,99 +192,32 @@ class World:
             return not last.outcome
         return not (how == "retry" and last.outcome and last.outcome.succeeded)
 
-    def _program(self, pod, number):
-        if self.scenario.namesake and owner_of(pod) == uid_of(self.theirs):
-            lasts = 0.1 if self.scenario.namesake == "finished" else 10**5
-            return Program(("theirs",), lasts, stops_after=60)
-        return self.scenario.work.program(
-            pod, number, len(self.cluster.kubelet.runs) - bool(self.scenario.namesake)
-        )
-
-    def _set_scene(self):
-        scenario, cluster = self.scenario, self.cluster
-        if scenario.namesake or not scenario.submits:
-            work = Work("pod" if self.plural == "pods" else "job") if scenario.namesake else scenario.work
-            for name in [NAME] if scenario.namesake else scenario.names:
-                cluster.server.handle(
-                    "POST", f"/namespaces/default/{self.plural}", {}, work.manifest(1, name)
-                )
-            self.theirs = cluster.store.get(self.plural, NAME)
-        if scenario.namesake:
-            self._loop.freeze(6)
-        cluster.kubelet.nodes = [f"node-{number}" for number in range(1, len(scenario.nodes) + 1)]
-        for node, state in zip(cluster.kubelet.nodes, scenario.nodes, strict=True):
-            if state == "refusing":
-                cluster.kubelet.refusing.add(node)
-            elif state != "sound":
-                cluster.kubelet.broken_until[node] = cluster.agenda.now + state
-        if scenario.namesake == "terminating":
-            cluster.store.delete(self.plural, self.theirs)
-        for time, what, seconds in scenario.events:
-            if seconds:
-                self._hold_up(what, seconds)
-            else:
-                cluster.agenda.after(time, self._happen, what)
-
-    def _hold_up(self, what, seconds):
-        cluster = self.cluster
-        if what in ("quota-full", "quota-of-one"):
-            cluster.admission.quota, cluster.admission.used_by_others = 1, what == "quota-full"
-            cluster.agenda.after(seconds, setattr, cluster.admission, "quota", None)
-        elif what == "nodes-busy":
-            cluster.kubelet.busy_until = cluster.agenda.now + seconds
-        else:
-            cluster.kubelet.secret_missing_until = cluster.agenda.now + seconds
-
-    def _happen(self, what):
-        store, kubelet = self.cluster.store, self.cluster.kubelet
-        self._note(what)
-        if what == "evict":
-            if pods := [
-                pod
-                for pod in store.objects["pods"].values()
-                if not (is_over(pod) or is_deleting(pod) or is_placeholder(pod))
-            ]:
-                pod = self._chance.choice(pods)
-                self.deleted_by_others.add(uid_of(pod))
-                kubelet.evict(pod)
-        elif what == "delete":
-            for workload in list(store.objects[self.plural].values()):
-                self.deleted_by_others.add(uid_of(workload))
-                store.delete(self.plural, workload)
-        elif what == "rotate":
-            kubelet.rotate()
-            self.rotations += [(self.cluster.agenda.now, run, run.rotated) for run in kubelet.running()]
-        elif what == "compact":
-            self.cluster.server.oldest_version = store.version
-            self.network.disturb_streams("cut")
-        else:
-            self.early_ends += [self.cluster.agenda.now] * (what == "end_early")
-            self.network.disturb_streams(what)
-
     def _serve(self, process, request):
-        store, verb = self.cluster.store, request.verb
+        store, verb, now = self.cluster.store, request.verb, self._loop.time()
         name = request.body["metadata"].get("name") if request.method == "POST" else request.name
-        if request.plural in COMPANIONS:
-            return self._serve_companion(process, request)
-        before = store.get(request.plural, name) if request.method != "GET" else None
-        exists = before and not is_deleting(before)
-        verdict, unread = (verdict_of(before), self._unread(before)) if exists else (None, [])
+        is_write = request.method != "GET" and request.plural == self.plural
+        if is_write and verb in ("patch", "delete"):
+            self.others.before_write(name)
+        workload = store.get(self.plural, name) if is_write else None
+        before = workload and self.state_at(uid_of(workload), self.cluster.agenda.now)
+        unread = self._unread(workload) if before else []
         status, body = self.cluster.server.handle(request.method, request.path, request.params, request.body)
-        self._note(f"  {process.number}: {verb} {request.plural} {name} {request.params}: {status}")
-        if request.method != "GET":
-            workload = before or store.get(request.plural, name)
-            self.writes.append(Write(self._loop.time(), process, request, status, workload, verdict, unread))
+        self.note(f"  {process.number}: {verb} {request.plural} {name} {request.params}: {status}")
+        if verb in ("patch", "delete"):
+            self.note(f"       {str(request.body)[:300]}")
+        if is_write:
             if verb == "create" and status == 201:
+                workload = request.body
                 process.created.append(workload)
-        return status, body
-
-    def _serve_companion(self, process, request):
-        status, body = self.cluster.server.handle(request.method, request.path, request.params, request.body)
-        self._note(f"  {process.number}: {request.verb} the ConfigMap: {status}")
-        if request.verb in ("create", "patch", "delete") and status < 300:
-            existing = self.cluster.store.objects[self.plural].values()
+                self.made_by[uid_of(workload)] = process
+                if len(process.created) > _MOST_WORKLOADS:
+                    self.hung.append(process)
+                    process.kill()
+            self.writes.append(Write(now, process, request, status, workload, before, unread))
+        elif request.plural in COMPANIONS and verb in ("create", "patch", "delete") and status < 300:
+            existing = store.objects[self.plural].values()
             unfinished = [each for each in existing if not (is_deleting(each) or verdict_of(each))]
-            self.companion_writes.append((self._loop.time(), request.verb, unfinished))
+            self.companion_writes.append(CompanionWrite(now, process, verb, unfinished))
         return status, body
 
     def _unread(self, workload):
@@ -233,7 +225,4 @@ class World:
         delivered = {line for process in self.processes for line in process.delivered}
         pods = [pod for pod in store.pods_of(workload) if not is_deleting(pod)]
         runs = filter(None, (kubelet.served_run(pod, previous) for pod in pods for previous in (False, True)))
-        return [text for run in runs for _, text in run.served() if text not in delivered]
-
-    def _note(self, text):
-        self.transcript.append((self._loop.time(), text))
+        return [line for run in runs for line in run.served() if line[1] not in delivered]

@@ -126,7 +126,8 @@ class Api:
         try:
             await self.client.call(method, await self._path(workload.kind, workload.name), body=body)
         except ApiError as error:
-            if error.status != 409:
+            # The server takes a patch that meets a namesake for an attempt to change that one's uid.
+            if error.status != 409 and not (error.status == 422 and "metadata.uid: " in str(error)):
                 raise
             return False
         return True

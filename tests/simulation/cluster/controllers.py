@@ -8,6 +8,7 @@ from itertools import count
 from tests.simulation.cluster.agenda import rfc3339, virtual_time
 from tests.simulation.cluster.store import (
     COMPANIONS,
+    UID_LABEL,
     Refusal,
     holds,
     is_deleting,
@@ -62,6 +63,9 @@ class Controllers:
     def _sync(self, job):
         progress, pods = self.progress[uid_of(job)], self._store.pods_of(job)
         progress.sync_is_due = False
+        controlled = [pod for pod in pods if UID_LABEL in pod["metadata"]["labels"]]
+        for pod in (pod for pod in pods if pod not in controlled):
+            self._release(pod)
         if not self._store.exists("jobs", job):
             for pod in pods:
                 self._release(pod)
@@ -70,9 +74,9 @@ class Controllers:
             self._expire(job)
         else:
             before = copy.deepcopy(job["status"])
-            self._count(job, pods)
-            self._decide(job, pods)
-            self._act(job, pods)
+            self._count(job, controlled)
+            self._decide(job, controlled)
+            self._act(job, controlled)
             self._note_suspension(job)
             if job["status"] != before:
                 self._store.save("jobs", job)

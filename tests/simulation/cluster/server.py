@@ -6,9 +6,8 @@ import re
 
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.kubelet import stamped
-from tests.simulation.cluster.store import Refusal, name_of, uid_of
+from tests.simulation.cluster.store import UID_LABEL, Refusal, name_of, uid_of
 
-_UID_LABEL = "batch.kubernetes.io/controller-uid"
 _KINDS = {"/api/v1": ("Pod", "ConfigMap", "Secret"), "/apis/batch/v1": ("Job",)}
 
 
@@ -87,12 +86,12 @@ class Server:
 
     def _patch(self, plural, thing, patch, dry_run):
         metadata = patch.get("metadata", {})
+        if metadata.get("resourceVersion") not in (None, thing["metadata"]["resourceVersion"]):
+            raise Refusal(409, f'Operation cannot be fulfilled on {plural} "{name_of(thing)}"')
         if metadata.get("uid", uid_of(thing)) != uid_of(thing):
             raise Refusal(
                 422, f'{thing["kind"]} "{name_of(thing)}" is invalid: metadata.uid: field is immutable'
             )
-        if metadata.get("resourceVersion") not in (None, thing["metadata"]["resourceVersion"]):
-            raise Refusal(409, f'Operation cannot be fulfilled on {plural} "{name_of(thing)}"')
         patched = copy.deepcopy(thing)
         _merge(patched, patch)
         if patched.get("spec", {}).get("template") != thing.get("spec", {}).get("template"):
@@ -114,8 +113,14 @@ class Server:
             return Body(json.dumps(expired).encode() + b"\n")
 
         def send(change):
-            if change.plural == plural and change.version > since and selects(change.object):
+            if change.plural != plural or change.version <= since:
+                return
+            if selects(thing := change.object):
                 body.write(f'{{"type":"{change.type}","object":{change.encoded}}}\n'.encode())
+            elif change.former_labels and selects(
+                {"metadata": thing["metadata"] | {"labels": change.former_labels}}
+            ):
+                body.write(f'{{"type":"DELETED","object":{change.encoded}}}\n'.encode())
 
         for change in self._store.history:
             send(change)
@@ -156,9 +161,9 @@ def _json(value):
 def _default_job(job):
     spec = job["spec"]
     job["spec"] = {"backoffLimit": 6, "completions": 1, "parallelism": 1} | spec
-    job["spec"]["selector"] = {"matchLabels": {_UID_LABEL: uid_of(job)}}
+    job["spec"]["selector"] = {"matchLabels": {UID_LABEL: uid_of(job)}}
     labels = spec["template"].setdefault("metadata", {}).setdefault("labels", {})
-    labels |= {_UID_LABEL: uid_of(job), "job-name": name_of(job)}
+    labels |= {UID_LABEL: uid_of(job), "job-name": name_of(job)}
     job["metadata"]["labels"] = job["metadata"].get("labels") or dict(labels)
 
 

@@ -6,6 +6,7 @@ from itertools import count
 
 from tests.simulation.cluster.agenda import rfc3339
 
+UID_LABEL = "batch.kubernetes.io/controller-uid"
 COMPANIONS = ("configmaps", "secrets")
 
 
@@ -23,6 +24,7 @@ class Change:
     version: int
     time: float
     encoded: str
+    former_labels: dict | None  # if this changed them
 
     def as_it_was(self):
         return json.loads(self.encoded)
@@ -36,6 +38,7 @@ class Store:
         self.objects = {"jobs": {}, "pods": {}, "events": {}, "configmaps": {}, "secrets": {}}
         self.agenda = agenda
         self._uids = count(1)
+        self._labels = {}  # by uid
 
     def get(self, plural, name):
         return self.objects[plural].get(name)
@@ -93,7 +96,10 @@ class Store:
     def _record(self, type_, plural, thing):
         self.version += 1
         thing["metadata"]["resourceVersion"] = str(self.version)
-        change = Change(type_, plural, thing, self.version, self.agenda.now, json.dumps(thing))
+        labels = dict(thing["metadata"].get("labels", {}))
+        former, self._labels[uid_of(thing)] = self._labels.get(uid_of(thing)), labels
+        former = None if former == labels else former
+        change = Change(type_, plural, thing, self.version, self.agenda.now, json.dumps(thing), former)
         self.history.append(change)
         for listener in list(self.listeners):
             listener(change)
@@ -114,10 +120,6 @@ def owner_of(pod):
 
 def is_deleting(thing):
     return "deletionTimestamp" in thing["metadata"]
-
-
-def is_placeholder(workload):
-    return "jobtrail/placeholder-for" in workload["metadata"].get("annotations", {})
 
 
 def heals_of(workload):

@@ -1,0 +1,174 @@
+"""What really happened, in the terms that several invariants share."""
+
+import math
+
+from tests.simulation.cluster.store import heals_of, is_deleting, name_of, uid_of, verdict_of
+from tests.simulation.scenario import COMPANION
+
+VERDICTS = ("succeeded", "failed")
+GIVEN_UP = ("stuck", "timed-out", "interrupted")
+DAY = 86400
+
+
+def ended(world):
+    """Each workload's outcome, with its process and the workload."""
+    return [(each, one, world.workloads.get(one.uid)) for each in world.processes for one in each.outcomes]
+
+
+def place_of(thing):
+    """The name in the manifest that a workload, a pod or an outcome stems from."""
+    return (name_of(thing) if isinstance(thing, dict) else thing.name).partition("-")[0]
+
+
+def said(process):
+    """All that one wait said."""
+    updates = [notice for each in process.chain for notice in each.notices] + process.outcomes
+    return "\n".join(line for update in updates for line in update.report())
+
+
+def is_healthy(world):
+    """Whether every request was answered."""
+    return not world.network.has_struck
+
+
+def is_calm(world):
+    scenario = world.scenario
+    meddled = scenario.events or scenario.swapped_at is not None
+    return not (scenario.faults or meddled) and scenario.nodes == ("sound",)
+
+
+def sees_clearly(world):
+    """Whether every request was answered, and no stream fell silent."""
+    return is_healthy(world) and all(what != "freeze" for _, what, _ in world.scenario.events)
+
+
+def is_undisturbed(world, process):
+    invocation = process.invocation
+    is_plain = not invocation.interruption and invocation.reader.what == "keeps-up"
+    return is_calm(world) and is_plain and process.order and process.number == 0 and not world.scenario.rival
+
+
+def order_of(world, workload):
+    """None if jobtrail did not make it."""
+    maker = world.made_by.get(uid_of(workload))
+    return maker and maker.order
+
+
+def is_of_run(world, workload, process):
+    order = order_of(world, workload)
+    return bool(order and process.order) and order.run == process.order.run
+
+
+def is_same_work(world, one, other):
+    """Of two orders under one id. A host's step is the same work whatever its manifest says."""
+    differs = one.image != other.image or (world.scenario.companion and one.settings != other.settings)
+    return world.scenario.identity == "step" or not differs
+
+
+def is_followed(world, workload, process):
+    """Whether it is the process's business: of its run, or what its wait first found, or a heal of that."""
+    if process.order:
+        return is_of_run(world, workload, process)
+    if world.scenario.by_selector:
+        return True
+    found = first_found(world, process, place_of(workload))
+    return bool(found) and any(each is workload for each in line_from(world, found))
+
+
+def first_found(world, process, name):
+    namesakes = [each for each in world.workloads.values() if name_of(each) == name]
+    saved = process.earlier.saved if process.earlier else ""
+    if pinned := [each for each in namesakes if f'"{uid_of(each)}"' in saved]:
+        return pinned[0]
+    heard = b"".join(process.heard)
+    places = [(heard.find(f'"{uid_of(each)}"'.encode()), each) for each in namesakes]
+    return min((each for each in places if each[0] >= 0), key=lambda each: each[0], default=(0, None))[1]
+
+
+def successors(world):
+    """Each workload that a heal made, by the uid of the one it follows. A retry only inherits its heals."""
+    first = {}
+    for each in world.workloads.values():
+        if heals := heals_of(each):
+            first.setdefault(heals[-1]["replaced_uid"], each)
+    return first
+
+
+def line_from(world, workload):
+    """It, and all that heals made from it."""
+    successor = successors(world).get(uid_of(workload))
+    return [workload, *(line_from(world, successor) if successor else ())]
+
+
+def is_being_healed(workload):
+    return "jobtrail/healing" in workload["metadata"].get("annotations", {})
+
+
+def changes_made(world):
+    """The patches and deletes of workloads that took effect."""
+    return [
+        each
+        for each in world.writes
+        if each.verb in ("patch", "delete") and each.status == 200 and each.before
+    ]
+
+
+def halts(write):
+    """Whether it ends or suspends work that had not finished."""
+    spec = write.request.body.get("spec", {})
+    return not write.verdict and (
+        write.verb == "delete" or "activeDeadlineSeconds" in spec or spec.get("suspend")
+    )
+
+
+def created_at(world, workload):
+    return world.changes[uid_of(workload)][0].time
+
+
+def decided_at(world, workload):
+    """When it got its verdict. Never, if it had none before it was deleted."""
+    for change in world.changes[uid_of(workload)] if verdict_of(workload) else ():
+        if verdict_of(state := change.as_it_was()):
+            return math.inf if is_deleting(state) else change.time
+    return math.inf
+
+
+def deleted_at(world, thing):
+    changes = world.changes[uid_of(thing)]
+    return next((each.time for each in changes if '"deletionTimestamp"' in each.encoded), math.inf)
+
+
+def counted_runs(world, workload):
+    """The runs to which a workload owes its success."""
+    counted = [name_of(workload)]
+    if workload["kind"] == "Job":
+        by_index = world.cluster.controllers.progress[uid_of(workload)].succeeded
+        counted = [by_index.get(0)] if "successPolicy" in workload["spec"] else by_index.values()
+    return [
+        run for run in world.runs_of(uid_of(workload)) if name_of(run.pod) in counted and run.exit_code == 0
+    ]
+
+
+def cut_short(world, workload, within):
+    """Those of them that ended so many seconds after their pod was deleted."""
+    runs = counted_runs(world, workload)
+    return [run for run in runs if -1 <= run.ended_at - deleted_at(world, run.pod) <= within]
+
+
+def giving_up_means(process):
+    return process.options.get("on_give_up", "stop" if process.order else "keep")
+
+
+def kept_for(world):
+    """Seconds from a workload's end."""
+    options, work = world.scenario.options, world.scenario.work
+    if work.ttl is not None and work.shape != "pod":
+        return work.ttl
+    return options.get("keep_for", math.inf if options.get("on_finish") == "keep" else DAY)
+
+
+def companion(world):
+    """As it was when the last process had ended."""
+    changes = (each for each in reversed(world.cluster.store.history) if each.time <= world.ended_at)
+    last = next((each for each in changes if name_of(each.object) == COMPANION), None)
+    return last and world.state_at(uid_of(last.object), world.ended_at)

@@ -1,0 +1,155 @@
+"""It touches only what is its own, and never destroys the only copy of anything."""
+
+import math
+
+from tests.simulation.cluster.store import name_of, uid_of
+from tests.simulation.invariants import facts
+from tests.simulation.process import KILL_DELAY
+
+_SHORT_TTL = 60
+_FROM_LOOK_TO_WRITE = 2
+_FOR_ITS_OWN_WAIT = 55  # seconds that a finished Job is given to be read, before it makes way
+
+
+def a_write_touches_only_what_was_followed(world):
+    for write in facts.changes_made(world):
+        holds = facts.is_followed(world, write.workload, write.process) or _makes_way(world, write)
+        yield holds, f"process {write.process.number} sent a {write.verb} to {uid_of(write.workload)}"
+
+
+def _makes_way(world, write):
+    """Whether a finished workload is deleted for a run that needs its place, or because its time is up."""
+    process, scenario = write.process, world.scenario
+    if not (write.verb == "delete" and write.verdict and process.order):
+        return False
+    if not facts.order_of(world, write.workload):
+        return process.options.get("replace")
+    is_in_the_way = not scenario.work.generated or any("quota" in what for _, what, _ in scenario.events)
+    is_earlier = write.workload not in process.created
+    return _has_expired(world, write) or (
+        is_earlier and (is_in_the_way or facts.is_of_run(world, write.workload, process))
+    )
+
+
+def _has_expired(world, write):
+    return write.time >= facts.decided_at(world, write.workload) + facts.kept_for(world) - 2
+
+
+def an_outcome_is_of_what_was_followed(world):
+    for process, outcome, workload in facts.ended(world):
+        if workload:
+            yield (
+                facts.is_followed(world, workload, process),
+                f"process {process.number} followed {outcome.uid}",
+            )
+
+
+def what_has_finished_is_kept(world):
+    for write in facts.changes_made(world):
+        if write.verb == "delete" and write.verdict and not _makes_way(world, write):
+            process, choice = write.process, write.process.options.get("on_finish")
+            all_succeeded = write.verdict == "succeeded" and (
+                not process.outcome or process.outcome.succeeded
+            )
+            is_forgettable = world.scenario.identity == "nobody"
+            holds = choice == "delete" or (
+                all_succeeded and (choice == "delete-succeeded" or (not choice and is_forgettable))
+            )
+            yield (
+                holds,
+                f"process {process.number} deleted {name_of(write.workload)}, which had {write.verdict}",
+            )
+
+
+def a_stop_keeps_what_had_finished(world):
+    for write in facts.changes_made(world):
+        if facts.halts(write) and facts.giving_up_means(write.process) == "stop":
+            since = write.time - _FROM_LOOK_TO_WRITE - world.network.troubled_for - write.process.frozen_for
+            runs = world.runs_of(uid_of(write.workload))
+            done = [run for run in runs if run.exit_code == 0 and run.ended_at < since and not run.stopped]
+            yield (
+                write.verb != "delete" or not done,
+                f"{name_of(write.workload)} is deleted with a finished pod",
+            )
+
+
+def unread_lines_are_kept(world):
+    for write in facts.changes_made(world):
+        ttl = write.request.body.get("spec", {}).get("ttlSecondsAfterFinished")
+        destroys = write.verb == "delete" or (ttl is not None and ttl < _SHORT_TTL)
+        if destroys and write.verdict and write.process.options.get("show_log", True):
+            is_anothers = not facts.is_followed(world, write.workload, write.process)
+            has_had_time = write.time >= facts.decided_at(world, write.workload) + _FOR_ITS_OWN_WAIT
+            is_due = is_anothers and (has_had_time or not facts.order_of(world, write.workload))
+            holds = (
+                not write.unread or is_due or (write.workload["kind"] == "Pod" and _has_expired(world, write))
+            )
+            yield holds, f"{write.verb} at {write.time:.2f} with {len(write.unread)} lines unread"
+
+
+def the_user_is_told_how_to_read_them(world):
+    for process, outcome, _ in facts.ended(world):
+        if outcome.has_verdict and outcome.unread and outcome.fate == "kept" and process.tidies:
+            yield (
+                "read:" in facts.said(process),
+                f"process {process.number} does not say how to read its lines",
+            )
+
+
+def only_what_is_accepted_replaces(world):
+    for write in facts.changes_made(world):
+        if write.verb == "delete" and write.process.order and not facts.order_of(world, write.workload):
+            tries = [each for each in world.writes if each.verb == "dry-run" and each.time <= write.time]
+            yield any(each.status != 422 for each in tries), "a workload made way for one that was not tried"
+
+
+def a_host_that_shuts_down_leaves_its_work_alone(world):
+    """With several workloads, the clean-up of one may have been under way as the signal came."""
+    for process in world.processes if facts.is_healthy(world) and len(world.scenario.names) == 1 else ():
+        if process.held_back_at is not None:
+            until = process.held_back_at + KILL_DELAY if process.invocation.host == "stays" else math.inf
+            times = [each.time for each in facts.changes_made(world) if each.process is process]
+            early = [time for time in times if process.held_back_at + 0.05 < time < until]
+            yield not early, f"process {process.number} wrote at {early}"
+
+
+def a_wait_only_reads(world):
+    for process in world.processes:
+        if not process.order and facts.giving_up_means(process) == "keep":
+            sent = [each.verb for each in world.writes if each.process is process]
+            yield not sent, f"process {process.number} sent {sent}"
+
+
+def without_tidy_the_work_is_left_alone(world):
+    for process in world.processes:
+        if not process.tidies:
+            writes = [each for each in facts.changes_made(world) if each.process is process]
+            sent = [each.verb for each in writes if not _makes_way(world, each)]
+            yield not sent, f"process {process.number} sent {sent}"
+
+
+def a_companion_comes_first_and_only_with_a_sound_manifest(world):
+    written_at = min((each.time for each in world.companion_writes), default=math.inf)
+    if world.scenario.companion and world.scenario.work.flaw == "invalid":
+        yield not world.companion_writes, "a manifest that the server refuses has changed something"
+    for write in world.writes if world.scenario.companion else ():
+        if write.verb == "create":
+            yield (
+                write.time >= written_at,
+                f"a workload was created at {write.time:.2f}, before its companion",
+            )
+
+
+def a_companion_is_not_deleted_while_it_is_needed(world):
+    halted = [each for each in facts.changes_made(world) if facts.halts(each)]
+    for write in world.companion_writes:
+        if write.verb == "delete":
+            users = [each for each in write.unfinished if facts.order_of(world, each)]
+            users = [
+                each
+                for each in users
+                if not any(one.workload is each and one.time <= write.time for one in halted)
+            ]
+            yield not users, f"the companion was deleted at {write.time:.2f}"
+    if world.scenario.companion == "stays" and world.companion_writes:
+        yield bool(facts.companion(world)), "the ConfigMap is gone"

@@ -1,0 +1,110 @@
+"""Nothing runs on unwatched without a word, nothing stays for ever, and nothing of ours is in the way."""
+
+import math
+
+from tests.simulation.cluster.agenda import EPOCH
+from tests.simulation.cluster.store import name_of, uid_of, verdict_of
+from tests.simulation.invariants import facts
+
+_TO_TAKE_EFFECT = 3
+_GRACE = 30
+_RAISED_TTL = 3600
+
+
+def what_is_left_running_is_named(world):
+    for process in (each for each in world.processes if each.outcome or each.error):
+        for workload in process.answers_for:
+            state = world.state_at(uid_of(workload), process.ended_at + 0.1)
+            if state and not verdict_of(state) and "activeDeadlineSeconds" not in state["spec"]:
+                commands = (line for line in facts.said(process).splitlines() if " -n default " in line)
+                holds = any(name_of(workload) in line for line in commands)
+                yield holds, f"process {process.number} left {name_of(workload)} without a word"
+
+
+def giving_up_is_applied(world):
+    for process, outcome, workload in facts.ended(world):
+        its = (
+            each for each in reversed(process.answers_for) if facts.place_of(each) == facts.place_of(outcome)
+        )
+        made, choice = workload or next(its, None), facts.giving_up_means(process)
+        is_shut_down = process.held_back_at is not None and process.invocation.host == "stops"
+        applies = (
+            outcome.status in facts.GIVEN_UP and choice != "keep" and process.tidies and not is_shut_down
+        )
+        if applies and made and facts.is_healthy(world):
+            state = world.state_at(uid_of(made), process.ended_at + 0.1)
+            sign = {"suspend": "suspend", "stop": "activeDeadlineSeconds"}.get(choice)
+            holds = not state or verdict_of(state) or state["spec"].get(sign) or facts.is_being_healed(state)
+            yield holds, f"process {process.number} did not {choice} {name_of(made)}"
+
+
+def what_is_stopped_stays_stopped(world):
+    """Even under a queue, which resumes whatever is merely suspended."""
+    for write in facts.changes_made(world):
+        if facts.halts(write) and facts.giving_up_means(write.process) != "suspend":
+            due = write.time + _TO_TAKE_EFFECT
+            runs = world.runs_of(uid_of(write.workload))
+            late = [run for run in runs if run.started_at > due or (run.ended_at or math.inf) > due + _GRACE]
+            yield not late, f"{name_of(write.workload)} runs on after {write.time:.2f}"
+            has_ended = verdict_of(write.workload) or facts.deleted_at(world, write.workload) < math.inf
+            yield has_ended, f"{name_of(write.workload)} never ends, so no TTL removes it"
+
+
+def nothing_stays_for_ever_or_goes_too_soon(world):
+    wanted = facts.kept_for(world)
+    for uid in world.made_by:
+        workload = world.workloads[uid]
+        if workload["kind"] == "Job":
+            ttl = workload["spec"].get("ttlSecondsAfterFinished", math.inf)
+            is_raised = ttl == _RAISED_TTL > wanted  # until its log is shown
+            yield ttl == wanted or is_raised, f"{name_of(workload)} has the TTL {ttl}"
+        else:
+            expires = int(workload["metadata"]["labels"].get("jobtrail/expires", 0))
+            yield bool(expires) == (wanted < math.inf), f"{name_of(workload)} expires at {expires}"
+
+
+def a_later_run_removes_what_has_expired(world):
+    for process in world.processes if world.plural == "pods" and facts.is_healthy(world) else ():
+        if process.created and process.outcome and process.outcome.has_verdict and process.tidies:
+            for workload in (world.workloads[uid] for uid in world.made_by):
+                if facts.decided_at(world, workload) + facts.kept_for(world) + 60 < process.began_at:
+                    holds = facts.deleted_at(world, workload) <= process.ended_at
+                    yield holds, f"process {process.number} left {name_of(workload)}, which had expired"
+
+
+def the_ending_says_until_when_it_is_kept(world):
+    for process, outcome, workload in facts.ended(world):
+        if (
+            outcome.has_verdict
+            and outcome.fate == "kept"
+            and process.order
+            and process.tidies
+            and facts.is_healthy(world)
+        ):
+            state = world.state_at(outcome.uid, process.ended_at)
+            if state and (ttl := state["spec"].get("ttlSecondsAfterFinished")):
+                until = outcome.kept_until.timestamp() - EPOCH if outcome.kept_until else math.inf
+                off_by = until - facts.decided_at(world, workload) - ttl
+                yield -2 <= off_by <= 2 * _GRACE, f"process {process.number} is off by {off_by:.0f}s"
+
+
+def what_lasts_for_a_run_is_owned_or_named(world):
+    """A process may be killed before the object has an owner."""
+    all_ended = all(each.outcome or each.error for each in world.processes)
+    if world.scenario.companion in ("run", "secret") and all_ended and (left := facts.companion(world)):
+        said = [notice.id for each in world.processes for notice in each.notices]
+        holds = left["metadata"].get("ownerReferences") or "companion-left" in said
+        yield holds, "the companion has no owner, and nobody says so"
+
+
+def a_runs_secret_goes_when_the_run_ends(world):
+    if world.scenario.companion == "secret" and facts.is_healthy(world) and not world.scenario.rival:
+        last = world.processes[-1]
+        has_ended = last.outcomes and all(each.has_verdict for each in last.outcomes)
+        if (
+            has_ended
+            and last.tidies
+            and last.signalled_at is None
+            and last.order.names == world.scenario.names
+        ):
+            yield not facts.companion(world), "the Secret is still there"

@@ -1,0 +1,201 @@
+"""The outcome is true: its verdict, its cause, the workload's fate and the result."""
+
+import json
+import math
+from itertools import pairwise
+
+from jobtrail import Status
+from tests.simulation.cluster.kubelet import LONGEST_MESSAGE
+from tests.simulation.cluster.store import name_of, uid_of, verdict_of
+from tests.simulation.invariants import facts
+from tests.simulation.scenario import FOR_GOOD
+
+_FROM_LOOK_TO_WRITE = 3  # with the kubelet's delay in reporting
+
+
+def the_verdict_is_the_jobs(world):
+    for process, outcome, workload in facts.ended(world):
+        if outcome.has_verdict:
+            verdict = workload and verdict_of(workload)
+            # The API has whole seconds, so an exit just after two seconds looks like one just before.
+            may_be_cut = verdict == "succeeded" and facts.cut_short(world, workload, within=3)
+            yield outcome.status == verdict or may_be_cut, f"process {process.number} says {outcome.status}"
+        for write in facts.changes_made(world):
+            if (
+                write.process is process
+                and write.workload is workload
+                and write.verb == "delete"
+                and write.verdict
+            ):
+                yield (
+                    outcome.has_verdict,
+                    f"process {process.number} deleted finished work, and says {outcome.status}",
+                )
+
+
+def every_workload_has_an_outcome_and_the_first_bad_one_counts(world):
+    for process in (each for each in world.processes if each.outcome):
+        statuses, names = [each.status for each in process.outcomes], (process.order or world.scenario).names
+        yield (
+            len(statuses) == len(names) or world.scenario.by_selector,
+            f"process {process.number} has {statuses}",
+        )
+        first_bad = next((each for each in statuses if each != "succeeded"), "succeeded")
+        yield process.outcome.status == first_bad, f"process {process.number} sums {statuses} up wrongly"
+
+
+def a_selector_follows_what_appears(world):
+    for process in world.processes if world.scenario.by_selector else ():
+        if process.outcome and process.outcome.succeeded and process.signalled_at is None:
+            followed = {each.uid for each in process.outcomes}
+            until = max(facts.decided_at(world, world.workloads[uid]) for uid in followed)
+            for uid, each in world.workloads.items():
+                if (
+                    process.chain[0].began_at
+                    < facts.created_at(world, each)
+                    < until
+                    < facts.deleted_at(world, each)
+                ):
+                    yield uid in followed, f"process {process.number} succeeds without {name_of(each)}"
+
+
+def giving_up_has_its_cause(world):
+    scenario, troubled_for = world.scenario, world.network.troubled_for
+    for process, outcome, workload in facts.ended(world):
+        lasted, options = process.ended_at - process.chain[0].began_at, process.options
+        justified = {
+            "stuck": scenario.work.flaw == "image" or (FOR_GOOD in scenario.nodes and lasted >= 900),
+            "StartedWhileMoved": any(
+                world.runs_of(uid) for uid, each in world.workloads.items() if facts.is_being_healed(each)
+            ),
+            "interrupted": process.signalled_at is not None,
+            "gone": not workload or facts.deleted_at(world, workload) <= process.ended_at,
+            "unreachable": troubled_for + process.frozen_for >= 9,
+            "denied": troubled_for + process.frozen_for >= 4,
+            "EarlierLogUnread": troubled_for >= 5 or process.output_error,
+            "Timeout": lasted >= options.get("timeout", math.inf) - 0.01,
+            "QueueTimeout": lasted >= options.get("queue_timeout", math.inf) - 0.01,
+            "StartTimeout": lasted >= options.get("start_timeout", math.inf) - 0.01
+            and (scenario.work.flaw or not facts.is_calm(world) or process.frozen_for),
+            "SilenceTimeout": any(
+                _longest_pause(run, process.ended_at) >= 5 for run in world.runs_of(outcome.uid)
+            ),
+        }
+        if not outcome.has_verdict and outcome.status != "refused":
+            blames_a_sound_cluster = "out of contact" in outcome.summary and facts.is_healthy(world)
+            holds = (
+                justified.get(outcome.reason, justified.get(outcome.status)) and not blames_a_sound_cluster
+            )
+            yield holds, f"process {process.number}: {outcome.summary}"
+
+
+def _longest_pause(run, until):
+    times = [run.started_at, *(time for time, _ in run.printed), run.ended_at or until]
+    return max(later - earlier for earlier, later in pairwise(times))
+
+
+def the_cause_still_holds_when_the_write_lands(world):
+    for process, outcome, workload in facts.ended(world):
+        writes = [
+            each
+            for each in facts.changes_made(world)
+            if each.process is process and each.workload is workload
+        ]
+        for write in filter(facts.halts, writes):
+            # No precondition ties a write to the state of a Job's pods, so a slow write is allowed for.
+            held_up = process.held_up_for if process.invocation.in_parts else process.frozen_for
+            looked_at = write.time - _FROM_LOOK_TO_WRITE - world.network.troubled_for - held_up
+            runs = [run for run in world.runs_of(outcome.uid) if (run.ended_at or math.inf) > write.time]
+            if outcome.reason in ("QueueTimeout", "StartTimeout") or outcome.status == "stuck":
+                at_work = [
+                    run
+                    for run in runs
+                    if run.started_at < looked_at and facts.deleted_at(world, run.pod) >= write.time - 0.01
+                ]
+                yield (
+                    len(at_work) < workload["spec"].get("completions", 1),
+                    f"{outcome.reason}, yet it was at work",
+                )
+            elif outcome.reason == "SilenceTimeout":
+                printed = [time for run in runs for time, _ in run.printed]
+                recent = [
+                    time
+                    for time in printed
+                    if write.time - process.options["silence_timeout"] + 1 < time < looked_at
+                ]
+                yield not recent, f"it was taken for silent at {write.time:.2f}, and printed at {recent}"
+
+
+def the_fate_is_true(world):
+    for process, outcome, workload in facts.ended(world):
+        if workload and outcome.fate != "unknown":
+            state = world.state_at(outcome.uid, process.ended_at)
+            writes = [each for each in facts.changes_made(world) if each.workload is workload]
+            its = [each for each in writes if each.process is process and each.time <= process.ended_at]
+            halted = [each for each in writes if facts.halts(each) and each.time <= process.ended_at]
+            holds = {
+                "deleted": not state,
+                "absent": not state,
+                "kept": not any(
+                    each.verb == "delete" or (facts.halts(each) and not facts.is_being_healed(workload))
+                    for each in its
+                ),
+                "suspended": workload["spec"].get("suspend") or halted,
+                "stopped": any(
+                    each.verb == "patch" and not each.request.body["spec"].get("suspend") for each in halted
+                ),
+            }
+            yield holds[outcome.fate], f"process {process.number} says {outcome.fate}"
+            sent = [
+                each for each in world.writes if each.process is process and each.request.name == outcome.name
+            ]
+            if outcome.fate in ("kept", "stopped") and sent and sent[-1].status in (404, 409, 422):
+                holds = bool(world.state_at(outcome.uid, sent[-1].time)) or not facts.is_healthy(world)
+                yield holds, f"process {process.number} says {outcome.fate}, though its write found it gone"
+            if outcome.fate == "kept" and facts.is_undisturbed(world, process) and facts.kept_for(world) > 60:
+                yield bool(state), f"process {process.number} says kept, and it has gone"
+
+
+def the_result_is_whole_and_the_right_pods(world):
+    by_last_line = world.scenario.options.get("result") == "last-line"
+    for process, outcome, workload in facts.ended(world):
+        if not outcome.succeeded or outcome.uid in world.others.namesakes:
+            continue
+        texts = [
+            run.printed[-1][1] if by_last_line else run.program.message
+            for run in facts.counted_runs(world, workload)
+        ]
+        if outcome.result is not None:
+            holds = any(text in (outcome.result, json.dumps(outcome.result)) for text in texts)
+            yield holds, f"process {process.number} has the result {str(outcome.result)[:60]}"
+        else:
+            is_explained = outcome.result_error or any(
+                notice.id == "no-result" for each in process.chain for notice in each.notices
+            )
+            yield is_explained, f"process {process.number} has no result, and does not say why"
+            if facts.is_undisturbed(world, process):
+                yield (
+                    len(texts[0]) >= LONGEST_MESSAGE,
+                    f"process {process.number} has no result, for no reason",
+                )
+        json.dumps(outcome.to_dict())
+
+
+def a_retry_gives_the_first_result(world):
+    results = {}
+    for process, outcome, workload in facts.ended(world) if facts.is_healthy(world) else ():
+        if outcome.succeeded and process.order and process.signalled_at is None:
+            first, result = results.setdefault(uid_of(workload), (process, outcome.result))
+            if first.ended_at <= process.began_at and first.tidies and result is not None:
+                yield outcome.result == result, f"process {process.number} has the result {outcome.result}"
+
+
+def the_status_does_not_go_back(world):
+    for process in world.processes if facts.is_healthy(world) and len(world.workloads) == 1 else ():
+        pods = [
+            each for each in world.cluster.store.history if each.plural == "pods" and each.type == "ADDED"
+        ]
+        runs = world.cluster.kubelet.runs
+        if len(pods) == len(runs) == 1 and not (runs[0].stopped or runs[0].exit_code):
+            states = [update.state for _, update in process.updates if isinstance(update, Status)]
+            yield ("running", "pending") not in pairwise(states), f"process {process.number}: {states}"

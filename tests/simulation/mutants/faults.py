@@ -1,0 +1,294 @@
+"""The faults. Each replaces one piece of text in one module of the core."""
+
+from typing import NamedTuple
+
+from tests.support import ROOT
+
+
+class Mutant(NamedTuple):
+    fault: str
+    where: str  # a module of the package
+    right: str
+    wrong: str
+    seed: int = 0  # which is known to find it, and is tried first
+
+    @property
+    def module(self):
+        return f"jobtrail.{self.where}"
+
+    def source(self):
+        """Of the module, with the fault in it."""
+        text = (ROOT / "core" / f"{self.module.replace('.', '/')}.py").read_text()
+        if (count := text.count(self.right)) != 1:
+            raise LookupError(f"{self.fault}: {self.module} has {self.right!r} {count} times, and not once")
+        return text.replace(self.right, self.wrong)
+
+
+MUTANTS = (
+    Mutant(
+        "a write has no UID precondition",
+        "kube.api",
+        'return {"uid": workload.uid} | ({"resourceVersion": str(workload.version)} if if_unchanged else {})',
+        "return {}",
+        seed=0,
+    ),
+    Mutant(
+        "a resume adopts a namesake",
+        "lifecycle.locate",
+        "if found and found.uid == target.uid:",
+        "if found:",
+        seed=0,
+    ),
+    Mutant(
+        "giving up needs no fresh read, except on silence",
+        "watching.loop",
+        'if ending.status == "stuck" or ending.reason in _LIMITS_ON_A_STATE:',
+        'if ending.reason != "SilenceTimeout":\n'
+        "            return True\n"
+        "        if ending.reason in _LIMITS_ON_A_STATE:",
+        seed=0,
+    ),
+    Mutant(
+        "the timeout starts anew on a resume",
+        "lifecycle.budget",
+        "max(saved.elapsed, wall_clock - self._began)",
+        "0.0",
+        seed=0,
+    ),
+    Mutant("a retry forgets its heals", "healing.plans", "max(inherited, key=len, default=())", "()", seed=0),
+    Mutant(
+        "the clean-up takes a namesake for its own",
+        "lifecycle.cleanup",
+        "found if found and found.uid == known.uid else None",
+        "found",
+        seed=0,
+    ),
+    Mutant(
+        "queue_timeout has two clocks",
+        "lifecycle.budget",
+        '0 if state == "running" else',
+        '0 if state != "queued" else',
+        seed=0,
+    ),
+    Mutant(
+        "queue_timeout is ignored once there is a Job",
+        "lifecycle.budget",
+        'if status.state == "queued" and (limit',
+        'if status.state == "waiting" and (limit',
+        seed=0,
+    ),
+    Mutant(
+        "a success under an id is deleted",
+        "lifecycle.cleanup_plan",
+        "not succeeded or has_id or",
+        "not succeeded or",
+        seed=0,
+    ),
+    Mutant(
+        "a failure is deleted", "lifecycle.cleanup_plan", "not succeeded or has_id or", "has_id or", seed=0
+    ),
+    Mutant(
+        "a Job is deleted with its lines unread",
+        "lifecycle.cleanup_plan",
+        "if not (is_wanted or case.has_unread):",
+        "if not is_wanted:",
+        seed=0,
+    ),
+    Mutant(
+        "a plain wait stops what it gives up on",
+        "lifecycle.cleanup_plan",
+        '("stop" if self.target.submitted else "keep")',
+        '"stop"',
+        seed=0,
+    ),
+    Mutant(
+        "a run leaves running what it gives up on",
+        "lifecycle.cleanup_plan",
+        '("stop" if self.target.submitted else "keep")',
+        '"keep"',
+        seed=0,
+    ),
+    Mutant(
+        "a stopped Job is said to be merely kept",
+        "lifecycle.cleanup_plan",
+        '"patch" if is_at_rest else "stop", "stopped")',
+        '"patch" if is_at_rest else "stop", "kept")',
+        seed=0,
+    ),
+    Mutant(
+        "a Job that has just finished is given up on",
+        "lifecycle.cleanup_plan",
+        'return CleanupPlan("reconsider")',
+        'return CleanupPlan("delete", Cleanup("deleted"))',
+        seed=0,
+    ),
+    Mutant(
+        "the time until which a Job is kept ignores its TTL",
+        "lifecycle.cleanup_plan",
+        "or case.cluster_time) + ttl",
+        "or case.cluster_time) + SAFE_TTL",
+        seed=0,
+    ),
+    Mutant(
+        "stopping only suspends",
+        "submit.stopping",
+        '{"spec": DEADLINE | {"parallelism": 0, "suspend": False}}',
+        '{"spec": {"activeDeadlineSeconds": 600, "suspend": True}}',
+        seed=0,
+    ),
+    Mutant(
+        "tidy does not hold back a heal",
+        "lifecycle.gate",
+        "return self._tidy() if callable(self._tidy) else self._tidy\n"
+        "\n"
+        "    def allows_tidying(self) -> bool:\n"
+        "        return not self._only_to_heal and self.allows_healing()",
+        "return True\n"
+        "\n"
+        "    def allows_tidying(self) -> bool:\n"
+        "        return not self._only_to_heal and (self._tidy() if callable(self._tidy) else self._tidy)",
+        seed=0,
+    ),
+    Mutant(
+        "a retry does not look for an earlier success",
+        "submit.steps",
+        "if ending and not same_round:",
+        "if ending:",
+        seed=0,
+    ),
+    Mutant(
+        "a new round takes an earlier round's success",
+        "submit.steps",
+        'job.annotations.get(ROUND_ANNOTATION, "") == plan.submission.round',
+        "True",
+        seed=0,
+    ),
+    Mutant(
+        "a person's id is taken for other work",
+        "submit.plan",
+        "return self.is_other_work(job) and not isinstance(self.submission, StepSubmission)",
+        "return False",
+        seed=0,
+    ),
+    Mutant(
+        "a changed companion is the same work",
+        "submit.plan",
+        " or self.work.has_other_companions(earlier)",
+        "",
+        seed=0,
+    ),
+    Mutant(
+        "somebody else's finished Job is replaced unasked",
+        "submit.steps",
+        "if not plan.options.replace:",
+        "if False:",
+        seed=0,
+    ),
+    Mutant(
+        "another run's unfinished Job makes way",
+        "submit.steps",
+        "if not ending or not all(map(by_conditions, existing.namesakes_run)):\n",
+        "if not ending and RUN_LABEL in namesake.labels:\n"
+        '        return Step("delete", namesake)\n'
+        "    if not ending:\n",
+        seed=0,
+    ),
+    Mutant(
+        "a finished Job of an earlier run stays in the way",
+        "submit.steps",
+        "    if RUN_LABEL in namesake.labels:",
+        "    if False:",
+        seed=0,
+    ),
+    Mutant(
+        "a lost answer to a create is forgotten",
+        "submit.steps",
+        '        return Step("claim", mine[0])',
+        '        return Step("delete", mine[0])',
+        seed=0,
+    ),
+    Mutant(
+        "a retry does not wait for the earlier try's pods",
+        "submit.plan",
+        "return list(pods)",
+        "return []",
+        seed=0,
+    ),
+    Mutant(
+        "a kept Job gets no TTL",
+        "submit.plan",
+        'None if self.options.on_finish == "keep" else KEEP_FOR',
+        "None",
+        seed=0,
+    ),
+    Mutant(
+        "an expired Pod is never removed",
+        "lifecycle.run",
+        "await leftovers.remove_expired(self)",
+        "pass",
+        seed=0,
+    ),
+    Mutant(
+        "a run's Secret stays with its kept Job",
+        "lifecycle.driver",
+        "await self._let_secrets_go()",
+        "pass",
+        seed=0,
+    ),
+    Mutant(
+        "a selector misses what appears later",
+        "lifecycle.driver",
+        "self._runs, follows and self._progress.selection",
+        "self._runs, False",
+        seed=0,
+    ),
+    Mutant(
+        "a pod that exits 0 on eviction has succeeded",
+        "pods.history",
+        "return 0 <= main.exit.at - record.signalled_at <=",
+        "return 9 <= main.exit.at - record.signalled_at <=",
+        seed=0,
+    ),
+    Mutant(
+        "started work is healed though it is not idempotent",
+        "healing.choice",
+        "if started and not options.idempotent:",
+        "if False:",
+        seed=0,
+    ),
+    Mutant(
+        "a heal deletes the old Job",
+        "healing.healer",
+        "        if by_conditions(old):\n",
+        "        stop = None\n        if False:\n",
+        seed=0,
+    ),
+    Mutant(
+        "a memory heal goes on though it had no effect",
+        "healing.memory",
+        "if before and limit <= before[-1][1].old_limit:",
+        "if False:",
+        seed=0,
+    ),
+    Mutant(
+        "a memory heal ignores a LimitRange",
+        "healing.healer",
+        "range(_MOST_PROBES if heal.resizes else 0)",
+        "range(0)",
+        seed=0,
+    ),
+    Mutant(
+        "a plain wait does not wait for a heal",
+        "healing.healer",
+        "elif self._may_be_healed_elsewhere(facts, is_decided, now() - began):",
+        "elif False:",
+        seed=0,
+    ),
+    Mutant(
+        "a submission is retried with no pause",
+        "submit.submitter",
+        "pause = backoff.next(self._failures.last)",
+        "pause = 0.01",
+        seed=0,
+    ),
+)

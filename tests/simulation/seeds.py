@@ -1,0 +1,325 @@
+"""What a seed stands for."""
+
+import random
+from dataclasses import replace
+
+from tests.simulation.network import Fault
+from tests.simulation.scenario import (
+    FOR_GOOD,
+    NAME,
+    SECOND_NAME,
+    Interruption,
+    Invocation,
+    Reader,
+    Scenario,
+    Work,
+)
+
+
+def from_seed(seed):
+    chance = _Chance(seed)
+    submits = chance.random() < 0.8
+    work = _work(chance, submits)
+    scenario = Scenario(
+        seed=seed,
+        submits=submits,
+        work=work,
+        options=_options(chance, submits, work),
+        namesake=chance.rarely(0.15, "finished", "finished", "running", "terminating") or ""
+        if submits
+        else "",
+        faults=tuple(_fault(chance) for _ in range(chance.choice((0, 0, 1, 1, 1, 2, 3)))),
+        events=tuple(_event(chance) for _ in range(chance.choice((0, 0, 1, 1, 2, 3)))),
+        invocations=tuple(_invocation(chance, number, submits) for number in range(3)),
+    )
+    spool_limit = chance.rarely(0.25, 0, 600)
+    scenario = replace(
+        scenario,
+        loud=chance.random() < 0.6,
+        disk=chance.rarely(0.2, "full", "fills", "read-only") or "sound",
+        options=scenario.options | ({} if spool_limit is None else {"spool_limit": spool_limit}),
+    )
+    start_timeout = chance.rarely(0.1, 8)
+    scenario = replace(
+        scenario,
+        options=scenario.options | ({"start_timeout": start_timeout} if start_timeout else {}),
+        names=chance.rarely(0.2, (NAME, SECOND_NAME)) or (NAME,),
+        by_selector=not submits and work.shape != "pod" and chance.random() < 0.3,
+        companion=(submits and chance.rarely(0.3, "stays", "run", "secret")) or "",
+    )
+    scenario = replace(
+        scenario,
+        identity=chance.choice(("step", "step", "person", "person", "nobody")),
+        swapped_at=chance.rarely(0.05, 0, 0, 1),
+    )
+    if chance.random() < 0.15:
+        scenario = _calm(scenario)
+    if submits and chance.random() < 0.3:
+        scenario = _with_healing(scenario, chance)
+    elif theme := chance.rarely(0.4, *_THEMES):
+        scenario = theme(scenario, chance)
+    return _with_rival(scenario, chance) if submits and chance.random() < 0.15 else scenario
+
+
+def _calm(scenario):
+    """Some promises can be held to the letter only where nothing goes wrong."""
+    invocations = tuple(replace(each, interruption=None, reader=Reader()) for each in scenario.invocations)
+    return replace(scenario, faults=(), events=(), namesake="", swapped_at=None, invocations=invocations)
+
+
+def _with_rival(scenario, chance):
+    """A rival keeps to one order, and so do the others: which of two orders should win is not defined."""
+    has_name = not scenario.work.generated
+    how = chance.choice(
+        ("same-id", "same-id", "other-id", *("wait",) * has_name * (1 + 2 * ("heal" in scenario.options)))
+    )
+    rival = Invocation(how, after=chance.choice((0, 0, 0.05, 1, 4)), in_parts=chance.random() < 0.3)
+    invocations = tuple(
+        each if each.how in ("start", "resume", "give-up") else replace(each, how="retry")
+        for each in scenario.invocations
+    )
+    return replace(scenario, rival=rival, invocations=invocations)
+
+
+# Each theme brings together what chance alone seldom would.
+
+
+def _a_queue_that_ends_unseen(scenario, chance):
+    limit, hold_up = chance.choice((("queue_timeout", "nodes-busy"), ("start_timeout", "secret-missing")))
+    events = ((0, hold_up, 10), (chance.uniform(2, 9), "freeze", 0))
+    work = replace(scenario.work, lines=3, interval=15)
+    return replace(scenario, work=work, events=events, options=scenario.options | {limit: 20})
+
+
+def _two_queues(scenario, chance):
+    events = ((0, "quota-full", 15), (0, "nodes-busy", chance.choice((16, 33))))
+    return replace(scenario, events=events, faults=(), options=scenario.options | {"queue_timeout": 20})
+
+
+def _given_up_in_a_queue(scenario, chance):
+    events = (chance.choice(((0, "queue-full", 40), (chance.uniform(1, 12), "preempt", 0))), *scenario.events)
+    options = {name: value for name, value in scenario.options.items() if name != "on_give_up"}
+    work = replace(scenario.work, queued=True, interval=15)
+    return replace(scenario, work=work, events=events, options=options | {"timeout": 15})
+
+
+def _an_exit_0_on_eviction(scenario, chance):
+    work = replace(
+        scenario.work, awaits_ends=True, stop_code=0, stops_after=chance.choice((0, 0, 5)), interval=2
+    )
+    return replace(scenario, work=work, events=((chance.uniform(2, 6), "evict", 0), *scenario.events))
+
+
+def _a_resume(scenario, chance):
+    """The first process dies in mid-run. Meanwhile its timeout runs on, or a namesake comes."""
+    killed = Invocation(interruption=Interruption("kill", 1, delay=chance.uniform(3, 14)))
+    resumed = replace(scenario.invocations[1], how=chance.choice(("resume", "resume", "give-up")), after=5)
+    scenario = replace(scenario, work=replace(scenario.work, interval=15), invocations=(killed, resumed))
+    if chance.random() < 0.5:
+        return replace(scenario, options=scenario.options | {"timeout": 20})
+    return replace(scenario, events=((killed.interruption.delay + 2, "recreate", 0),))
+
+
+def _a_host_is_signalled(scenario, chance):
+    signal = Interruption("signal", chance.randint(1, 40), delay=chance.uniform(0, 3))
+    first = Invocation(interruption=signal, host=chance.choice(("stays", "stops")))
+    return replace(scenario, invocations=(first, *scenario.invocations[1:]))
+
+
+def _a_later_request(scenario, chance):
+    if not scenario.submits:
+        work = replace(scenario.work, shape="job", interval=2)
+        return replace(
+            scenario,
+            work=work,
+            by_selector=True,
+            events=((chance.uniform(0, 9), "appear", 0), *scenario.events),
+        )
+    how = chance.choice(("again", "again", "new-manifest", "new-companion", "fewer", "next-run", "next-run"))
+    later = replace(scenario.invocations[1], how=how, after=chance.choice((0, 5, 400)))
+    return replace(
+        scenario,
+        invocations=(scenario.invocations[0], later),
+        work=replace(scenario.work, shape="pod")
+        if how == "next-run" and chance.random() < 0.5
+        else scenario.work,
+        names=(NAME, SECOND_NAME) if how == "fewer" else scenario.names,
+        companion=scenario.companion or ("stays" if how == "new-companion" else ""),
+        events=((0, "quota-of-one", 600),)
+        if how == "next-run" and not scenario.names[1:] and chance.random() < 0.3
+        else scenario.events,
+        options={name: value for name, value in scenario.options.items() if name != "on_give_up"}
+        | {"keep_for": 100},
+    )
+
+
+_THEMES = (
+    _a_queue_that_ends_unseen,
+    _two_queues,
+    _given_up_in_a_queue,
+    _an_exit_0_on_eviction,
+    _a_resume,
+    _a_host_is_signalled,
+    *[_a_later_request] * 4,
+)
+
+
+def _with_healing(scenario, chance):
+    trouble = chance.choice(("node", "disruption", "memory"))
+    idempotent = chance.random() < (0.4 if trouble == "node" else 0.8)
+    heal = "all" if chance.random() < 0.5 or (trouble == "memory" and not idempotent) else trouble
+    options = {"heal": heal, "idempotent": idempotent, "max_memory": chance.rarely(0.2, "200Mi")}
+    flawed = (
+        chance.choice(("refusing", 20, 47, 47, 50, 200, FOR_GOOD)) for _ in range(chance.choice((1, 1, 2, 4)))
+    )
+    evictions = (
+        (round(chance.uniform(0, 4 + 8 * number), 3), "evict", 0) for number in range(chance.randint(1, 6))
+    )
+    first, *others = scenario.invocations
+    if first.interruption:  # a healed run makes more requests, and the later ones are the new ones
+        first = replace(first, interruption=replace(first.interruption, step=chance.randint(10, 110)))
+    return replace(
+        scenario,
+        options=scenario.options | options,
+        work=replace(
+            scenario.work,
+            needs_mib=chance.choice((100, 100, 200, 999)) if trouble == "memory" else 0,
+            failures=scenario.work.failures if chance.random() < 0.3 else 0,
+        ),
+        nodes=(*flawed, *chance.choice(((), ("sound",), ("sound",))))
+        if trouble == "node"
+        else scenario.nodes,
+        events=(*scenario.events, *(evictions if trouble == "disruption" else ())),
+        invocations=(first, *others),
+        memory_bound=(trouble == "memory" and chance.rarely(0.4, "limit-range", "webhook")) or "",
+    )
+
+
+class _Chance(random.Random):
+    def rarely(self, probability, *choices):
+        return self.choice(choices) if self.random() < probability else None
+
+
+def _work(chance, submits):
+    return Work(
+        shape=chance.choice(("job", "job", "job", "job", "pod", "indexed", "leader", "restarting")),
+        generated=submits and chance.random() < 0.4,
+        backoff_limit=chance.choice((0, 0, 1, 2)),
+        ttl=chance.rarely(0.3, 0, 0, 5),
+        failures=chance.choice((0, 0, 0, 1, 1, 9)),
+        lines=chance.randint(0, 5),
+        interval=chance.choice((0.05, 0.05, 0.5, 2, 2, 15)),
+        stops_after=chance.choice((0, 3, 20, 60)),
+        stop_code=chance.choice((0, 143)),
+        result=chance.rarely(0.1, "long", "deep") or "json",
+        flaw=chance.rarely(0.1, "image", "invalid" if submits else "image") or "",
+        awaits_ends=chance.random() < 0.15,
+    )
+
+
+def _options(chance, submits, work):
+    options = {
+        "timeout": chance.rarely(0.3, 3, 15, 60),
+        "queue_timeout": chance.rarely(0.1, 10),
+        "silence_timeout": chance.rarely(0.15, 6),
+        "reconnect_timeout": chance.choice((20, 120, 120)),
+        "on_give_up": chance.rarely(
+            0.4, "keep", "stop", "delete", "keep" if work.shape == "pod" else "suspend"
+        ),
+        "result": chance.rarely(0.2, "last-line"),
+        "show_log": chance.rarely(0.05, False),
+    }
+    if submits:
+        options |= {
+            "on_finish": chance.rarely(0.4, "keep", "delete", "delete-succeeded"),
+            "replace": chance.rarely(0.4, True),
+            "keep_for": chance.rarely(0.1, 100),
+        }
+    return {name: value for name, value in options.items() if value is not None}
+
+
+def _fault(chance):
+    requests = chance.choice(
+        ("any", "any", "create", "create", "delete", "patch", "log", "log", "watch", "list")
+    )
+    requests = chance.rarely(0.25, "pods", "pods", "jobs", "events") or requests
+    effects = (
+        "lost",
+        "answer-lost",
+        "link-down",
+        "unanswered",
+        "slow",
+        "answer-slow",
+        401,
+        403,
+        429,
+        500,
+        500,
+    )
+    effect = chance.rarely(0.25, 409 if requests == "create" else 410) or chance.choice(effects)
+    return Fault(
+        requests=requests,
+        first=0
+        if requests in ("create", "delete", "patch")
+        else int(chance.expovariate(0.15 if requests == "any" else 0.7)),
+        effect=effect,
+        seconds=chance.rarely(0.05, FOR_GOOD) or chance.choice((0, 0, 2.5, 2.5, 12, 40, 100)),
+        delay=chance.choice((1.5, 5.5, 15)) if "slow" in str(effect) else 0,
+    )
+
+
+def _event(chance):
+    hold_ups = ("quota-full", "nodes-busy", "secret-missing")
+    what = chance.choice(
+        (
+            "evict",
+            "evict",
+            "rotate",
+            "rotate",
+            "cut",
+            "freeze",
+            "end_early",
+            "compact",
+            "delete",
+            "recreate",
+            *hold_ups,
+        )
+    )
+    if what in hold_ups:
+        return 0, what, chance.choice((5, 20, 40 if what == "secret-missing" else 90))
+    return round(chance.expovariate(0.2), 3), what, 0
+
+
+def _invocation(chance, number, submits):
+    sequels = ("resume", "resume", "give-up", "retry", "retry", "retry")
+    interruption = Interruption(
+        what=chance.choice(("signal", "signal", "kill", "kill", "freeze")),
+        step=chance.randint(1, 12) if chance.random() < 0.4 else chance.randint(1, 60),
+        delay=chance.choice((0, 0, chance.uniform(0, 0.05), chance.expovariate(0.3))),
+        turns=chance.randint(0, 12),
+    )
+    reader = Reader(
+        what=chance.rarely(0.25, "slow", "stalls", "stalls", "cannot-write", "raises") or "keeps-up",
+        from_batch=chance.randint(0, 3),
+        seconds=chance.choice((5, 40, 100)),
+    )
+    invocation = Invocation(
+        how=chance.choice(sequels + ("new-round", "new-manifest") * (submits and number == 1))
+        if number
+        else "start",
+        after=chance.choice((0, 0.5, 5, 40)) if number or not submits else 0,
+        reader=reader,
+        interruption=interruption if chance.random() < (0.5, 0.25, 0)[number] else None,
+    )
+    is_signalled = invocation.interruption and interruption.what == "signal"  # `clean_up` takes no cancel
+    host = (
+        {9: "stays", 10: "stays", 11: "stops", 12: "stops"}.get(interruption.turns, "")
+        if is_signalled
+        else ""
+    )
+    return replace(
+        invocation,
+        in_parts=interruption.turns < 4 and not is_signalled,
+        host=host,
+        tidy=interruption.turns != 8,
+    )
