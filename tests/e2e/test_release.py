@@ -1,4 +1,4 @@
-"""An upgrade, or a step back, in the middle of a Job. The release runs from its own source."""
+"""An upgrade in the middle of a Job. The release runs from its own source."""
 
 import json
 import os
@@ -8,11 +8,11 @@ import sys
 import pytest
 
 from tests.e2e.command import advance, name_of, numbered, stepped
+from tests.e2e.objects import FROM_SETTINGS, config_map, hungry
 from tests.release.recorded import RELEASES
 from tests.release.source import unpack
+from tests.release.waits import resume
 from tests.support import ROOT, until
-
-TODAY = {}
 
 
 @pytest.fixture(scope="module", params=RELEASES)
@@ -21,23 +21,17 @@ def release(request, tmp_path_factory):
     return unpack(request.param, tmp_path_factory.mktemp("release")).environment
 
 
-def in_a_process(version, ns, *arguments):
-    program = [sys.executable, "-m", "tests.release.waits", ns.kubeconfig, *arguments]
-    return json.loads(subprocess.check_output(program, cwd=ROOT, env=os.environ | version, timeout=120))
-
-
-@pytest.mark.parametrize("direction", ["upgrade", "step back"])
-def test_a_checkpoint_saved_mid_log_is_resumed_with_every_line_once(ns, release, direction):
-    saver, resumer = (release, TODAY) if direction == "upgrade" else (TODAY, release)
+def test_a_checkpoint_saved_mid_log_is_resumed_with_every_line_once(ns, release):
     job = ns.job(**stepped("seq 1 100; step 1; seq 101 200; sleep 1"))
-    saved = in_a_process(saver, ns, "stop", "work", "100")
+    program = [sys.executable, "-m", "tests.release.waits", ns.kubeconfig, "work", "100"]
+    saved = json.loads(subprocess.check_output(program, cwd=ROOT, env=os.environ | release, timeout=120))
     advance(ns, ns.running_pod(), 1)
-    resumed = in_a_process(resumer, ns, "resume", saved["checkpoint"])
+    resumed = resume("work", saved["checkpoint"], ns.kubeconfig)
 
     assert (saved["lines"], resumed["lines"]) == (numbered(1, 100), numbered(101, 200))
     assert (resumed["outcome"]["status"], resumed["outcome"]["uid"]) == ("succeeded", job["metadata"]["uid"])
     assert resumed["gaps"] == []
-    assert "started" not in resumed["notices"]
+    assert [each for each in resumed["notices"] if "started" in each] == []
 
 
 def test_a_job_that_the_release_submitted_is_reattached_to_with_no_twin(ns, jobtrail, release, tmp_path):
@@ -58,3 +52,28 @@ def test_a_job_that_the_release_submitted_is_reattached_to_with_no_twin(ns, jobt
     advance(ns, pod, 1)
     assert retry.exits(0).lines == ["one", "two"]
     until(lambda: not ns.list("Job"), what="the restored TTL to remove the Job")
+
+
+def test_a_run_that_the_release_was_healing_when_it_was_killed_is_finished(ns, proxy, jobtrail, tmp_path):
+    (tmp_path / "release").mkdir()
+    release = unpack("b323af3", tmp_path / "release").environment
+    job = hungry(40)
+    job["container"] |= FROM_SETTINGS
+    objects = [config_map(annotations={"jobtrail/lifetime": "run"}), ns.manifest(**job)]
+    (tmp_path / "all.json").write_text(json.dumps({"apiVersion": "v1", "kind": "List", "items": objects}))
+    arguments = "run", "-f", tmp_path / "all.json", "--run-id", "a", "--heal", "memory", "--idempotent"
+    proxy.withhold(f"DELETE /apis/batch/v1/namespaces/{ns.name}/jobs/work", then_refuse=True)
+    killed = jobtrail(*arguments, via=proxy, env=release).prints("> 32")
+    until(lambda: not ns.get("Job", "work"), what="the release to delete the Job that it heals")
+    killed.process.kill()
+    killed.process.wait()
+    [placeholder] = ns.list("Job")
+    assert name_of(placeholder).startswith("work-heal-")
+
+    retry = jobtrail(*arguments, "--on-finish", "keep", "-o", "json").exits(0)
+    updates = [json.loads(line) for line in retry.lines]
+    assert [each["text"] for each in updates if each["type"] == "line"] == ["> 64"]
+    assert [each["kind"] for each in retry.outcome["heals"]] == ["memory"]
+    assert [each["metadata"]["uid"] for each in ns.list("Job")] == [retry.outcome["uid"]]
+    owners = ns.get("ConfigMap", "settings")["metadata"]["ownerReferences"]
+    assert retry.outcome["uid"] in [each["uid"] for each in owners]

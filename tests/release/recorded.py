@@ -13,20 +13,26 @@ def read(commit, name):
     return json.loads((DATA / commit / f"{name}.json").read_text("utf-8"))
 
 
-def each_entry(argument, name):
+def each_entry(argument, name, wanted=lambda value: True):
     """Run a test on each entry of NAME.json, as a key and its value."""
     cases = [
         pytest.param(key, value, id=f"{commit}-{key}")
         for commit in RELEASES
         for key, value in read(commit, name).items()
+        if wanted(value)
     ]
     return pytest.mark.parametrize(argument, cases)
 
 
 def each_file(argument, folder):
     """Run a test on each file in a folder."""
-    files = sorted(DATA.glob(f"*/{folder}/*.json"))
-    assert files, f"nothing is recorded under {folder}"
+    return each_release_with(argument, f"{folder}/*")
+
+
+def each_release_with(argument, name):
+    """Run a test on NAME.json, which not every release has."""
+    files = sorted(DATA.glob(f"*/{name}.json"))
+    assert files, f"nothing is recorded as {name}"
     cases = [pytest.param(json.loads(f.read_text("utf-8")), id=f"{f.parts[-3]}-{f.stem}") for f in files]
     return pytest.mark.parametrize(argument, cases)
 

@@ -21,4 +21,10 @@ OPTIONS = {
     "rules": "rules: [{id: crash-loop, enabled: false}]",
     "start_timeout": "10m",
     "timestamps": False,
+    "selector": "team=etl",
+    "created_within": "876000h",
+    "env": "DAY=monday",
+    "heal": "node,disruption",
+    "idempotent": True,
+    "max_memory": "1Gi",
 }

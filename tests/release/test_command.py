@@ -16,8 +16,30 @@ from tests.support import ROOT
 
 # What an installed `jobtrail` script does.
 COMMAND = [sys.executable, "-c", "import sys; from jobtrail.cli import main; sys.exit(main())"]
-# Sentences may be reworded, and a wait that gives up ends at the present time. These keys need only be there.
-FREE_TO_CHANGE = ("text", "summary", "details", "detail", "cause", "fix", "message", "quote", "ended_at")
+# Sentences may be reworded, and some times are the present one. These keys need only be there.
+FREE_TO_CHANGE = (
+    "text",
+    "summary",
+    "details",
+    "detail",
+    "cause",
+    "fix",
+    "message",
+    "quote",
+    "ended_at",
+    "seconds",
+)
+_IN_PLACE_OF_OTHERS = (
+    "-h",
+    "--help",
+    "--version",
+    "--all",
+    "-l",
+    "--selector",
+    "--image",
+    "--from",
+    "--dry-run",
+)
 
 
 @pytest.fixture
@@ -48,9 +70,10 @@ def test_the_flags_that_take_no_command_stay(commit):
 def test_every_flag_is_taken(command, commit, serve, run, tmp_path):
     """`jobtrail` stands for the flags that may come before the command."""
     flags, recorded = read(commit, "flags")[command], read(commit, "jobs/fixed-name")
-    server, run_id = serve(recorded["state"]), recorded["submissions"][0]["run_id"]
+    server, run_id = serve(recorded["state"]), recorded["request"]["run_id"]
+    server.end_new_workloads_as(recorded["workloads"][0]["uid"], recorded["state"])
     manifest, token, authority = tmp_path / "job.json", tmp_path / "token", tmp_path / "ca.pem"
-    manifest.write_text(json.dumps(recorded["manifest"]))
+    manifest.write_text(json.dumps(recorded["request"]["job"]))
     token.write_text("not-a-secret")
     authority.touch()  # never read, since the server speaks plain HTTP
     values = {"--" + name.replace("_", "-"): each["sample"] for name, each in read(commit, "options").items()}
@@ -64,6 +87,7 @@ def test_every_flag_is_taken(command, commit, serve, run, tmp_path):
         "--output": "json",
         "--filename": manifest,
         "--run-id": run_id,
+        "--log-dir": tmp_path / "logs",
     }
     short = {
         "-n": "--namespace",
@@ -71,15 +95,37 @@ def test_every_flag_is_taken(command, commit, serve, run, tmp_path):
         "-o": "--output",
         "-c": "--containers",
         "-f": "--filename",
+        "-e": "--env",
     }
     for left_out in (short.keys(), short.values()):
-        given = [flag for flag in flags if flag not in (*left_out, "-h", "--help", "--version")]
+        given = [flag for flag in flags if flag not in (*left_out, *_IN_PLACE_OF_OTHERS)]
+        given.sort(key=lambda flag: not flag.startswith("--no-"))  # so that --replace has the last word
         words = [word for f in given for word in ([f, values[short.get(f, f)]] if flags[f] else [f])]
         target = [] if command == "run" else ["work"]
         result = run(*words, "wait", *target) if command == "jobtrail" else run(command, *target, *words)
         assert result.returncode == 0, result.stderr
         last = json.loads(result.stdout.splitlines()[-1])
         assert last["state" if command == "explain" else "status"] == "succeeded"
+
+
+@pytest.mark.parametrize(
+    ("state", "arguments"),
+    [
+        ("fixed-name", "wait --all"),
+        ("fixed-name", "wait -l team=etl"),
+        ("fixed-name", "wait --selector team=etl"),
+        ("fixed-name", "explain -l team=etl"),
+        ("fixed-name", "run --image busybox --dry-run"),
+        ("fixed-name", "run --image busybox -- date"),
+        ("from-a-cron-job", "run --from cronjob/nightly -e DAY=monday -- ./load --again"),
+    ],
+)
+def test_so_are_those_that_stand_for_a_name_or_a_file(state, arguments, serve, run):
+    recorded = read("b323af3", f"jobs/{state}")
+    server = serve(recorded["state"])
+    server.end_new_workloads_as(recorded["workloads"][0]["uid"], recorded["state"])
+    result = run("--kubeconfig", server.kubeconfig, *arguments.split())
+    assert result.returncode == 0, result.stderr
 
 
 def facts(value):

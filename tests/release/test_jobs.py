@@ -1,61 +1,61 @@
-"""A retry after an upgrade finds its Job by name and label. If either changes, it starts a twin."""
+"""A retry after an upgrade finds what the release left in the cluster, and starts no twin."""
+
+import copy
 
 import jobtrail
-from tests.release.recorded import each_file, losses, read
-from tests.release.waits import follow_until
+from tests.release.recorded import each_file, each_release_with, read
 
 
-def marks(job):
-    metadata = job["metadata"]
-    ttl = job["spec"].get("ttlSecondsAfterFinished")
-    return {key: metadata[key] for key in ("name", "labels", "annotations")} | {"ttl": ttl}
-
-
-def request(server, recorded, submitted):
-    """Repeat a request until it has a Job, and return the checkpoint that names it."""
-    submission = jobtrail.Submission(recorded["manifest"], submitted["run_id"], submitted["round"])
-    checkpoint, _ = follow_until(
-        submission, server.kubeconfig, lambda update: getattr(update, "id", "") in ("submitted", "reattached")
-    )
-    return checkpoint
+def retry(recorded, serve, **settings):
+    """Whatever it starts succeeds at once."""
+    server, success = serve(recorded["state"]), read("b323af3", "jobs/long-name")
+    server.end_new_workloads_as(success["workloads"][0]["uid"], success["state"])
+    server.pass_time(120)  # a Job that has only just ended does not make way yet
+    submission = jobtrail.Submission(**recorded["request"])
+    return server, jobtrail.wait(submission, kubeconfig=server.kubeconfig, timeout=10, **settings)
 
 
 @each_file("recorded", "jobs")
-def test_the_same_request_makes_the_same_job(recorded, serve):
-    for submitted in recorded["submissions"]:
-        server, released = serve(submitted["before"]), marks(submitted["job"])
-        if submitted["fate"] == "suspended":  # that mark came later, and has a test of its own
-            del released["annotations"]["jobtrail/suspended"]
-        request(server, recorded, submitted)
-        [created] = server.created
-        assert losses(released, marks(created)) == []
+def test_a_retry_runs_only_what_failed_or_was_suspended(recorded, serve):
+    server, outcome = retry(recorded, serve)
+    new = (each["metadata"]["uid"] for each in server.created)
+    wanted = [each["uid"] if each["status"] == "succeeded" else next(new) for each in recorded["workloads"]]
+    assert [each.uid for each in outcome.workloads or [outcome]] == wanted
+    assert (outcome.status, list(new)) == ("succeeded", [])
 
 
 @each_file("recorded", "jobs")
-def test_a_request_reattaches_to_the_releases_job_unless_that_failed_or_was_suspended(recorded, serve):
-    server, last = serve(recorded["state"]), recorded["submissions"][-1]
-    succeeded = bool(last["job"]["status"].get("succeeded"))
-    reattached = request(server, recorded, last).uid == last["job"]["metadata"]["uid"]
-    assert (reattached, len(server.created)) == ((True, 0) if succeeded else (False, 1))
+def test_another_id_does_not_take_the_releases_work(recorded, serve):
+    other = recorded | {"request": recorded["request"] | {"run_id": "another"}}
+    server, outcome = retry(other, serve, replace=True)
+    uids = [each.uid for each in outcome.workloads or [outcome]]
+    assert sorted(uids) == sorted(each["metadata"]["uid"] for each in server.created)
+
+
+def test_another_round_runs_again(commit, serve):
+    recorded = read(commit, "jobs/new-round")
+    recorded["request"]["round"] = "3"
+    server, outcome = retry(recorded, serve)
+    assert [each["metadata"]["uid"] for each in server.created] == [outcome.uid]
 
 
 def test_the_ttl_that_the_release_raised_is_restored(commit, serve):
     recorded = read(commit, "jobs/short-ttl")
-    [submitted], server = recorded["submissions"], serve(recorded["state"])
-    submission = jobtrail.Submission(recorded["manifest"], submitted["run_id"], submitted["round"])
-    assert jobtrail.wait(submission, kubeconfig=server.kubeconfig, on_finish="keep").fate == "kept"
-    ttls = [patch["spec"]["ttlSecondsAfterFinished"] for patch in server.patches if "spec" in patch]
-    assert ttls == [recorded["manifest"]["spec"]["ttlSecondsAfterFinished"]]
+    server, outcome = retry(recorded, serve, on_finish="keep")
+    ttl = server.of_kind("Job")[outcome.name]["spec"]["ttlSecondsAfterFinished"]
+    assert ttl == recorded["request"]["job"]["spec"]["ttlSecondsAfterFinished"]
 
 
-def test_a_suspended_job_gets_the_same_mark(commit, serve):
-    recorded = read(commit, "jobs/after-a-suspension")
-    submitted = recorded["submissions"][0]
-    server = serve(submitted["before"])
-    submission = jobtrail.Submission(recorded["manifest"], submitted["run_id"])
-    with jobtrail.updates(submission, kubeconfig=server.kubeconfig, on_give_up="suspend") as stream:
-        next(update for update in stream if isinstance(update, jobtrail.Status))
-        assert stream.cancel().fate == submitted["fate"]
-    [patch] = server.patches
-    released = submitted["job"]["metadata"]["annotations"]
-    assert patch["metadata"]["annotations"]["jobtrail/suspended"] == released["jobtrail/suspended"]
+@each_release_with("recorded", "jobs/companions")
+def test_what_lasts_for_the_run_goes_with_its_job_and_the_rest_stays(recorded, serve):
+    server, _ = retry(recorded, serve, on_finish="delete")
+    assert [each["metadata"]["name"] for each in server.objects] == ["settings"]
+
+
+@each_release_with("recorded", "jobs/companions")
+def test_a_field_that_the_release_applied_is_removed_once_the_manifest_drops_it(recorded, serve):
+    recorded = copy.deepcopy(recorded)
+    del recorded["request"]["job"][0]["data"]["DROPPED"]
+    recorded["request"]["run_id"] = "another"
+    server, _ = retry(recorded, serve, replace=True)
+    assert server.of_kind("ConfigMap")["settings"]["data"] == {"DAY": "monday"}

@@ -4,6 +4,7 @@ import json
 
 import jobtrail
 from tests.release.recorded import each_file, losses, read
+from tests.release.waits import going_on
 
 
 def test_every_rule_id_can_still_be_overridden(commit, serve):
@@ -25,12 +26,16 @@ def test_a_file_with_every_field_finds_the_same_cause(recorded, serve):
 
 
 @each_file("recorded", "rules")
-def test_a_grace_clock_keeps_its_key(recorded, serve):
-    """Under another key, a resumed wait would start the grace again."""
-    server, checkpoint = serve(recorded["state"]), jobtrail.Checkpoint()
-    settings = {"kubeconfig": server.kubeconfig, "rules": recorded["rules"], "timeout": 10}
-    with jobtrail.updates("work", checkpoint=checkpoint, **settings) as stream:
-        next(update for update in stream if getattr(update, "id", "") == recorded["cause"]["rule"])
-    released = set(json.loads(recorded["checkpoint"])["clocks"])
-    assert released
-    assert released <= set(json.loads(checkpoint.dumps())["clocks"])
+def test_a_cause_that_the_release_had_reported_is_not_reported_again(recorded, serve):
+    """A resumed wait knows a cause by the key of its grace clock."""
+    seen, stored = [], recorded["checkpoint"]
+    jobtrail.wait(
+        "work",
+        kubeconfig=serve(recorded["state"]).kubeconfig,
+        rules=recorded["rules"],
+        on_update=seen.append,
+        **going_on(stored, 0.5),
+    )
+    assert any(clock["said"] for clock in json.loads(stored)["clocks"].values())
+    notices = [each.text for each in seen if isinstance(each, jobtrail.Notice)]
+    assert [each for each in notices if recorded["cause"]["summary"] in each] == []

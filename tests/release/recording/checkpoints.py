@@ -5,20 +5,18 @@ import json
 import jobtrail
 from tests.e2e.command import advance, name_of, stepped
 from tests.release.recording.state import state_of
-from tests.release.surface import CHECKPOINT_IDENTITY
 from tests.release.waits import follow_until, prints, resume
 from tests.support import until
 
 
 def _saved(checkpoint):
-    identity = {name: getattr(checkpoint, name) for name in CHECKPOINT_IDENTITY}
-    return {"text": checkpoint.dumps(), "identity": identity}
+    return {"text": checkpoint.dumps(), "name": checkpoint.name}
 
 
 def _with_its_end(cluster, ns, checkpoint):
     ns.finished(checkpoint.name)
     saved = _saved(checkpoint) | {"state": state_of(cluster, ns)}
-    return saved | {"resumed": resume(saved["text"], ns.kubeconfig)}
+    return saved | {"resumed": resume(saved["name"], saved["text"], ns.kubeconfig)}
 
 
 def _mid_log(cluster, ns):
@@ -63,9 +61,14 @@ def _grace_clock(cluster, ns):
     checkpoint, _ = follow_until(
         "work", ns.kubeconfig, lambda update: getattr(update, "id", "") == "image-never-pulled"
     )
-    jobtrail.wait("work", kubeconfig=ns.kubeconfig, checkpoint=checkpoint, timeout=_elapsed(checkpoint) + 4)
-    assert any(clock["spent"] for clock in json.loads(checkpoint.dumps())["clocks"].values())
-    return _saved(checkpoint)
+    jobtrail.wait("work", kubeconfig=ns.kubeconfig, checkpoint=checkpoint, timeout=_elapsed(checkpoint) + 8)
+    spent = max(clock["spent"] for clock in json.loads(checkpoint.dumps())["clocks"].values())
+    assert spent > 3
+    return _saved(checkpoint) | {
+        "spent": spent,
+        "elapsed": _elapsed(checkpoint),
+        "state": state_of(cluster, ns),
+    }
 
 
 def _elapsed(checkpoint):

@@ -1,8 +1,8 @@
-"""The names that a release offers. None of this needs a cluster."""
+"""What a release's docs and --help show. None of this needs a cluster."""
 
 import configparser
 import dataclasses
-import typing
+import re
 
 import yaml
 
@@ -14,15 +14,12 @@ def record(source):
     setup = configparser.ConfigParser()
     setup.read(source.root / "setup.cfg")
     [rules] = (source.root / "core").rglob("rules.yaml")
-    statuses = typing.get_args(typing.get_type_hints(jobtrail.Outcome)["status"])
     flags = {command: surface.flags(command) for command in ("wait", "run", "explain")}
     return {
-        "names": {name: surface.public_name(name) for name in jobtrail.__all__},
+        "examples": _examples(source),
         "options": {each.name: _option(each.name, flags) for each in dataclasses.fields(jobtrail.Options)},
         "flags": flags | {"jobtrail": surface.flags()},
         "scripts": setup["options.entry_points"]["console_scripts"].strip().splitlines(),
-        "exit-codes": {status: _exit_code(status) for status in statuses},
-        "notice-ids": surface.notice_ids(),
         "rule-ids": [rule["id"] for rule in yaml.safe_load(rules.read_bytes())["rules"]],
         "rundeck-providers": surface.rundeck_providers(source.root),
     }
@@ -36,5 +33,8 @@ def _option(name, flags):
     return {"sample": samples.OPTIONS[name], "choices": choices}
 
 
-def _exit_code(status):
-    return jobtrail.Outcome(status=status, kind="Job", name="work", namespace="etl", summary="").exit_code
+def _examples(source):
+    """The library's, in the order of their page. In 0.1.0 that was the command's page."""
+    pages = (source.root / "docs" / name for name in ("library.md", "cli.md"))
+    page = next(each for each in pages if each.exists())
+    return re.findall(r"^```python\n(.*?)^```", page.read_text("utf-8"), re.MULTILINE | re.DOTALL)

@@ -32,9 +32,11 @@ def _explain(cluster, ns, *, rule, **job):
 
 
 def _event(cluster, ns):
-    ns.job("true", container={"image": "absent", "imagePullPolicy": "Never"})
+    """The pod stays without its volume, since the event would be out of date once it had that."""
+    volume = {"volumes": [{"name": "absent", "configMap": {"name": "absent"}}]}
+    ns.job("true", container={"volumeMounts": [{"name": "absent", "mountPath": "/absent"}]}, pod=volume)
     [pod] = until(lambda: [pod for pod in ns.pods() if pod["spec"].get("nodeName")])
-    ns.event(pod, "FailedMount", "rpc error: Vault is sealed", source="vault-agent")
+    ns.event(pod, "FailedAttachVolume", "rpc error: Vault is sealed", source="vault-agent")
     return _explain(cluster, ns, rule="vault-sealed")
 
 

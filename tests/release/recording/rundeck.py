@@ -1,46 +1,72 @@
-"""The ids that a release gives to Rundeck's run steps, and the files that it leaves for their retries."""
+"""The Jobs of Rundeck's run steps, and the files that those leave on the server when they are killed."""
 
+import json
 import tempfile
+from functools import partial
 from pathlib import Path
 
-from tests.release.inner import rundeck_run_id
+import yaml
 
-_PLACE = {
-    "RD_JOB_SERVERURL": "https://rundeck.example/",
-    "RD_JOB_PROJECT": "etl",
-    "RD_JOB_ID": "7d1c2f0e-nightly",
-    "RD_NODE_NAME": "runner-1",
-}
-_CLUSTER = {"namespace": "etl", "config_file": "etl.conf", "context": "prod", "url": "https://k8s.example"}
-# The fields of each step of one execution.
-_STEPS = {
-    "inline": [{"manifest": "kind: Job\nmetadata: {name: café}\n"}],
-    "file and cluster": [{"manifest_file": "jobs/nightly.yaml", **_CLUSTER}],
-    "step id": [{"manifest": "name: at-{uuid}-{id}0", "step_id": "load"}],
-    "identical steps": [{"manifest": "kind: Job"}] * 2,
-    # The retry is execution 42, and only the first execution's files tell its id from this constant.
-    "execution in the manifest": [{"manifest": "name: db-{id}-{uuid}\nargs: [sleep, 42]"}],
-}
+from tests.release.recording.state import state_of
+from tests.release.steps import start_step, write_files
 
 
-def record():
-    return {name: _case(steps) for name, steps in _STEPS.items()}
+def _job(ns, words=""):
+    """It says which pod it is, and has time to be killed before it ends."""
+    job = ns.manifest(f"echo I am $HOSTNAME; sleep 4 # {words}")
+    return json.dumps(job | {"metadata": {"generateName": "nightly-"}}, ensure_ascii=False)
 
 
-def _case(steps):
-    with tempfile.TemporaryDirectory() as vardir:
-        first = [_start(fields, 41, 0, vardir) for fields in steps]
-        files = sorted(str(each.relative_to(vardir)) for each in Path(vardir).rglob("*") if each.is_file())
-        return {"first": first, "files": files, "retry": [_start(fields, 42, 41, vardir) for fields in steps]}
+def _record(ns, *, source, steps, files=None):
+    """Each of `steps` is an execution's number and the step's fields."""
+    with tempfile.TemporaryDirectory() as folder:
+        home, lines = Path(folder), []
+        config = yaml.safe_load(ns.kubeconfig.read_text())
+        config["current-context"] = config["contexts"][0]["name"] = "recorded"
+        write_files(home, (files or {}) | {"kubeconfig": json.dumps(config)})
+        for execution, fields in steps:
+            with start_step(source.root, home, fields, execution) as step:
+                lines.append(next(line.strip() for line in step.stdout if line.startswith("I am")))
+                step.kill()
+        left = {str(f.relative_to(home)): f.read_text() for f in sorted(home.glob("var/**/*")) if f.is_file()}
+    return {"steps": steps, "lines": lines, "files": (files or {}) | left}
 
 
-def _start(fields, execution, initial, vardir):
-    uuid = f"c0ffee-{execution * 1111}"
-    variables = _PLACE | {
-        "RD_JOB_EXECID": str(execution),
-        "RD_JOB_EXECUTIONUUID": uuid,
-        "RD_JOB_RETRYINITIALEXECID": str(initial),
+def _killed(cluster, ns, *, source, fields, times=1, files=lambda ns: {}):
+    recorded = _record(ns, source=source, steps=[(41, fields(ns))] * times, files=files(ns))
+    for job in ns.list("Job"):
+        ns.finished(job["metadata"]["name"])
+    return recorded | {"state": state_of(cluster, ns)}
+
+
+def _left_running(cluster, ns, *, source, executions):
+    fields = {"manifest": _job(ns).replace("sleep 4", "sleep 600"), "adopt": "true"}
+    recorded = _record(ns, source=source, steps=[(each, fields) for each in executions])
+    return recorded | {"state": state_of(cluster, ns)}
+
+
+def cases(source):
+    killed = partial(_killed, source=source)
+    chosen = {"manifest_file": "job.json", "config_file": "kubeconfig", "context": "recorded"}
+    return {
+        "rundeck/identical-steps": partial(killed, fields=lambda ns: {"manifest": _job(ns, "café")}, times=2),
+        "rundeck/file-and-cluster": partial(
+            killed, fields=lambda ns: chosen | {"namespace": ns.name}, files=lambda ns: {"job.json": _job(ns)}
+        ),
+        "rundeck/step-id": partial(
+            killed, fields=lambda ns: {"manifest": _job(ns, "<UUID> <ID>0"), "step_id": "load"}
+        ),
+        # The retry is execution 42, and only the first execution's files tell its id from this constant.
+        "rundeck/execution-in-the-manifest": partial(
+            killed, fields=lambda ns: {"manifest": _job(ns, "<ID> <UUID> 42")}
+        ),
     }
-    for name, value in fields.items():
-        variables[f"RD_CONFIG_{name.upper()}"] = value.replace("{id}", str(execution)).replace("{uuid}", uuid)
-    return {"variables": variables, "run_id": rundeck_run_id(variables, vardir)}
+
+
+def cases_since_0_2(source):
+    image = {"image": "busybox", "command": "sh -c 'echo I am $HOSTNAME; sleep 4'", "env": "DAY=monday"}
+    return {
+        "rundeck/image": partial(_killed, source=source, fields=lambda ns: image),
+        "rundeck-records/left-running": partial(_left_running, source=source, executions=[41]),
+        "rundeck-records/adopted": partial(_left_running, source=source, executions=[40, 41]),
+    }

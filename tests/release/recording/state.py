@@ -6,7 +6,8 @@ from urllib.parse import urlsplit
 
 
 def state_of(cluster, ns):
-    objects = [each for kind in ("Job", "Pod", "Event") for each in ns.list(kind)]
+    kinds = ("Job", "Pod", "ConfigMap", "Secret", "CronJob", "Event")
+    objects = [each for kind in kinds for each in ns.list(kind) if _matters(each)]
     logs = {}
     for obj in objects:
         obj["metadata"].pop("managedFields", None)
@@ -21,6 +22,10 @@ def state_of(cluster, ns):
                 query = f"container={container}&previous=true"
                 logs[f"{pod}/{container}/previous"] = _log(cluster, ns, pod, query)
     return {"namespace": ns.name, "objects": objects, "logs": logs}
+
+
+def _matters(obj):
+    return obj.get("type") != "Normal" and obj["metadata"]["name"] != "kube-root-ca.crt"
 
 
 def _log(cluster, ns, pod, query):
