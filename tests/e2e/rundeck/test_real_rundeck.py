@@ -88,17 +88,16 @@ def test_options_are_data_and_a_secure_one_is_only_in_its_secret(rundeck, ns):
         "config_file": ns.kubeconfig_with(ns.token(role("run") + role("secrets"))),
         "on_finish": "keep",
     }
-    step = RealExecution(rundeck, {"text": HOSTILE}).run(RUN, config)
+    with RealExecution(rundeck, {"text": HOSTILE}).start(RUN, config) as step:
+        [secret] = until(lambda: ns.list("Secret"), what="the run's Secret")
+        step.wait()
     expected = [base64.b64encode(each.encode()).decode() for each in (HOSTILE, "hunter2\n'two'", "none")]
     assert (step.code, [line for line in step.out if line in expected]) == (0, expected), step.err
     assert "is ***" in step.out
-    [secret] = ns.list("Secret")
     records = [path.read_text() for path in rundeck.home.glob("projects/**/jobtrail*/*") if path.is_file()]
     elsewhere = json.dumps([step.out, step.err, ns.list("Job"), ns.pods(), secret["metadata"], records])
     assert ("hunter2" in elsewhere, elsewhere.count(expected[1])) == (False, 1)  # the pod's own line
-
-    ns.delete("Job", "work")
-    until(lambda: not ns.list("Secret"), what="the Secret to go with its Job")
+    assert (bool(ns.get("Job", "work")), ns.list("Secret")) == (True, [])
 
 
 def test_the_example_with_a_password_leaves_nothing(rundeck, ns):
