@@ -1,8 +1,11 @@
+from itertools import count
+from types import SimpleNamespace
+
 import pytest
 import yaml
 
 from tests.e2e import operators
-from tests.e2e.command import Command
+from tests.e2e.command import Command, role
 
 
 @pytest.fixture
@@ -24,6 +27,25 @@ def command(tmp_path):
 def jobtrail(command, ns):
     """The same, in the test's namespace. `via` is anything with a kubeconfig, such as the proxy."""
     return lambda *arguments, via=ns, **more: command("--kubeconfig", via.kubeconfig, *arguments, **more)
+
+
+@pytest.fixture
+def run(jobtrail, tmp_path):
+    """Starts `jobtrail run` on a file of these objects."""
+    numbers = count()
+
+    def start(objects, *flags, **more):
+        path = tmp_path / f"objects-{next(numbers)}.yaml"
+        path.write_text(yaml.safe_dump_all(objects))
+        return jobtrail("run", "-f", path, *flags, **more)
+
+    return start
+
+
+@pytest.fixture
+def smallest_role(ns):
+    """For `via`: it may do what rbac/run.yaml allows, and no more."""
+    return SimpleNamespace(kubeconfig=ns.kubeconfig_with(ns.token(role("run"))))
 
 
 @pytest.fixture

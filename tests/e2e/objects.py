@@ -18,6 +18,14 @@ def cron_job(ns, script, **spec):
     return {"apiVersion": "batch/v1", "kind": "CronJob", "metadata": {"name": "nightly"}, "spec": spec}
 
 
+def as_pod(job):
+    return {"apiVersion": "v1", "kind": "Pod", "metadata": job["metadata"]} | job["spec"]["template"]
+
+
+def quota(hard):
+    return {"kind": "ResourceQuota", "metadata": {"name": "quota"}, "spec": {"hard": hard}}
+
+
 def hungry(mebibytes, limit="32Mi"):
     """Arguments for `ns.manifest`, for a script that prints its limit and then takes this much memory."""
     own_limit = {"resourceFieldRef": {"resource": "limits.memory", "divisor": "1Mi"}}

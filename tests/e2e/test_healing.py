@@ -1,10 +1,14 @@
 """A run that is healed: real broken nodes, drains, preemptions and OOM kills."""
 
-import pytest
-import yaml
+import re
 
+import pytest
+
+import jobtrail as library
+from tests.cluster.api import holds
 from tests.e2e.command import advance, name_of, role, stepped
-from tests.e2e.objects import FROM_SETTINGS, config_map, hungry
+from tests.e2e.objects import FROM_SETTINGS, as_pod, config_map, hungry, quota
+from tests.e2e.webhook import patching_pods
 from tests.support import until
 
 ALL = ("--heal", "all", "--idempotent")
@@ -12,51 +16,78 @@ SOON = ("--rules", "{id: host-path-missing, grace: 3}")
 PREPARED = {"name": "prepared", "mountPath": "/prepared"}
 
 
-@pytest.fixture
-def run(jobtrail, tmp_path):
-    def start(objects, *flags, **more):
-        (tmp_path / "all.yaml").write_text(yaml.safe_dump_all(objects))
-        return jobtrail("run", "-f", tmp_path / "all.yaml", *flags, **more)
-
-    return start
-
-
-def as_pod(job):
-    return {"apiVersion": "v1", "kind": "Pod", "metadata": job["metadata"]} | job["spec"]["template"]
-
-
 def host_path(ns, type_):
     return {"volumes": [{"name": "prepared", "hostPath": {"path": f"/var/lib/{ns.name}", "type": type_}}]}
 
 
-def preferring(node):
+def preferring(node, weights=(10,)):
     """The test's own node, or else the shared one. Other tests' nodes have the same taint."""
 
     def among(*names):
         return {"matchExpressions": [{"key": "kubernetes.io/hostname", "operator": "In", "values": [*names]}]}
 
     affinity = {
-        "preferredDuringSchedulingIgnoredDuringExecution": [{"weight": 100, "preference": among(node.name)}],
+        "preferredDuringSchedulingIgnoredDuringExecution": [
+            {"weight": each, "preference": among(node.name)} for each in weights
+        ],
         "requiredDuringSchedulingIgnoredDuringExecution": {"nodeSelectorTerms": [among(node.name, "node-1")]},
     }
     return {"tolerations": node.pod_spec["tolerations"], "affinity": {"nodeAffinity": affinity}}
 
 
-def leaves_nothing(ns):
-    until(lambda: not ns.list("Job") and not ns.pods(), what="every Job and pod to go")
-
-
-def test_memory_is_doubled_until_it_fits_with_no_more_than_the_usual_role(ns, manifest, command):
-    limited = ns.kubeconfig_with(ns.token(role("run")))
-    # The server is particular about both of these in a placeholder.
+def test_memory_is_doubled_until_it_fits_and_any_wait_gets_the_verdict(ns, run, command, smallest_role):
+    # The server holds this label to the Job's name, which a heal changes.
     shape = {"completionMode": "Indexed", "template": {"metadata": {"labels": {"job-name": "work"}}}}
-    healed = command("--kubeconfig", limited, "run", "-f", manifest(**hungry(80), spec=shape), *ALL).exits(
-        0, 150
-    )
-    assert healed.lines == ["> 32", "> 64", "> 128"]
+    wait = "--kubeconfig", ns.kubeconfig_with(ns.token(role("wait"))), "wait", "work"
+    healed = run([ns.manifest(**hungry(80), spec=shape)], *ALL, "--run-id", "a", via=smallest_role)
+    healed.shows("submitted")
+    beside = command(*wait)
+    assert healed.exits(0, 150).lines == beside.exits(0).lines == ["> 32", "> 64", "> 128"]
     assert healed.stderr.count("jobtrail: healing job/work") == 2
     assert "it succeeded with a memory limit of 128Mi for container main" in healed.stderr
-    leaves_nothing(ns)
+    assert [name_of(job)[:7] for job in ns.list("Job")] == ["work", "work-2-", "work-3-"]
+
+    assert command(*wait).exits(0).lines == healed.lines
+    for successor in ns.list("Job")[1:]:
+        ns.delete("Job", name_of(successor))
+    command(*wait).exits(0)
+
+
+@pytest.mark.parametrize("bound", ["a LimitRange", "a quota"])
+def test_a_heal_is_cut_to_what_is_allowed_without_the_right_to_try_a_pod(ns, run, smallest_role, bound):
+    limits = {"limits": [{"type": "Container", "max": {"memory": "48Mi"}}]}
+    limit_range = {"kind": "LimitRange", "metadata": {"name": "range"}, "spec": limits}
+    ns.create(quota({"limits.memory": "48Mi"}) if bound == "a quota" else limit_range)
+    healed = run([ns.manifest(**hungry(36))], *ALL, via=smallest_role).exits(0, 150)
+    assert healed.lines == ["> 32", "> 48"]
+    assert f"48Mi for container main, up from 32Mi, which is the most that {bound} allows" in healed.stderr
+
+
+def test_a_pods_own_limit_is_raised_or_else_bounds_its_containers(cluster, ns, run):
+    cluster.require("A limit for a whole pod", since=(1, 34))
+    take = "sleep 1; exec dd if=/dev/zero of=/dev/null bs=40M count=1"
+    alone = ns.manifest(take, "alone", pod={"resources": {"limits": {"memory": "32Mi"}}})
+    both = ns.manifest(**hungry(80), name="both", pod={"resources": {"limits": {"memory": "48Mi"}}})
+    raised, bounded = run([alone], *ALL), run([both], *ALL)
+    assert "it succeeded with a memory limit of 64Mi for the pod" in raised.exits(0).stderr
+    assert bounded.exits(1).lines == ["> 32", "> 48"]
+    assert "the pod's own limit allows no more" in bounded.stderr
+
+
+def test_healing_ends_where_a_webhook_sets_the_limit(cluster, ns, run):
+    fixed = {"op": "replace", "path": "/spec/containers/0/resources/limits/memory", "value": "32Mi"}
+    with patching_pods(cluster, ns, fixed):
+        failed = run([ns.manifest(**hungry(40))], *ALL).exits(1)
+    assert failed.lines == ["> 32", "> 32"]
+    assert "such as a webhook, sets its limit" in failed.stderr
+
+
+def test_tidy_holds_back_a_heal(ns):
+    job = ns.manifest(**hungry(40))
+    outcome = library.run(job, kubeconfig=ns.kubeconfig, heal="memory", idempotent=True, tidy=False)
+    assert (outcome.status, outcome.heals) == ("failed", ())
+    [left] = ns.list("Job")
+    assert not {"jobtrail/healing", "jobtrail/outcome"} & set(left["metadata"]["annotations"])
 
 
 def test_the_last_try_is_at_the_ceiling_and_a_retry_gets_no_new_budget(ns, jobtrail, manifest):
@@ -67,7 +98,7 @@ def test_the_last_try_is_at_the_ceiling_and_a_retry_gets_no_new_budget(ns, jobtr
         ["memory"],
         True,
     )
-    [container] = ns.get("Job", "work")["spec"]["template"]["spec"]["containers"]
+    [container] = ns.get("Job", outcome["name"])["spec"]["template"]["spec"]["containers"]
     assert container["resources"] == {"limits": {"memory": "48Mi"}, "requests": {"memory": "24Mi"}}
     assert jobtrail(*flags).exits(1).lines == ["> 48"]
 
@@ -83,8 +114,12 @@ def test_without_heal_the_fix_names_it_and_exit_1_is_never_healed(jobtrail, mani
     assert (failed.lines, "heal" in failed.stderr) == (["once"], False)
 
 
-@pytest.mark.parametrize("shape", [dict, as_pod], ids=["job", "pod"])
-def test_a_pod_is_moved_off_a_node_that_lacks_its_host_path(ns, node, run, shape):
+@pytest.mark.parametrize(
+    ("shape", "weights", "moves"),
+    [(dict, (100, 100), ["if possible not on", "kept off"]), (as_pod, (10,), ["if possible not on"])],
+    ids=["job that comes back", "pod"],
+)
+def test_a_pod_is_moved_off_a_node_that_lacks_its_host_path(ns, node, run, shape, weights, moves):
     ns.job(
         "true", name="prepare", container={"volumeMounts": [PREPARED]}, pod=host_path(ns, "DirectoryOrCreate")
     )
@@ -93,19 +128,22 @@ def test_a_pod_is_moved_off_a_node_that_lacks_its_host_path(ns, node, run, shape
     job = ns.manifest(
         "echo $A; sleep 1",
         container={"volumeMounts": [PREPARED]} | FROM_SETTINGS,
-        pod=host_path(ns, "Directory") | preferring(node),
+        pod=host_path(ns, "Directory") | preferring(node, weights),
     )
     settings = config_map(annotations={"jobtrail/lifetime": "run"}, A="moved")
     moved = run([settings, shape(job)], "--heal", "node", *SOON).exits(0)
-    assert (moved.lines, f"kept off {node.name}" in moved.stderr) == (["moved"], True)
+    assert moved.lines == ["moved"]
+    assert re.findall(f"jobtrail: healing .* it runs again, (.*) {node.name}", moved.stderr) == moves
+    assert all(holds(job, "Failed", "FailureTarget") for job in ns.list("Job") if name_of(job) != "prepare")
     until(lambda: not ns.get("ConfigMap", "settings"), what="the ConfigMap to go with the run")
 
 
 def test_a_pod_that_the_kubelet_refuses_is_moved_and_comes_back_if_no_other_node_fits(ns, run):
     unsafe = {"securityContext": {"sysctls": [{"name": "kernel.msgmax", "value": "65536"}]}}
     refused = run([ns.manifest("true", pod=unsafe)], "--heal", "node", "-o", "json").exits(1, 150)
-    moved, back = refused.outcome["heals"]
-    assert (moved["nodes"], back["cause"]) == (["node-1"], "no other node could take it")
+    preferred, required, back = refused.outcome["heals"]
+    assert (preferred["nodes"], required["nodes"]) == (["node-1"], ["node-1"])
+    assert back["cause"] == "no other node could take it"
     assert "SysctlForbidden" in refused.outcome["cause"]
 
 
@@ -113,12 +151,12 @@ def test_a_pod_that_the_kubelet_refuses_is_moved_and_comes_back_if_no_other_node
 def test_a_drain_costs_nothing_even_if_the_wait_is_killed_in_the_middle(ns, run, shape):
     job = shape(ns.manifest(**stepped("echo working; step 1")))
     first = run([job], *ALL, "--run-id", "step").shows("working")
-    ns.evict(ns.running_pod())
+    ns.evict(evicted := ns.running_pod())
     first.shows("it runs again, unchanged").process.kill()
-    second = run([job], *ALL, "--run-id", "step", "-o", "json").shows("working")
-    advance(ns, ns.running_pod(), 1)
+    second = run([job], *ALL, "--run-id", "step", "-o", "json")
+    advance(ns, ns.running_pod(other_than=evicted), 1)
     assert [each["kind"] for each in second.exits(0).outcome["heals"]] == ["disruption"]
-    leaves_nothing(ns)
+    assert [pod["status"]["phase"] for pod in ns.pods()] == ["Succeeded"]
 
 
 def test_started_work_is_not_run_again_unless_it_is_idempotent(ns, run):
@@ -174,16 +212,16 @@ def test_a_job_in_kueue_goes_back_to_its_queue(ns, run):
     admitted = {"suspend": False, "template": {"spec": {"nodeSelector": {"kubernetes.io/os": "linux"}}}}
     ns.patch("Job", "work", {"spec": admitted})
     until(lambda: healed.stderr.count("submitted job/work") == 2, 90)
-    again = ns.get("Job", "work")
+    _, again = ns.list("Job")
     assert (again["spec"]["suspend"], again["metadata"]["labels"]["kueue.x-k8s.io/queue-name"]) == (
         True,
         "main",
     )
     assert "nodeSelector" not in again["spec"]["template"]["spec"]  # that came from the flavor it had then
-    ns.patch("Job", "work", {"spec": admitted})
+    ns.patch("Job", name_of(again), {"spec": admitted})
     assert healed.exits(0).lines == ["> 32", "> 64"]
 
 
 def test_a_pod_is_healed_under_a_quota_that_has_room_for_only_one(ns, run):
-    ns.create({"kind": "ResourceQuota", "metadata": {"name": "one"}, "spec": {"hard": {"pods": "1"}}})
+    ns.create(quota({"pods": "1"}))
     assert run([as_pod(ns.manifest(**hungry(40)))], *ALL).exits(0, 150).lines == ["> 32", "> 64"]

@@ -39,7 +39,7 @@ def test_a_retry_after_a_crash_reattaches(ns, jobtrail, manifest, generated):
 
     third = jobtrail(*arguments, "-o", "json").exits(0)
     assert third.outcome["uid"] == job["metadata"]["uid"]
-    assert ns.list("Job") == []
+    assert list(map(name_of, ns.list("Job"))) == [name_of(job)]
 
 
 def test_rival_requests_start_one_job(ns, jobtrail, manifest):
@@ -68,7 +68,7 @@ def test_a_new_round_does_not_count_an_earlier_success(ns):
 def test_somebody_elses_job_is_neither_adopted_nor_deleted(ns, jobtrail, manifest):
     theirs = ns.job(**stepped("step 1"))["metadata"]["uid"]
     path = manifest(script="echo ours; sleep 1")
-    assert "is not this step's" in jobtrail("run", "-f", path, "--replace").exits(2).stderr
+    assert "exists already, and has not finished" in jobtrail("run", "-f", path, "--replace").exits(2).stderr
     advance(ns, ns.running_pod(), 1)
     ns.finished()
     assert "`replace`" in jobtrail("run", "-f", path).exits(2).stderr

@@ -17,6 +17,8 @@ import yaml
 import jobtrail as library
 from tests.cluster.programs import find
 from tests.e2e.command import advance, name_of, role, stepped
+from tests.e2e.objects import cron_job
+from tests.e2e.operators import owned_by
 from tests.support import until
 
 
@@ -160,3 +162,27 @@ def test_kubectl_finds_the_plugin(ns):
     path = {"PATH": f"{Path(sys.executable).parent}:{os.environ['PATH']}"}
     command = [find("kubectl"), "jobtrail", "wait", "work", "--kubeconfig", ns.kubeconfig]
     assert subprocess.check_output(command, env=os.environ | path, text=True) == "hello\n"
+
+
+def test_a_selector_follows_a_match_that_appears_while_it_waits(ns, jobtrail):
+    labelled = {"template": {"metadata": {"labels": {"app": "etl"}}}}
+    ns.job(**stepped("echo early; step 1", name="early", spec=labelled))
+    wait = jobtrail("wait", "-l", "app=etl").shows("early")
+    early = ns.running_pod()
+    ns.job("echo last words; exit 1", "late", spec=labelled)
+    wait.shows("job/late failed")
+    advance(ns, early, 1)
+    assert "last words" in wait.exits(1).stdout.decode()
+
+
+def test_runs_of_a_cron_job_that_forbids_overlap_take_turns(ns, jobtrail):
+    cron = ns.create(cron_job(ns, "date +%s; sleep 2; date +%s", concurrencyPolicy="Forbid"))
+    scheduled = ns.manifest(**stepped("step 1", name="scheduled"))
+    scheduled["metadata"] |= owned_by(cron)
+    ns.create(scheduled)
+    rivals = [jobtrail("run", "--from", "cronjob/nightly") for _ in range(2)]
+    for rival in rivals:
+        rival.shows("it is queued behind job/scheduled")
+    advance(ns, ns.running_pod(), 1)
+    (_, first_ended), (second_began, _) = sorted(rival.exits(0).lines for rival in rivals)
+    assert first_ended <= second_began

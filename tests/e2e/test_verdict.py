@@ -191,3 +191,21 @@ def test_giving_up_can_delete_the_job_with_its_pods(ns, jobtrail):
     )
     assert not ns.get("Job", "work")
     until(lambda: not ns.pods())
+
+
+def test_an_evicted_pod_that_exits_0_has_succeeded_only_if_it_worked_on(ns, run):
+    ignored = {
+        "rules": [{"action": "Ignore", "onPodConditions": [{"type": "DisruptionTarget", "status": "True"}]}]
+    }
+    shape = {"pod": {"terminationGracePeriodSeconds": 30}, "spec": {"podFailurePolicy": ignored}}
+    quits, works_on = (
+        run([ns.manifest(f"trap '{then}' TERM; echo working; sleep 600 & wait", name, **shape)], "-o", "json")
+        for name, then in (("quits", "exit 0"), ("works-on", "sleep 5; exit 0"))
+    )
+    for each in (quits, works_on):
+        each.shows('"working"')
+    for pod in ns.pods():
+        ns.evict(pod)
+    assert quits.exits(1).outcome["reason"] == "Disrupted"
+    works_on.exits(0)
+    assert [(name_of(job), job["status"]["succeeded"]) for job in ns.list("Job")] == [("quits", 1)]

@@ -1,0 +1,72 @@
+"""What a run keeps: a retry goes by it, it is in nobody's way, and it does not stay for ever."""
+
+import time
+
+from tests.e2e.command import name_of
+from tests.e2e.objects import as_pod, config_map, quota, secret
+from tests.support import until
+
+DAY = 24 * 3600
+FOR_THE_RUN = {"jobtrail/lifetime": "run"}
+
+
+def test_a_success_is_remembered_and_its_id_is_refused_for_other_work(ns, run, smallest_role):
+    job = ns.manifest("""echo '{"rows": 3}' > /dev/termination-log""")
+    flags = "--run-id", "a", "-o", "json"
+    first = run([job], *flags, via=smallest_role).exits(0).outcome
+    assert ns.get("Job", "work")["spec"]["ttlSecondsAfterFinished"] == DAY
+    ns.delete("Pod", name_of(*ns.pods()))
+    until(lambda: not ns.pods())
+
+    again = run([job], *flags, via=smallest_role).exits(0).outcome
+    assert (again["uid"], again["result"], again["kept_until"]) == (
+        first["uid"],
+        {"rows": 3},
+        first["kept_until"],
+    )
+    other = ns.manifest("echo other; sleep 1")
+    for refused in [run(each, "--run-id", "a") for each in ([other], [config_map(A="b"), job])]:
+        assert "is taken by other work: job/work has succeeded" in refused.exits(2).stderr
+    assert (ns.pods(), ns.get("ConfigMap", "settings")) == ([], None)
+    assert run([other], "--run-id", "a", "--replace").exits(0).lines == ["other"]
+
+
+def test_a_finished_job_makes_way_by_its_name_and_in_a_quota(ns, run, smallest_role):
+    ns.create(quota({"count/jobs.batch": "1"}))
+    assert "The Job is kept until" in run([ns.manifest("exit 1")], via=smallest_role).exits(1).stderr
+    namesake = run([ns.manifest("true")], "--run-id", "a", via=smallest_role).exits(0)
+    assert "deleted the earlier job/work" in namesake.stderr
+    other = run([ns.manifest("true", "other")], "--run-id", "b", via=smallest_role).exits(0)
+    assert "deleted job/work, which an earlier run had kept, to make room" in other.stderr
+    assert list(map(name_of, ns.list("Job"))) == ["other"]
+
+
+def test_a_later_run_removes_a_pod_whose_time_is_up(ns, run):
+    brief = run([as_pod(ns.manifest("exit 1", "brief"))], "--keep-for", "1")
+    run([as_pod(ns.manifest("exit 1", "lasting"))]).exits(1)
+    assert "A later run then removes it." in brief.exits(1).stderr
+    time.sleep(3)  # its second, and the rounding of the cluster's clock
+    assert "deleted pod/brief" in run([ns.manifest("true")]).exits(0).stderr
+    assert list(map(name_of, ns.list("Pod", "!job-name"))) == ["lasting"]
+
+
+def test_a_failed_job_is_kept_without_its_secret(ns, run):
+    login = secret(metadata={"name": "login", "annotations": FOR_THE_RUN}, stringData={"WORD": "sesame"})
+    job = ns.manifest("exit ${#WORD}", container={"envFrom": [{"secretRef": {"name": "login"}}]})
+    assert "exited with code 6" in run([login, config_map(annotations=FOR_THE_RUN), job]).exits(1).stderr
+    assert ns.get("Secret", "login") is None
+    assert ns.get("Job", "work")
+    assert ns.get("ConfigMap", "settings")
+
+
+def test_a_job_that_came_with_a_deployment_stays_for_good(ns, run):
+    pod = ns.manifest("sleep 600", pod={"restartPolicy": "Always"})["spec"]["template"]
+    labels = {"app": "web"}
+    spec = {
+        "replicas": 0,
+        "selector": {"matchLabels": labels},
+        "template": pod | {"metadata": {"labels": labels}},
+    }
+    deployment = {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}
+    assert "The Job is kept until it is deleted" in run([deployment, ns.manifest("true")]).exits(0).stderr
+    assert "ttlSecondsAfterFinished" not in ns.get("Job", "work")["spec"]
