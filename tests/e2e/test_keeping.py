@@ -50,12 +50,14 @@ def test_a_later_run_removes_a_pod_whose_time_is_up(ns, run):
     assert list(map(name_of, ns.list("Pod", "!job-name"))) == ["lasting"]
 
 
-def test_a_failed_job_is_kept_without_its_secret(ns, run):
+def test_failed_jobs_are_kept_without_their_secret_though_a_wait_was_killed(ns, run):
     login = secret(metadata={"name": "login", "annotations": FOR_THE_RUN}, stringData={"WORD": "sesame"})
-    job = ns.manifest("exit ${#WORD}", container={"envFrom": [{"secretRef": {"name": "login"}}]})
-    assert "exited with code 6" in run([login, config_map(annotations=FOR_THE_RUN), job]).exits(1).stderr
-    assert ns.get("Secret", "login") is None
-    assert ns.get("Job", "work")
+    job = ns.manifest("sleep 1; exit ${#WORD}", container={"envFrom": [{"secretRef": {"name": "login"}}]})
+    objects = [login, config_map(annotations=FOR_THE_RUN), job | {"metadata": {"generateName": "work-"}}]
+    run(objects, "--run-id", "a").shows("started on").process.kill()
+    ns.finished(name_of(*ns.list("Job")))
+    assert "exited with code 6" in run(objects, "--run-id", "a").exits(1).stderr
+    assert (ns.get("Secret", "login"), len(ns.list("Job"))) == (None, 2)
     assert ns.get("ConfigMap", "settings")
 
 

@@ -228,20 +228,21 @@ class Driver:
 
     async def _let_secrets_go(self) -> None:
         """A workload that is kept has no more use for them, and would keep them for as long as it stays."""
-        owners: dict[tuple[str, str], set[str]] = defaultdict(set)
+        owners: dict[tuple[str, str], list[Run]] = defaultdict(list)
         for run in self._runs:
             for name in run.secrets_to_let_go:
-                owners[run.api.namespace, name] |= {
-                    run.target.uid,
-                    *(heal.replaced_uid for heal in run.target.heals),
-                }
+                owners[run.api.namespace, name].append(run)
+
+        async def let_go(secret: CompanionObject, runs: list[Run]) -> None:
+            await secret.untie(first_run.api.client, {uid for run in runs for uid in await run.tries()})
+
         first_run = self._runs[0]
-        for (namespace, name), uids in owners.items() if owners and first_run.gate.allows_tidying() else ():
+        for (namespace, name), runs in owners.items() if owners and first_run.gate.allows_tidying() else ():
             secret = CompanionObject(
                 Companion({}, "v1", "Secret", name, namespace, lasts_for_run=True), namespace
             )
             with suppress(ApiError, TimeoutError):
-                untying = persist(partial(secret.untie, first_run.api.client, uids), _LET_GO_WITHIN)
+                untying = persist(partial(let_go, secret, runs), _LET_GO_WITHIN)
                 await first(untying, time_out_after(self._cancel, _LET_GO_AFTER_CANCEL))
                 continue
             first_run.outbox.notice(notices.secret_left(name, namespace))

@@ -28,13 +28,15 @@ from jobtrail.model.outcome import Cleanup, Ending, Gap, Outcome
 from jobtrail.model.record import heals_of, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
-from jobtrail.model.submission import ORIGINAL_ANNOTATION, REQUEST_ANNOTATION, SECRETS_ANNOTATION
+from jobtrail.model.submission import ORIGINAL_ANNOTATION, REQUEST_ANNOTATION, RUN_LABEL, SECRETS_ANNOTATION
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, notices, whereabouts
 from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict
 from jobtrail.report.result import Result as WorkloadResult
 from jobtrail.submit import leftovers
+from jobtrail.submit.lookups import labelled
 from jobtrail.submit.preparation import Preparation
+from jobtrail.submit.steps import serial
 from jobtrail.submit.submitter import Submitter
 from jobtrail.watching.workload import follow_workload
 
@@ -147,6 +149,14 @@ class Run:
         names = self.workload.annotations.get(SECRETS_ANNOTATION, "")
         has_ended = self.cleanup.kept_for or self.cleanup.fate in ("deleted", "absent")
         return names.split(",") if names and has_ended and self.target.submitted else []
+
+    async def tries(self) -> set[str]:
+        """The uids of its workloads so far, even those whose own waits were killed. One try."""
+        uids = {self.target.uid, *(heal.replaced_uid for heal in self.target.heals)}
+        if serial(self.workload) > 1 and (label := self.workload.labels.get(RUN_LABEL)):
+            listed = await labelled(self.api, self.kind, f"{RUN_LABEL}={label}")
+            uids |= {each.uid for each in listed if serial(each) < serial(self.workload)}
+        return uids
 
     # For the parts that the phases call. Each is told at once, since a kill can come at any moment.
 

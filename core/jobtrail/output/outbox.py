@@ -97,7 +97,7 @@ class Outbox:
         if self._output_failed:
             return "they could not be written"
         if self._being_written or self._cancelled_while_written:
-            return "the wait was cancelled while they were being shown"
+            return "the wait ended while they were being shown"
         return "the reader of the output has not taken them" if self._is_in_pipe else None
 
     async def wait_for_delivery(self, timeout: float = math.inf) -> None:

@@ -16,6 +16,11 @@ _FOR_LAST_EVENT = 1  # it can arrive after the deletion
 
 STOPPED = "Stopped"  # the reason of a workload that jobtrail has ended
 BY_POLICY = "SuccessPolicy"  # of a Job that succeeded with only some of its indexes
+_DISRUPTED = "Disrupted"
+_EXIT_WITH_AN_ERROR = (
+    "a pod exited 0 as soon as it was told to stop, which Kubernetes takes for a success and never retries; "
+    "make it exit with another code if its work is not done"
+)
 _BY_CONTAINER = _MAIN_SUCCEEDED, _MAIN_FAILED = "MainContainerSucceeded", "MainContainerFailed"
 
 
@@ -109,7 +114,7 @@ def _unless_cut_short(ending: Ending, workload: Workload, records: Mapping[str, 
     # A Job that replaces only the pods which have ended always counts them.
     if not (is_counted or workload.replaces_only_ended):
         return ending
-    return _finished("failed", "Disrupted", "a pod exited 0 as soon as it was told to stop", ending.at)
+    return _finished("failed", _DISRUPTED, "", ending.at)
 
 
 def _has_finished(pod: PodRecord) -> bool:
@@ -134,7 +139,8 @@ def _by_events(snapshot: Snapshot) -> Ending | None:
 def _finished(status: OutcomeStatus, reason: str, message: str, at: float | None) -> Ending:
     # The MPI operator appends its launcher pod's reason and message, even when they are empty.
     reason, message = reason.removesuffix("/"), message.removesuffix(": ")
-    return Ending(status=status, reason=reason, message=message, at=at, job_finished=True)
+    fix = _EXIT_WITH_AN_ERROR if reason == _DISRUPTED else ""
+    return Ending(status=status, reason=reason, message=message, fix=fix, at=at, job_finished=True)
 
 
 def _by_container(snapshot: Snapshot, records: Mapping[str, PodRecord], name: str) -> Ending | None:

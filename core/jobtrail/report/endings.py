@@ -39,7 +39,7 @@ def stuck(finding: Finding, seen_for: float) -> Ending:
 def timeout(limit: float, status: Status, cause: Finding | None) -> Ending:
     detail = f": {status.detail}" if status.detail else ""
     return _timed_out(
-        "Timeout", f"timed out after {format_duration(limit)}; it is still {status.state}{detail}", cause
+        "Timeout", f"timed out after {format_duration(limit)}; it was still {status.state}{detail}", cause
     )
 
 

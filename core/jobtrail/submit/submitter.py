@@ -85,6 +85,8 @@ class Submitter:
         existing = await lookups.existing_workloads(self._api, self._kind, self._plan, self._ask)
         self._seen.update(job.uid for job in (*existing.ours, existing.namesake) if job)
         step = self._plan.next_step(existing, self._request_id, self._api.client.cluster_time())
+        if not self._run.target.unanswered_create:  # a generated name depends on what is there
+            self._run.note_create(None, self._plan.name(existing))
         if isinstance(step, Obstacle):
             return step
         if not step.job:

@@ -147,7 +147,7 @@ def test_a_queue_has_no_limit_but_its_own():
 
 def test_a_timeout_says_what_the_job_was_waiting_for():
     ending = Wait(timeout="90").sees(unschedulable(BUSY), lasting=HOUR)
-    assert ending.summary.startswith("timed out after 1m30s; it is still queued")
+    assert ending.summary.startswith("timed out after 1m30s; it was still queued")
     assert ending.message == "0/3 nodes are available: 3 Insufficient cpu."
 
 
