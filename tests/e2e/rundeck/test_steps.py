@@ -156,7 +156,8 @@ def test_killing_a_wait_keeps_the_job_and_says_so(rundeck, ns):
         step.wait_for("at work")
         step.process.terminate()
         assert step.wait() == 143
-    assert "still in the cluster" in step.err[-1]
+    assert "still in the cluster" in step.err[-2]
+    assert step.err[-1].endswith(f"jobtrail wait -n {ns.name} job/work")
     assert job_names(ns) == {"work"}
 
 
