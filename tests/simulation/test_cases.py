@@ -229,3 +229,11 @@ def test_a_signal_deletes_the_job_only_if_the_host_outlives_the_delay(host, dele
     [process] = world.processes
     delays = [write.time - process.signalled_at for write in world.writes if write.request.verb == "delete"]
     assert [KILL_DELAY <= delay < KILL_DELAY + 3 for delay in delays] == [True] * deletes
+
+
+def test_a_job_that_succeeds_while_its_host_is_waited_for_says_why_it_has_no_result_and_until_when_it_stays():
+    signalled = Invocation(interruption=Interruption("signal", 1, delay=2), host="stays")
+    outcome = last(invocations=(signalled,)).outcome
+    assert (outcome.status, outcome.result, outcome.fate) == ("succeeded", None, "kept")
+    assert outcome.result_error.startswith("the wait ended before")
+    assert outcome.kept_until

@@ -4,8 +4,8 @@ By default, little is deleted. What a retry or a person may need is kept, with a
 its TTL removes it later. docs/submitting.md has the table.
 """
 
-from collections.abc import Iterable
-from dataclasses import dataclass, field
+from collections.abc import Collection, Iterable
+from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from jobtrail.model.options import Options
@@ -42,6 +42,7 @@ class Situation:
     has_finished_pods: bool
     others_succeeded: bool  # the other workloads of the call
     cluster_time: float
+    healed_with_unread: Collection[str] = ()  # the uids of predecessors
 
     @property
     def is_over(self) -> bool:
@@ -101,7 +102,9 @@ def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
 
 def plan_for_predecessor(case: Situation, old: Workload) -> CleanupPlan:
     """It is kept as a failed one is, and tells whoever finds it how the run ended."""
-    return CleanupPlan("delete") if case.asked_for == "delete" else _kept(case, old, "patch", "kept")
+    case = replace(case, has_unread=case.has_unread or old.uid in case.healed_with_unread)
+    is_unwanted = case.asked_for == "delete" and not case.has_unread
+    return CleanupPlan("delete") if is_unwanted else _kept(case, old, "patch", "kept")
 
 
 def _after_the_end(case: Situation, workload: Workload) -> CleanupPlan:

@@ -283,8 +283,11 @@ class Run:
             self.cleanup = done
             return Result.CLEANED_UP
         self.workload, self._observed = done, None
-        self.current.decider.accept(by_conditions(done))
-        self._end(endings.INTERRUPTED)  # for a call that does not follow it again
+        self.current.decider.accept(verdict := by_conditions(done))
+        # The rest is for a call that does not follow it again.
+        self._end(endings.INTERRUPTED)
+        if self.target.submitted and verdict and verdict.at and done.ttl is not None:
+            self.cleanup = Cleanup("kept", kept_for="its lines", until=verdict.at + done.ttl)
         return Result.FINISHED_MEANWHILE
 
     async def _clean_up_within(self, seconds: float) -> Cleanup | Workload:
@@ -362,6 +365,7 @@ class Run:
             result=self.facts.result._replace(is_known=may_be_recorded),
             has_unread=bool(self.facts.unread),
             has_finished_pods=any(run.exit for run in runs),
+            healed_with_unread=[each.target.uid for each in self.progress.workloads[:-1] if each.unread],
             others_succeeded=self.others_succeeded,
             cluster_time=self.api.client.cluster_time(),
         )

@@ -58,9 +58,10 @@ def with_known_verdict(facts: FinalFacts, state: WorkloadState, options: Options
     has_unread = not state.drained if options.show_log else options.result == "last-line"
     about = decisive(state.history.pods, state.verdict)
     unread = [Gap.of_all_pods(why)] if has_unread else []
-    return FinalFacts(
-        state.verdict, unread=unread, decisive=about, result=result(about, LastLines(), options)
-    )
+    found = result(about, LastLines(), options)
+    if not (found.is_known or found.error):  # its pod may well have one
+        found = found._replace(error="the wait ended before the pod that did the work was read")
+    return FinalFacts(state.verdict, unread=unread, decisive=about, result=found)
 
 
 def outcome_of(

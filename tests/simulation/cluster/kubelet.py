@@ -181,6 +181,14 @@ class Kubelet:
             self._agenda.after(min(grace, program.stops_after), self._exit, run, code)
         elif pod["spec"].get("nodeName"):
             self._end_pod(pod, run)
+        else:
+            self._agenda.after(self._chance.uniform(0, 20), self._collect, pod)
+
+    def _collect(self, pod):
+        """The pod garbage collector ends a deleted pod that has no node, and so no kubelet."""
+        if self._store.exists("pods", pod):
+            pod["status"]["phase"] = "Failed"
+            self._store.save("pods", pod)
 
     def _end_pod(self, pod, run):
         if not is_over(pod):

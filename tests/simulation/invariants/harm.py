@@ -48,12 +48,11 @@ def what_has_finished_is_kept(world):
     for write in facts.changes_made(world):
         if write.verb == "delete" and write.verdict and not _makes_way(world, write):
             process, choice = write.process, write.process.options.get("on_finish")
-            all_succeeded = write.verdict == "succeeded" and (
-                not process.outcome or process.outcome.succeeded
-            )
-            is_forgettable = world.scenario.identity == "nobody"
+            has_id = world.scenario.identity != "nobody"
+            serves_a_retry = has_id and process.outcome and not process.outcome.succeeded
+            is_unwanted = choice == "delete-succeeded" or not (choice or has_id)
             holds = choice == "delete" or (
-                all_succeeded and (choice == "delete-succeeded" or (not choice and is_forgettable))
+                write.verdict == "succeeded" and is_unwanted and not serves_a_retry
             )
             yield (
                 holds,

@@ -154,5 +154,10 @@ def each_heal_is_told(world):
     if process.outcome and process.order and not world.scenario.rival:
         told = [each for each in process.notices if each.id == "healed"]
         listed = [heal for outcome in process.outcomes for heal in outcome.heals]
+        # A heal is told as it is decided, and listed only once it has a successor.
+        cut_short = sum(
+            not outcome.has_verdict or process.signalled_at is not None for outcome in process.outcomes
+        )
         if told or listed:
-            yield len(told) == len(listed), f"it told of {len(told)} heals, and lists {len(listed)}"
+            holds = 0 <= len(told) - len(listed) <= cut_short
+            yield holds, f"it told of {len(told)} heals, and lists {len(listed)}"
