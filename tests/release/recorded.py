@@ -33,7 +33,10 @@ def each_release_with(argument, name):
     """Run a test on NAME.json, which not every release has."""
     files = sorted(DATA.glob(f"*/{name}.json"))
     assert files, f"nothing is recorded as {name}"
-    cases = [pytest.param(json.loads(f.read_text("utf-8")), id=f"{f.parts[-3]}-{f.stem}") for f in files]
+    cases = [
+        pytest.param(json.loads(f.read_text("utf-8")), id=f"{f.relative_to(DATA).parts[0]}-{f.stem}")
+        for f in files
+    ]
     return pytest.mark.parametrize(argument, cases)
 
 

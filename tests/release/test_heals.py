@@ -5,7 +5,7 @@ import asyncio
 import pytest
 
 import jobtrail
-from tests.release.recorded import each_file
+from tests.release.recorded import each_file, each_release_with
 from tests.release.waits import going_on, lines_of
 
 # What the cluster holds: the failed workload; that and a draft of the placeholder; the placeholder alone;
@@ -33,7 +33,7 @@ def go_on(recorded, moment, serve, wait=whole, **settings):
     end = recorded["moments"]["successor"]["state"]
     server, seen = serve(recorded["moments"][moment]["state"]), []
     server.end_new_workloads_as(recorded["uid"], end)
-    settings |= {"kubeconfig": server.kubeconfig, "on_finish": "keep", **recorded["options"]}
+    settings |= {"kubeconfig": server.kubeconfig, **recorded["options"]}
     outcome = wait(recorded, seen.append, **settings)
 
     assert outcome.status == "succeeded", outcome.report()
@@ -78,3 +78,24 @@ def test_giving_up_starts_nothing_and_removes_the_placeholder(recorded, saved, m
     outcome = asyncio.run(jobtrail.give_up(checkpoint, kubeconfig=server.kubeconfig, **recorded["options"]))
     assert (outcome.succeeded, server.created) == (False, [])
     assert [name for name in server.of_kind(outcome.kind) if "-heal-" in name] == []
+
+
+@each_release_with("recorded", "overtaken-heal")
+@pytest.mark.parametrize(("wait", "resumes"), [(whole, True), (in_parts, True), (whole, False)])
+def test_a_job_that_succeeded_beside_its_draft_does_not_run_again(recorded, wait, resumes, serve):
+    server, seen = serve(recorded["state"]), []
+    settings = going_on(recorded["checkpoint"], 15) if resumes else {"timeout": 15}
+    outcome = wait(recorded, seen.append, kubeconfig=server.kubeconfig, **settings, **recorded["options"])
+    assert (outcome.status, outcome.uid, lines_of(seen)) == ("succeeded", recorded["uid"], ["one"])
+    assert (server.created, list(server.of_kind("Job"))) == ([], ["work"])
+
+
+@each_release_with("recorded", "heals/pod")
+def test_a_pod_that_is_kept_for_a_retry_is_removed_by_a_run_on_the_next_day(recorded, serve):
+    server = serve(state := recorded["moments"]["successor"]["state"])
+    server.end_new_workloads_as(recorded["uid"], state)
+    settings = {"kubeconfig": server.kubeconfig, "timeout": 15}
+    assert whole(recorded, None, **settings, **recorded["options"]).fate == "kept"
+    server.pass_time(25 * 3600)
+    jobtrail.run(recorded["request"]["job"][-1] | {"metadata": {"name": "other"}}, **settings)
+    assert "work" not in server.of_kind("Pod")

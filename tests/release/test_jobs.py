@@ -15,12 +15,16 @@ def retry(recorded, serve, **settings):
     return server, jobtrail.wait(submission, kubeconfig=server.kubeconfig, timeout=10, **settings)
 
 
+def parts(outcome):
+    return outcome.workloads or [outcome]
+
+
 @each_file("recorded", "jobs")
 def test_a_retry_runs_only_what_failed_or_was_suspended(recorded, serve):
     server, outcome = retry(recorded, serve)
     new = (each["metadata"]["uid"] for each in server.created)
     wanted = [each["uid"] if each["status"] == "succeeded" else next(new) for each in recorded["workloads"]]
-    assert [each.uid for each in outcome.workloads or [outcome]] == wanted
+    assert [each.uid for each in parts(outcome)] == wanted
     assert (outcome.status, list(new)) == ("succeeded", [])
 
 
@@ -28,8 +32,22 @@ def test_a_retry_runs_only_what_failed_or_was_suspended(recorded, serve):
 def test_another_id_does_not_take_the_releases_work(recorded, serve):
     other = recorded | {"request": recorded["request"] | {"run_id": "another"}}
     server, outcome = retry(other, serve, replace=True)
-    uids = [each.uid for each in outcome.workloads or [outcome]]
+    uids = [each.uid for each in parts(outcome)]
     assert sorted(uids) == sorted(each["metadata"]["uid"] for each in server.created)
+
+
+@each_file("recorded", "jobs")
+def test_a_success_is_kept_for_the_next_retry_and_not_for_good(recorded, serve):
+    server, first = retry(recorded, serve)
+    created = list(server.created)
+    assert all("ttlSecondsAfterFinished" in server.of_kind("Job")[each.name]["spec"] for each in parts(first))
+    again = jobtrail.wait(
+        jobtrail.Submission(**recorded["request"]), kubeconfig=server.kubeconfig, timeout=10
+    )
+    assert ([each.uid for each in parts(again)], server.created) == (
+        [each.uid for each in parts(first)],
+        created,
+    )
 
 
 def test_another_round_runs_again(commit, serve):

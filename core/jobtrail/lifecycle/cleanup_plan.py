@@ -8,6 +8,7 @@ from collections.abc import Collection, Iterable
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
+from jobtrail.model.kinds import JOB
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Cleanup, Ending
 from jobtrail.model.record import Record, record_of
@@ -19,13 +20,17 @@ from jobtrail.model.submission import (
     ID_LABEL,
     LASTING_ANNOTATION,
     OUTCOME_ANNOTATION,
+    RUN_LABEL,
     SAFE_TTL,
     SUSPENDED_ANNOTATION,
+    TTL_ANNOTATION,
     UNREAD_ANNOTATION,
+    WORK_ANNOTATION,
 )
 from jobtrail.pods.verdict import STOPPED, by_conditions
 from jobtrail.report.result import Result
 from jobtrail.submit import stopping
+from jobtrail.submit.plan import default_ttl
 from jobtrail.submit.stopping import Json, at_path, merged
 
 _PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
@@ -108,7 +113,7 @@ def plan_for_predecessor(case: Situation, old: Workload) -> CleanupPlan:
 
 
 def _after_the_end(case: Situation, workload: Workload) -> CleanupPlan:
-    succeeded, has_id = case.ending.status == "succeeded", ID_LABEL in workload.labels
+    succeeded, has_id = case.ending.status == "succeeded", _has_id(workload)
     if case.asked_for == "default":
         is_wanted = not succeeded or has_id or LASTING_ANNOTATION in workload.annotations
     else:
@@ -123,9 +128,18 @@ def _after_the_end(case: Situation, workload: Workload) -> CleanupPlan:
     return _kept(case, workload, "patch", "kept")
 
 
+def _is_of_an_earlier_release(workload: Workload) -> bool:
+    return RUN_LABEL in workload.labels and WORK_ANNOTATION not in workload.annotations
+
+
+def _has_id(workload: Workload) -> bool:
+    """Earlier releases did not record that. But it is by its id that a retry has found such a workload."""
+    return ID_LABEL in workload.labels or _is_of_an_earlier_release(workload)
+
+
 def _waits_for_others(case: Situation, workload: Workload) -> bool:
     """Whether it is a success that a retry of the other workloads would otherwise run again."""
-    return case.ending.status == "succeeded" and not case.others_succeeded and ID_LABEL in workload.labels
+    return case.ending.status == "succeeded" and not case.others_succeeded and _has_id(workload)
 
 
 def _kept(
@@ -138,6 +152,9 @@ def _kept(
         return CleanupPlan(action, Cleanup(fate, kept_for="a look"), changes)
     if not case.has_unread and UNREAD_ANNOTATION in workload.annotations:
         changes = merged(changes, _annotated({UNREAD_ANNOTATION: None}))
+    lacks_expiry = ttl is None and workload.ttl is None and _is_of_an_earlier_release(workload)
+    if lacks_expiry and (ttl := default_ttl(case.options)) is not None:
+        changes = merged(changes, _annotated({TTL_ANNOTATION: str(ttl)}))
     if ttl is not None and (case.has_unread or _waits_for_others(case, workload)):
         ttl = max(ttl, SAFE_TTL)
     if ttl not in (None, workload.ttl) and workload.kind.ttl:
@@ -145,7 +162,8 @@ def _kept(
     ttl = workload.ttl if ttl is None else ttl
     ending = by_conditions(workload)
     until = None if ttl is None else ((ending and ending.at) or case.cluster_time) + ttl
-    if until and not ending:  # it may never finish, as when its queue admits it no more
+    # Without an ending it may never finish, as when its queue admits it no more.
+    if until and (not ending or (lacks_expiry and workload.kind is not JOB)):
         changes = merged(changes, {"metadata": {"labels": {EXPIRES_LABEL: str(int(until))}}})
     return CleanupPlan(action, Cleanup(fate, kept_for=_purpose(case, workload), until=until), changes)
 
@@ -157,7 +175,7 @@ def _purpose(
         return "its lines"
     if case.ending.status != "succeeded":
         return "a look"
-    if ID_LABEL in workload.labels:
+    if _has_id(workload):
         return "a retry"
     return "a lasting workload" if LASTING_ANNOTATION in workload.annotations else "a look"
 

@@ -167,9 +167,7 @@ class Plan:
         """For how long it is to stay after its end. None is for good, or a TTL for the server to refuse."""
         if dig(self.manifest.body, self.manifest.kind.ttl) is not None or self._lasting_workload:
             return self.own_ttl
-        if self.options.keep_for is None:
-            return None if self.options.on_finish == "keep" else KEEP_FOR
-        return min(round(self.options.keep_for), _LONGEST_TTL)
+        return default_ttl(self.options)
 
     @property
     def _lasting_workload(self) -> str:
@@ -194,6 +192,13 @@ class Plan:
     @property
     def _manifest_digest(self) -> str:
         return digest(json.dumps(self.manifest.body, sort_keys=True))
+
+
+def default_ttl(options: Options) -> int | None:
+    """For a workload whose manifest has none."""
+    if options.keep_for is None:
+        return None if options.on_finish == "keep" else KEEP_FOR
+    return min(round(options.keep_for), _LONGEST_TTL)
 
 
 def name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:

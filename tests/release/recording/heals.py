@@ -1,6 +1,7 @@
 """A real heal, held before each of its writes: the cluster and the checkpoint that a kill would leave."""
 
 import asyncio
+import json
 import re
 from functools import partial
 
@@ -57,6 +58,30 @@ def _heal(cluster, ns, *, shape):
     }
 
 
+def _overtaken(cluster, ns):
+    """A stuck Job is about to be deleted for a move, when its cause passes and it succeeds."""
+    volume = {"volumes": [{"name": "settings", "configMap": {"name": "settings"}}]}
+    job = ns.manifest(
+        "echo one", container={"volumeMounts": [{"name": "settings", "mountPath": "/s"}]}, pod=volume
+    )
+    rule = {"id": "late", "match": {"source": "pod-event", "reason": "FailedMount"}, "summary": "it is late"}
+    options = {"heal": "node", "rules": json.dumps([rule | {"action": "fail", "grace": 1, "heal": "node"}])}
+    recorded, checkpoint = {"request": {"job": job, "run_id": "a"}, "options": options}, jobtrail.Checkpoint()
+
+    def mend_it():
+        if "state" not in recorded and len(ns.list("Job")) == 2:
+            recorded["checkpoint"] = checkpoint.dumps()
+            ns.create(config_map())
+            recorded["uid"] = ns.finished()["metadata"]["uid"]
+            recorded["state"] = state_of(cluster, ns)
+
+    with _HoldingProxy(cluster, ns.name, mend_it) as proxy:
+        submission = jobtrail.Submission(**recorded["request"])
+        jobtrail.wait(submission, kubeconfig=proxy.kubeconfig, checkpoint=checkpoint, timeout=120, **options)
+    assert "state" in recorded
+    return recorded
+
+
 def _generated(job):
     return job | {"metadata": {"generateName": "nightly-"}}
 
@@ -69,4 +94,5 @@ CASES = {
     "heals/job": partial(_heal, shape=dict),
     "heals/generated-name": partial(_heal, shape=_generated),
     "heals/pod": partial(_heal, shape=_as_pod),
+    "overtaken-heal": _overtaken,
 }

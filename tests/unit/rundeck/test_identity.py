@@ -21,6 +21,17 @@ def test_every_retry_has_the_initial_executions_id(claim):
     assert claim(7) == claim(9, initial=7) == claim(12, initial=7)
 
 
+def test_a_step_that_names_its_server_has_the_id_that_the_first_release_gave_it(tmp_path):
+    """tests/release has the other fields, and cannot have this one: its server has no fixed address."""
+    place = {"job.serverUrl": "https://rundeck.example/", "job.project": "etl", "job.id": "7d1c2f0e-nightly"}
+    context = place | {"node.name": "runner-1", "job.executionUuid": "c0ffee-45551"}
+    cluster = {"namespace": "etl", "config_file": "etl.conf", "context": "prod", "url": "https://k8s.example"}
+    step = form(
+        context | {"job.execid": 41, "plugin.vardir": tmp_path}, manifest_file="jobs/nightly.yaml", **cluster
+    )
+    assert claim_identity(step).run_id == "rundeck-41-685a306d5ec9460c9805-1"
+
+
 def test_a_new_execution_has_a_new_id(claim):
     assert claim(7) != claim(8)
 
