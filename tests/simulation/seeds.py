@@ -52,12 +52,11 @@ def from_seed(seed):
         identity=chance.choice(("step", "step", "person", "person", "nobody")),
         swapped_at=chance.rarely(0.05, 0, 0, 1),
     )
-    if chance.random() < 0.15:
+    heals = submits and chance.random() < 0.27
+    theme = _with_healing if heals else chance.rarely(0.5, *(_THEMES if submits else _THEMES_OF_WAITS))
+    if chance.random() < (0.4 if theme else 0.1):
         scenario = _calm(scenario)
-    if submits and chance.random() < 0.3:
-        scenario = _with_healing(scenario, chance)
-    elif theme := chance.rarely(0.4, *_THEMES):
-        scenario = theme(scenario, chance)
+    scenario = theme(scenario, chance) if theme else scenario
     return _with_rival(scenario, chance) if submits and chance.random() < 0.15 else scenario
 
 
@@ -92,7 +91,7 @@ def _a_queue_that_ends_unseen(scenario, chance):
 
 
 def _two_queues(scenario, chance):
-    events = ((0, "quota-full", 15), (0, "nodes-busy", chance.choice((16, 33))))
+    events = ((0, "quota-full", 15), (0, "nodes-busy", chance.choice((16, 33, 33))))
     return replace(scenario, events=events, faults=(), options=scenario.options | {"queue_timeout": 20})
 
 
@@ -105,9 +104,9 @@ def _given_up_in_a_queue(scenario, chance):
 
 def _an_exit_0_on_eviction(scenario, chance):
     work = replace(
-        scenario.work, awaits_ends=True, stop_code=0, stops_after=chance.choice((0, 0, 5)), interval=2
+        scenario.work, awaits_ends=True, stop_code=0, stops_after=chance.choice((0, 0, 0, 5)), interval=2
     )
-    return replace(scenario, work=work, events=((chance.uniform(2, 6), "evict", 0), *scenario.events))
+    return replace(scenario, work=work, events=((chance.uniform(2, 4), "evict", 0), *scenario.events))
 
 
 def _a_resume(scenario, chance):
@@ -126,42 +125,37 @@ def _a_host_is_signalled(scenario, chance):
     return replace(scenario, invocations=(first, *scenario.invocations[1:]))
 
 
+def _a_match_appears(scenario, chance):
+    work, events = replace(scenario.work, shape="job", interval=2), (chance.uniform(0, 6), "appear", 0)
+    return replace(scenario, work=work, by_selector=True, events=(events, *scenario.events))
+
+
+def _a_kept_pod_expires(scenario, chance):
+    work = replace(scenario.work, shape="pod", generated=True)
+    options = {name: value for name, value in scenario.options.items() if not name.startswith("on_")}
+    invocations = scenario.invocations[0], Invocation("next-run", after=chance.choice((50, 400, 400)))
+    options["keep_for"] = 100
+    return replace(scenario, work=work, options=options, invocations=invocations, identity="step")
+
+
 def _a_later_request(scenario, chance):
-    if not scenario.submits:
-        work = replace(scenario.work, shape="job", interval=2)
-        return replace(
-            scenario,
-            work=work,
-            by_selector=True,
-            events=((chance.uniform(0, 9), "appear", 0), *scenario.events),
-        )
     how = chance.choice(("again", "again", "new-manifest", "new-companion", "fewer", "next-run", "next-run"))
-    later = replace(scenario.invocations[1], how=how, after=chance.choice((0, 5, 400)))
+    later = replace(scenario.invocations[1], how=how, after=chance.choice((0, 5, 5, 400)))
+    has_quota = how == "next-run" and not scenario.names[1:] and chance.random() < 0.4
     return replace(
         scenario,
         invocations=(scenario.invocations[0], later),
-        work=replace(scenario.work, shape="pod")
-        if how == "next-run" and chance.random() < 0.5
-        else scenario.work,
+        identity=chance.choice(("step", "person", "person")),
         names=(NAME, SECOND_NAME) if how == "fewer" else scenario.names,
         companion=scenario.companion or ("stays" if how == "new-companion" else ""),
-        events=((0, "quota-of-one", 600),)
-        if how == "next-run" and not scenario.names[1:] and chance.random() < 0.3
-        else scenario.events,
-        options={name: value for name, value in scenario.options.items() if name != "on_give_up"}
-        | {"keep_for": 100},
+        events=((0, "quota-of-one", 600),) if has_quota else scenario.events,
+        options=scenario.options | {"keep_for": chance.choice((100, 1000))},
     )
 
 
-_THEMES = (
-    _a_queue_that_ends_unseen,
-    _two_queues,
-    _given_up_in_a_queue,
-    _an_exit_0_on_eviction,
-    _a_resume,
-    _a_host_is_signalled,
-    *[_a_later_request] * 4,
-)
+_COMMON_THEMES = _a_queue_that_ends_unseen, _an_exit_0_on_eviction, _a_resume, _a_host_is_signalled
+_THEMES_OF_WAITS = (*_COMMON_THEMES, *[_a_match_appears] * 3)
+_THEMES = (*_COMMON_THEMES, _two_queues, _given_up_in_a_queue, _a_kept_pod_expires, *[_a_later_request] * 4)
 
 
 def _with_healing(scenario, chance):
@@ -178,19 +172,20 @@ def _with_healing(scenario, chance):
     first, *others = scenario.invocations
     if first.interruption:  # a healed run makes more requests, and the later ones are the new ones
         first = replace(first, interruption=replace(first.interruption, step=chance.randint(10, 110)))
+    is_retried = chance.random() < 0.25  # after a failure of its own, which no heal mends
     return replace(
         scenario,
         options=scenario.options | options,
         work=replace(
             scenario.work,
             needs_mib=chance.choice((100, 100, 200, 999)) if trouble == "memory" else 0,
-            failures=scenario.work.failures if chance.random() < 0.3 else 0,
+            failures=9 if is_retried else scenario.work.failures * (chance.random() < 0.2),
         ),
         nodes=(*flawed, *chance.choice(((), ("sound",), ("sound",))))
         if trouble == "node"
         else scenario.nodes,
         events=(*scenario.events, *(evictions if trouble == "disruption" else ())),
-        invocations=(first, *others),
+        invocations=(first, Invocation("retry")) if is_retried else (first, *others),
         memory_bound=(trouble == "memory" and chance.rarely(0.4, "limit-range", "webhook")) or "",
     )
 

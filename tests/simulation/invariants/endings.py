@@ -115,8 +115,8 @@ def _most_requests(world, process):
     retrying_for += 0 if facts.is_healthy(world) else world.network.troubled_for + 5
     if process.number or scenario.namesake or scenario.rival or "heal" in scenario.options:
         retrying_for += _FOR_EARLIER_WORK
-    retries = 60 + 4 * min(lasted, retrying_for) if retrying_for else 0
-    return 25 * max(len(world.workloads), places) + 8 * pods + places * (0.6 * lasted + retries)
+    retries = 70 + 4 * min(lasted, retrying_for) if retrying_for else 0
+    return 35 * max(len(world.workloads), places) + 8 * pods + places * (0.6 * lasted + retries)
 
 
 def a_refusal_has_its_cause(world):
