@@ -30,14 +30,14 @@ MUTANTS = (
         "kube.api",
         'return {"uid": workload.uid} | ({"resourceVersion": str(workload.version)} if if_unchanged else {})',
         "return {}",
-        seed=0,
+        seed=1779,
     ),
     Mutant(
         "a resume adopts a namesake",
         "lifecycle.locate",
         "if found and found.uid == target.uid:",
         "if found:",
-        seed=0,
+        seed=107,
     ),
     Mutant(
         "giving up needs no fresh read, except on silence",
@@ -46,14 +46,14 @@ MUTANTS = (
         'if ending.reason != "SilenceTimeout":\n'
         "            return True\n"
         "        if ending.reason in _LIMITS_ON_A_STATE:",
-        seed=0,
+        seed=841,
     ),
     Mutant(
         "the timeout starts anew on a resume",
         "lifecycle.budget",
         "max(saved.elapsed, wall_clock - self._began)",
         "0.0",
-        seed=0,
+        seed=419,
     ),
     Mutant("a retry forgets its heals", "healing.plans", "max(inherited, key=len, default=())", "()", seed=0),
     Mutant(
