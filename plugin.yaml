@@ -564,6 +564,15 @@ providers:
     renderingOptions:
       groupName: Advanced
       grouping: secondary
+  - name: in_order
+    title: In order
+    description: Start each workload of the manifest only once those before it have succeeded. The default is false.
+    type: FreeSelect
+    values: true,false
+    scope: Instance
+    renderingOptions:
+      groupName: Advanced
+      grouping: secondary
   - name: replace
     title: Replace
     description: Replace somebody else's finished Job of the same name, or other work under the same run id. The default is false.

@@ -15,7 +15,9 @@ def raise_unless_succeeded(outcome: Outcome, skip_on_exit_code: int | Container[
     code = outcome.container_exit_code
     skipping_codes = [skip_on_exit_code] if isinstance(skip_on_exit_code, int) else skip_on_exit_code or ()
     # Of several workloads, one that asks for a skip must not hide another's failure.
-    deciding = [each for each in outcome.workloads if not each.succeeded] or [outcome]
+    deciding = [each for each in outcome.workloads if each.status not in ("succeeded", "skipped")] or [
+        outcome
+    ]
     if all(
         each.container_exit_code is not None and each.container_exit_code in skipping_codes
         for each in deciding

@@ -191,6 +191,8 @@ class RunJobOperator(_JobOperator):
         unless it succeeded with no run id. One of ``keep``, ``delete``, ``delete-succeeded``.
     :param keep_for: How long a Job that is kept stays after its end, unless it has a TTL of its own. 24h by
         default.
+    :param in_order: Start each workload of the manifest only once those before it have succeeded. The default
+        is false.
     :param replace: Replace somebody else's finished Job of the same name, or other work under the same run
         id. The default is false.
     :param env: Variables of the main container, as NAME=VALUE.
@@ -258,6 +260,7 @@ class RunJobOperator(_JobOperator):
         # make generate: parameters run
         on_finish: Literal["keep", "delete", "delete-succeeded"] | str | None = None,
         keep_for: Duration | None = None,
+        in_order: bool | str | None = None,
         replace: bool | str | None = None,
         env: Mapping[str, object] | Sequence[str] | str | None = None,
         heal: Sequence[Literal["node", "disruption", "memory", "all"] | str] | str | None = None,
@@ -270,6 +273,7 @@ class RunJobOperator(_JobOperator):
         # make generate: attributes run
         self.on_finish = on_finish
         self.keep_for = keep_for
+        self.in_order = in_order
         self.replace = replace
         self.env = env
         self.heal = heal

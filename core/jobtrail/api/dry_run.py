@@ -12,7 +12,7 @@ from jobtrail.model.outcome import WorkloadError
 from jobtrail.model.state import Reported, Target
 from jobtrail.model.submission import Submission
 from jobtrail.output.outbox import Outbox
-from jobtrail.report import endings
+from jobtrail.report import endings, notices
 from jobtrail.report.outcome import outcome_before_contact
 
 
@@ -20,6 +20,8 @@ async def check_once(submission: Submission, settings: Mapping[str, Any]) -> Dry
     requests = await read_requests(submission, [Target()], settings)
     request = requests.each[0]
     outbox, timeout = Outbox(Reported(), request.options), request.options.timeout
+    for notice in notices.skipped_hooks(request.plan.skipped if request.plan else ()):
+        outbox.notice(notice)
     async with shared_session(request.connection, request.profile, request.target.namespace) as session:
         ask = Locator(session.api, request, outbox).ask
         try:

@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jobtrail.healing.plans import HealablePlan
+from jobtrail.healing.plans import plan_class
 from jobtrail.manifests import secret_env, templates
 from jobtrail.manifests.documents import Companion, Objects, Source, read_objects
 from jobtrail.model.errors import SettingsError
@@ -30,7 +30,7 @@ def plans_for(
     elif submission.image:
         objects = Objects((templates.job_for_image(submission.image),))
     else:
-        objects = read_objects(sources or ())
+        objects = read_objects(sources or (), in_order=options.in_order)
     companions = (*objects.companions, *secret_env.secrets_for(submission, objects.workloads))
     digests = {} if isinstance(submission.run_id, MadeUpId) else digests_of(companions, submission.run_id)
     plans, seen = [], Counter[str]()
@@ -40,8 +40,10 @@ def plans_for(
         if not cron_job:
             templates.check_main_container(options, manifest.containers)
             manifest = templates.with_overrides(manifest, submission, options)  # noqa: PLW2901
-        kind_of_plan = HealablePlan if options.heal and manifest.kind.can_be_healed else Plan
-        plans.append(kind_of_plan(submission, manifest, options, work, companions, cron_job))
+        kind_of_plan = plan_class(manifest, options)
+        plans.append(
+            kind_of_plan(submission, manifest, options, work, companions, cron_job, skipped=objects.skipped)
+        )
     return plans, companions
 
 

@@ -170,6 +170,7 @@ def _target(asked: _Asked, saved: Target, default_namespace: str, options: Optio
     return replace(
         saved,
         kind=asked.kind.name,
+        step=asked.plan.manifest.step if asked.plan else saved.step,
         submitted=saved.submitted or asked.is_taken_over,
         name=split_target(saved.name, asked.kind)[1] if is_fixed else asked.name,
         namespace=valid_namespace(saved.namespace if saved.uid else asked.namespace or default_namespace),

@@ -7,8 +7,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from jobtrail.healing.stored_run import StoredRun
+from jobtrail.manifests.documents import Manifest
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import Heal, successor_name
+from jobtrail.model.options import Options
 from jobtrail.model.record import follows, heals_after
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import REQUEST_ANNOTATION, ROUND_ANNOTATION
@@ -31,6 +33,10 @@ class HealablePlan(Plan):
         )
         inherited = (tuple(filter(stored.still_needs, heals_after(job))) for job in tries)
         return stored.workload_body(max(inherited, key=len, default=()), body["metadata"]["name"])
+
+
+def plan_class(manifest: Manifest, options: Options) -> type[Plan]:
+    return HealablePlan if options.heal and manifest.kind.can_be_healed else Plan
 
 
 @dataclass(frozen=True)

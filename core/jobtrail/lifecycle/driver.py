@@ -8,7 +8,7 @@ watching, and leaves the workloads alone.
 import asyncio
 from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
-from contextlib import asynccontextmanager, suppress
+from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
 
@@ -19,6 +19,7 @@ from jobtrail.kube.session import NamespaceSession, join_session, leave_sessions
 from jobtrail.lifecycle.gate import Gate, Tidy, Turns
 from jobtrail.lifecycle.group_progress import GroupProgress
 from jobtrail.lifecycle.locate import CLOCK_ERROR
+from jobtrail.lifecycle.order import Order
 from jobtrail.lifecycle.phases import TRANSITIONS, Phase
 from jobtrail.lifecycle.progress import WaitProgress
 from jobtrail.lifecycle.request import Request, Requests
@@ -48,8 +49,8 @@ class Driver:
         self, requests: Requests, progress: GroupProgress, cancel: asyncio.Event | None, tidy: Tidy
     ) -> None:
         self._requests, self._progress, self._cancel, self._tidy = requests, progress, cancel, tidy
-        self._preparation = requests.preparation() if requests.each[0].plan else None
         self._runs: list[Run] = []
+        self._order = Order(requests, progress, self._runs)
         self._sessions: list[NamespaceSession] = []
         self._refusals: dict[Run, SettingsError] = {}
         self._turns, self._only_to_heal = Turns(), False
@@ -65,8 +66,9 @@ class Driver:
         async with self._running():
             if not await self._select():
                 return self._outcome()
-            await self._drive(lambda run: run.phase in (Phase.FOLLOW, Phase.CLEAN_UP))
-            if any(run.phase is not Phase.FOLLOW for run in self._runs):
+            await self._drive(lambda run: run.phase in (Phase.AWAIT_TURN, Phase.FOLLOW, Phase.CLEAN_UP))
+            has_started = all(run.phase in (Phase.AWAIT_TURN, Phase.FOLLOW) for run in self._runs)
+            if not has_started or (self._order.has_steps and not await self._park()):
                 return await self._to_the_end()
             have_ended = all(run.workload.gone or by_conditions(run.workload) for run in self._runs)
             return Status("finishing" if have_ended else "pending")
@@ -89,31 +91,41 @@ class Driver:
             return run.phase is Phase.CLEAN_UP and run.facts.ending.status == "succeeded"
 
         await self._drive(waits_for_the_others, follows=True)
+        if self._progress.later_steps.ends_with_companions and all(run.has_succeeded for run in self._runs):
+            with NeverSilent(self._runs[-1].progress):
+                await self._runs[-1].apply_the_rest()
         await self._clean_up(lambda _: False)
         return self._outcome()
 
     async def _clean_up(self, stops: Stop) -> None:
-        all_succeeded = all(run.facts.ending.status == "succeeded" for run in self._runs)
+        all_succeeded = all(run.has_succeeded for run in self._runs)
         for run in self._runs:
             run.others_succeeded = all_succeeded
         await self._drive(stops)
         await self._let_secrets_go()
+        has_ended = all(run.phase is Phase.DONE and not run.is_left_running for run in self._runs)
+        if has_ended and self._progress.later_steps.parked_in and self._runs[0].gate.allows_tidying():
+            await self._order.unpark()
+
+    async def _park(self) -> bool:
+        with suppress(TimeoutError):
+            return await first(self._order.park(), time_out_after(self._cancel, 0))
+        return False
 
     async def _drive(self, stops: Stop, *, follows: bool = False) -> None:
         """Until each is done, or `stops` holds for it. While it `follows`, a selector may add more."""
 
         async def drive(run: Run) -> None:
             try:
-                with NeverSilent(run.progress):
-                    while run.phase is not Phase.DONE and not stops(run):
+                while run.phase is not Phase.DONE and not stops(run):
+                    # While it awaits its turn, the earlier steps give the signs of life.
+                    with nullcontext() if run.phase is Phase.AWAIT_TURN else NeverSilent(run.progress):
                         run.phase = TRANSITIONS[run.phase][await run.step()]
             except SettingsError as error:  # the others must not be left without a follower
                 self._refusals[run], run.phase = error, Phase.DONE
             del unfinished[run]
-            # The last needs no word, since the report of all comes next. Nor does a refusal of them all.
-            if follows and any(other.target.uid or run not in self._refusals for other in unfinished):
-                run.outbox.status(Status("finishing"))
-                run.outbox.notice(several.ended(self._outcome_of(run), len(unfinished)))
+            if follows:
+                self._report_end(run, list(unfinished))
 
         unfinished: dict[Run, asyncio.Task[None]] = {}
         tasks: list[asyncio.Task[None]] = []
@@ -123,9 +135,8 @@ class Driver:
                 unfinished |= {run: asyncio.create_task(drive(run)) for run in joining}
                 tasks = list(unfinished.values())
                 timeout = _LOOK_FOR_MATCHES_EVERY if is_open else None
-                for task in (await asyncio.wait(tasks, timeout=timeout, return_when=asyncio.FIRST_EXCEPTION))[
-                    0
-                ]:
+                done, _ = await asyncio.wait(tasks, timeout=timeout, return_when=asyncio.FIRST_EXCEPTION)
+                for task in done:
                     task.result()
                 joining = await self._new_matches(is_last_look=not unfinished) if is_open else []
         except Exception:
@@ -135,8 +146,19 @@ class Driver:
             raise
         finally:
             await stop(tasks)
-        if len(self._refusals) == len(self._runs):
+        if self._refusals and all(
+            run in self._refusals or run.facts.ending.status == "skipped" for run in self._runs
+        ):
             raise self._refusals[self._runs[0]]
+
+    def _report_end(self, run: Run, others: Sequence[Run]) -> None:
+        """The last needs no word, since the report of all comes next. Nor do those that never started."""
+        self._order.note_end(run, succeeded=run.has_succeeded and run not in self._refusals)
+        is_news = run.target.uid or any(other.target.uid for other in others)
+        going_on = [other for other in others if run.has_succeeded or other.phase is not Phase.AWAIT_TURN]
+        if is_news and going_on:
+            run.outbox.status(Status("finishing"))
+            run.outbox.notice(several.ended(self._outcome_of(run), len(going_on)))
 
     def _outcome(self) -> Outcome:
         outcomes = list(map(self._outcome_of, self._runs))
@@ -166,7 +188,7 @@ class Driver:
             )
             gate = Gate(session.api, self._tidy, self._turns, only_to_heal=self._only_to_heal)
             self._runs.append(
-                Run(request, session, progress, gate, self._cancel, self._preparation, len(self._runs))
+                Run(request, session, progress, gate, self._cancel, self._order, len(self._runs))
             )
         return self._runs[len(self._runs) - len(requests) :]
 
@@ -181,7 +203,7 @@ class Driver:
             if not (matches := await run.select()):
                 return False
         since = run.api.client.cluster_time() - run.budget.elapsed(now()) - CLOCK_ERROR
-        self._runs = []
+        self._runs.clear()
         requests = self._requests_for(matches)
         self._join(requests, self._progress.replace_selector(requests, Selection(selector, since)))
         return True
@@ -219,11 +241,11 @@ class Driver:
     # What lasts for the run.
 
     async def _settle_companions(self) -> None:
-        if not self._preparation:
+        if not (preparation := self._order.preparation):
             return
         first_run, workloads = self._runs[0], [(run.api, run.target, run.workload) for run in self._runs]
         with NeverSilent(first_run.progress):
-            for notice in await self._preparation.conclude(first_run.api.client, workloads, self._cancel):
+            for notice in await preparation.conclude(first_run.api.client, workloads, self._cancel):
                 first_run.outbox.notice(notice)
 
     async def _let_secrets_go(self) -> None:

@@ -23,7 +23,7 @@ class GroupProgress:
         output_error: OutputError | None,
     ) -> None:
         self.waits: list[WaitProgress] = []
-        self.selection = saved.selection
+        self.selection, self.later_steps = saved.selection, saved.later_steps
         self._cancel, self._output_error = cancel, output_error
         self._added, self._closed = Wakeup(), False
         self._statuses: list[Status] = []
@@ -63,7 +63,7 @@ class GroupProgress:
 
     def export(self) -> WaitState:
         first, *others = (wait.export() for wait in self.waits)
-        return replace(first, others=tuple(others), selection=self.selection)
+        return replace(first, others=tuple(others), selection=self.selection, later_steps=self.later_steps)
 
     def close(self) -> None:
         self._closed = True

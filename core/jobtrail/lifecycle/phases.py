@@ -1,9 +1,9 @@
 """The life of one workload's wait, as a table. Nothing else moves a wait from one phase to the next.
 
-    LOCATE ─┐                   ┌─► HEAL ─► SUBMIT
-            ├─► FOLLOW ─► end ──┤
-    SUBMIT ─┘     ▲             └─► CLEAN_UP ─► DONE
-                  └── finished meanwhile ──┘
+               LOCATE ─┐                   ┌─► HEAL ─► SUBMIT
+                       ├─► FOLLOW ─► end ──┤
+    AWAIT_TURN ─► SUBMIT     ▲             └─► CLEAN_UP ─► DONE
+                             └── finished meanwhile ──┘
 
 Each phase is one method of `Run`, which does the I/O and names its result. `Driver` looks the next phase up.
 
@@ -15,7 +15,8 @@ No phase is stored. A wait that goes on from a checkpoint finds its workload aga
 has ended or is being healed soon shows that.
 
 With several workloads, each has a place of its own in this table, and a signal reaches them all. They meet in
-one place: a success waits before CLEAN_UP until all have ended, since a retry of the others would need it.
+two places. One of a later step waits in AWAIT_TURN. And a success waits before CLEAN_UP until all have ended,
+since a retry of the others would need it; that is also when any companions after the last step are applied.
 """
 
 from enum import Enum, auto
@@ -25,6 +26,7 @@ from jobtrail.model.state import Target
 
 class Phase(Enum):
     LOCATE = auto()  # find the workload, by its name or again by its uid
+    AWAIT_TURN = auto()  # until the workloads of earlier steps have succeeded
     SUBMIT = auto()  # create it or a heal's successor, exactly once, or find what an earlier try created
     FOLLOW = auto()  # show its lines and its troubles, until there is an ending
     HEAL = auto()  # decide whether the run goes on in a successor, ours or another process's
@@ -34,6 +36,7 @@ class Phase(Enum):
 
 class Result(Enum):
     FOUND = auto()  # there is a workload to follow
+    ITS_TURN = auto()
     ENDED = auto()  # there is an ending, and it stands
     FELL_SHORT = auto()  # there is an ending, and it is not a success
     HEALED = auto()  # the old workload has the heal on it, and is stopping
@@ -47,6 +50,11 @@ TRANSITIONS = {
     Phase.LOCATE: {
         Result.FOUND: Phase.FOLLOW,
         Result.ENDED: Phase.CLEAN_UP,
+        Result.CUT_SHORT: Phase.CLEAN_UP,
+    },
+    Phase.AWAIT_TURN: {
+        Result.ITS_TURN: Phase.SUBMIT,
+        Result.ENDED: Phase.CLEAN_UP,  # an earlier step did not succeed
         Result.CUT_SHORT: Phase.CLEAN_UP,
     },
     Phase.SUBMIT: {
@@ -74,4 +82,6 @@ TRANSITIONS = {
 
 
 def first_phase(target: Target, *, has_plan: bool) -> Phase:
-    return Phase.SUBMIT if has_plan and not target.uid else Phase.LOCATE
+    if target.uid or not (has_plan or target.step):
+        return Phase.LOCATE
+    return Phase.AWAIT_TURN if target.step else Phase.SUBMIT

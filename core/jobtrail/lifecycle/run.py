@@ -19,6 +19,7 @@ from jobtrail.lifecycle import budget, cleanup
 from jobtrail.lifecycle.cleanup_plan import Situation
 from jobtrail.lifecycle.gate import Gate, HeldBack
 from jobtrail.lifecycle.locate import Locator, NoContact
+from jobtrail.lifecycle.order import Order
 from jobtrail.lifecycle.phases import Phase, Result, first_phase
 from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
 from jobtrail.lifecycle.request import Request
@@ -30,12 +31,11 @@ from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
 from jobtrail.model.submission import ORIGINAL_ANNOTATION, REQUEST_ANNOTATION, RUN_LABEL, SECRETS_ANNOTATION
 from jobtrail.pods.verdict import by_conditions
-from jobtrail.report import endings, notices, whereabouts
+from jobtrail.report import endings, notices, several, whereabouts
 from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict
 from jobtrail.report.result import Result as WorkloadResult
 from jobtrail.submit import leftovers
 from jobtrail.submit.lookups import labelled
-from jobtrail.submit.preparation import Preparation
 from jobtrail.submit.steps import serial
 from jobtrail.submit.submitter import Submitter
 from jobtrail.watching.workload import follow_workload
@@ -54,10 +54,10 @@ class Run:
         progress: WaitProgress,
         gate: Gate,
         cancel: asyncio.Event | None,
-        preparation: Preparation | None,
+        order: Order,
         number: int,
     ) -> None:
-        """`number` is its place among the workloads of its call, which share the `preparation`."""
+        """`number` is its place among the workloads of its call, which share the `order`."""
         self.kind, self.options, self.api, self.gate = request.kind, request.options, session.api, gate
         self.progress, self.outbox, self.budget = progress, progress.outbox, progress.budget
         self.diagnoser = progress.patterns.diagnoser
@@ -68,8 +68,9 @@ class Run:
         self.facts = FinalFacts(endings.INTERRUPTED)
         self.cleanup = Cleanup("kept")
         self.others_succeeded = True
-        self._session, self._cancel, self._preparation, self._number = session, cancel, preparation, number
+        self._session, self._cancel, self._order, self._number = session, cancel, order, number
         self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
+        self._rest_failed: Ending | None = None
         self._observed: Outcome | None = None  # of an earlier call, which did not clean up
 
     @property
@@ -90,6 +91,7 @@ class Run:
             return await self._clean_up()
         work = {
             Phase.LOCATE: self._locate,
+            Phase.AWAIT_TURN: self._await_turn,
             Phase.SUBMIT: self._submit,
             Phase.FOLLOW: self._follow,
             Phase.HEAL: self._heal,
@@ -100,7 +102,9 @@ class Run:
         except NoContact as failure:
             return self._end(failure.ending)
         if not (self.phase is Phase.HEAL and self.current.decider.verdict):  # or that stands, with its facts
-            self._end(result)
+            self._end(
+                endings.NOT_STARTED if self.phase is Phase.AWAIT_TURN and self._is_cancelled else result
+            )
         return Result.CUT_SHORT
 
     async def select(self) -> list[Workload] | None:
@@ -116,6 +120,25 @@ class Run:
         self._end(found)
         self.cleanup = Cleanup("absent" if found.status == "gone" else "unknown")
         return None
+
+    async def apply_the_rest(self) -> None:
+        """For the last workload, once all have succeeded. Its outcome is no success unless this is one."""
+        try:
+            self._rest_failed = await self._unless_cut_short(partial(self._order.apply_the_rest, self))
+        except NoContact as failure:
+            self._rest_failed = failure.ending
+        except SettingsError as error:
+            self._rest_failed = Ending(status="refused", reason="Refused", summary=f"is refused: {error}")
+
+    @property
+    def is_left_running(self) -> bool:
+        is_left = self.cleanup.fate in ("kept", "suspended", "unknown") and not self.cleanup.kept_for
+        return bool(self.target.uid) and is_left
+
+    @property
+    def has_succeeded(self) -> bool:
+        is_whole = self._observed.succeeded if self._observed else not self._rest_failed
+        return is_whole and self.facts.ending.status == "succeeded"
 
     def go_on_after(self, observed: Outcome) -> None:
         """For a call that only cleans up, after another has observed the workload to this outcome."""
@@ -137,6 +160,7 @@ class Run:
             shows_log=self.options.show_log,
         )
         outcome = with_fate(outcome, self.target, self.cleanup, lost=lost, unread=facts.unread)
+        outcome = several.without_the_rest(outcome, self._rest_failed) if self._rest_failed else outcome
         for gap in outcome.gaps[len(lost) :]:
             self.outbox.notice_once(f"unread {gap.pod}/{gap.container}", notices.lines_missing(gap))
         if notice := facts.notice_about_result:
@@ -147,8 +171,7 @@ class Run:
     def secrets_to_let_go(self) -> list[str]:
         """Those that last for the run, if that has ended and the workload is kept."""
         names = self.workload.annotations.get(SECRETS_ANNOTATION, "")
-        has_ended = self.cleanup.kept_for or self.cleanup.fate in ("deleted", "absent")
-        return names.split(",") if names and has_ended and self.target.submitted else []
+        return names.split(",") if names and self.target.submitted and not self.is_left_running else []
 
     async def tries(self) -> set[str]:
         """The uids of its workloads so far, even those whose own waits were killed. One try."""
@@ -209,21 +232,34 @@ class Run:
         self.outbox.notice(notices.waiting_for(self.target))
         return await self._found()
 
+    async def _await_turn(self) -> Result:
+        self.outbox.describe("waiting for the earlier steps")
+        if earlier := await self._order.failed_before(self):
+            return self._end(endings.skipped(earlier.target.ref))
+        if self.budget.left(now()) <= 0:
+            return self._end(self.budget.overdue("waiting for the earlier steps"))
+        self.locator.note_contact()
+        return Result.ITS_TURN
+
     async def _submit(self) -> Result:
         found = await (self._submit_successor(self._successor) if self._successor else self._submit_first())
         if isinstance(found, Ending):
             return self._end(found)
         self.budget.enter("pending", now())
+        await self._order.hand_on(self)
         return await self._found()
 
     async def _submit_first(self) -> Workload | Ending:
-        assert self._preparation
-        plan = await self._preparation.plan(self._number, self.api.client, self.ask)
+        if not (preparation := await self._order.prepared(self)):
+            return endings.STEPS_LOST
+        plan = await preparation.plan(self._number, self.api.client, self.ask)
         if self.options.heal and not self.kind.can_be_healed:
             self.outbox.notice_once("other kind", sentences.other_kind(self.kind))
         if not self._number:
+            for notice in notices.skipped_hooks(plan.skipped):
+                self.outbox.notice_once(notice.text, notice)
             await leftovers.remove_expired(self)
-        prepare = partial(self._preparation.prepare, self.api.client, self.ask, self.outbox)
+        prepare = partial(preparation.prepare, self.api.client, self.ask, self.outbox, self.target.step)
         return await Submitter(self, plan, prepare).submit()
 
     async def _submit_successor(self, plan: SuccessorPlan) -> Workload | Ending:
@@ -239,7 +275,7 @@ class Run:
     async def _found(self) -> Result:
         """What lasts for the run is tied to each workload, by any process that finds that."""
         self.locator.note_contact()
-        if preparation := self._preparation or self._healer.preparation_of(self.workload):
+        if preparation := self._order.preparation or self._healer.preparation_of(self.workload):
             await preparation.tie(self.api, self.workload, self.outbox)
         return Result.FOUND
 
@@ -348,7 +384,11 @@ class Run:
             dropped = self.outbox.drop_lines()  # before there is a workload, they are an earlier try's
             end = FinalFacts(end, unread=dropped if self.target.uid else ())
         facts = with_known_verdict(end, self.current.export(), self.options)
-        if self.target.uid and (why := self.outbox.delivery_failure):
+        if (
+            self.target.uid
+            and (facts.ending.is_verdict or not facts.unread)
+            and (why := self.outbox.delivery_failure)
+        ):
             facts = replace(facts, unread=tuple(dict.fromkeys((*facts.unread, Gap.of_all_pods(why)))))
         self.facts = facts
         self.current.ending, self.current.unread = facts.ending, tuple(facts.unread)

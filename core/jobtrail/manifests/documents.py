@@ -6,12 +6,13 @@ import math
 import re
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from jobtrail.inputs.documents import LARGEST, TOO_DEEP
 from jobtrail.inputs.kubectl_yaml import load_objects
 from jobtrail.kube.parsing import dig, template_containers
+from jobtrail.manifests import order
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import JOB, KINDS, POD, Kind
 from jobtrail.model.names import valid_name, valid_namespace
@@ -33,6 +34,7 @@ class Manifest:
     generated: bool
     namespace: str | None
     containers: tuple[str, ...]
+    step: int = 0  # see `order`
 
 
 @dataclass(frozen=True)
@@ -46,6 +48,7 @@ class Companion:
     namespace: str | None
     lasts_for_run: bool
     is_users: bool = True  # as opposed to one that jobtrail has added, which kubectl will never apply
+    step: int = 0
 
     @property
     def ref(self) -> str:
@@ -65,27 +68,51 @@ class Source(NamedTuple):
 
 @dataclass(frozen=True)
 class Objects:
-    workloads: tuple[Manifest, ...]  # in the given order
+    workloads: tuple[Manifest, ...]  # by step, and then in the given order
     companions: tuple[Companion, ...] = ()  # in the order in which to apply them
+    skipped: tuple[tuple[str, str], ...] = ()  # each object that is for another occasion, and its hook
 
 
-def read_objects(sources: Sequence[Source]) -> Objects:
-    found: list[Manifest | Companion] = []
+def read_objects(sources: Sequence[Source], *, in_order: bool = False) -> Objects:
+    placed: list[tuple[Manifest | Companion, order.Place]] = []
+    skipped = []
     for source in sources:
         with _as_settings_error(source.label):
             documents = list(_flattened(_documents(source.content)))
         for number, document in enumerate(documents, 1):
             with _as_settings_error(source.label, f"object {number}" if documents[1:] else ""):
-                found.append(_read_object(document))
+                read = _read_object(document)
+                place = order.place_of(read.body, is_workload=isinstance(read, Manifest))
+            if isinstance(place, str):
+                skipped.append((f"{read.body['kind'].lower()}/{read.name}", place))
+            else:
+                placed.append((read, place))
+    found = _in_steps(placed, in_order=in_order)
     workloads = [each for each in found if isinstance(each, Manifest)]
     companions = [each for each in found if isinstance(each, Companion)]
     with _as_settings_error():
+        if skipped and not workloads:
+            raise ValueError(f"has no workload to run: {skipped[0][0]} is a hook for {skipped[0][1]}")
         _check_workloads(workloads, companions)
     # As with `kubectl apply`, the last one of a name is what stays.
     last = {(each.api_version, each.kind, each.namespace, each.name): each for each in companions}
     return Objects(
-        tuple(workloads), tuple(sorted(last.values(), key=lambda each: each.kind not in _FIRST_KINDS))
+        tuple(workloads),
+        tuple(sorted(last.values(), key=lambda each: each.kind not in _FIRST_KINDS)),
+        tuple(skipped),
     )
+
+
+def _in_steps(
+    placed: Sequence[tuple[Manifest | Companion, order.Place]], *, in_order: bool
+) -> list[Manifest | Companion]:
+    """What lasts for the run is the run's own, so nothing is harmed if that comes first."""
+    steps = order.steps_of([(place, isinstance(each, Manifest)) for each, place in placed], in_order=in_order)
+    found = []
+    for (each, _), step in sorted(zip(placed, steps, strict=True), key=lambda pair: (pair[1], pair[0][1])):
+        comes_first = isinstance(each, Companion) and (each.lasts_for_run or each.kind in _FIRST_KINDS)
+        found.append(replace(each, step=0 if comes_first else step))
+    return found
 
 
 def read_workload(body: dict[str, Any]) -> Manifest:

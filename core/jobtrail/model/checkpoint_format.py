@@ -17,6 +17,7 @@ from jobtrail.model.state import (
     Cursor,
     GraceTimer,
     History,
+    LaterSteps,
     LogPosition,
     PodRecord,
     Reported,
@@ -41,7 +42,7 @@ def _keys(*unchanged: str, **renamed: str) -> Keys:
     return {key: key for key in unchanged} | renamed
 
 
-_TARGET = _keys("kind", "name", "namespace", "uid", "submitted", "ttl", "already_finished")
+_TARGET = _keys("kind", "name", "namespace", "uid", "submitted", "ttl", "already_finished", "step")
 _CREATE = _keys("request_id", "sent_at")
 _TIME = _keys("began", "elapsed", "queued_for")
 _VERDICT = _keys(
@@ -66,6 +67,7 @@ _CURSOR = _keys("stamp", "digest", "nth", "newest")
 _TIMER = _keys("container", "age", "spent", "evidence")
 _GAP = _keys("pod", "container", "why")
 _SELECTION = _keys("selector", "since")
+_LATER_STEPS = _keys("ends_with_companions", "parked_in")
 _NOTICE = _keys("id", "text", "level", "quote")
 _DRAINED, _OUTPUT_FAILED = "drained", "output failed"
 
@@ -88,6 +90,7 @@ def _write_wait(state: WaitState) -> Json:
         "unsaid": [_write(notice, _NOTICE) for notice in reported.undelivered],
         "replaced": list(map(_write_workload, replaced)),
         "others": list(map(_write_wait, state.others)),
+        **_write(state.later_steps, _LATER_STEPS),
         "selection": state.selection and _write(state.selection, _SELECTION),
     }
 
@@ -153,7 +156,10 @@ def _read_wait(data: Json) -> WaitState:
         last = replaced.pop() if replaced else _before_placeholder(last.target, name)
     time, others = TimeSpent(**_read(data, _TIME)), tuple(map(_read_wait, data.get("others", ())))
     selection = Selection(**_read(stored, _SELECTION)) if (stored := data.get("selection")) else None
-    return WaitState((*replaced, last), time, data.get("silent_for", 0.0), reported, others, selection)
+    later_steps = LaterSteps(**_read(data, _LATER_STEPS))
+    return WaitState(
+        (*replaced, last), time, data.get("silent_for", 0.0), reported, others, selection, later_steps
+    )
 
 
 def _before_placeholder(placeholder: Target, name: str) -> WorkloadState:

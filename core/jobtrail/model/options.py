@@ -241,6 +241,13 @@ class Options:
         only="run",
         group="Main",
     )
+    in_order: bool = _option(
+        False,
+        "In order",
+        "Start each workload of the manifest only once those before it have succeeded.",
+        _FLAG,
+        only="run",
+    )
     replace: bool = _option(
         False,
         "Replace",

@@ -11,7 +11,16 @@ from jobtrail.model.heals import Heal
 from jobtrail.model.text import plain
 
 OutcomeStatus = Literal[
-    "succeeded", "failed", "stuck", "timed-out", "gone", "unreachable", "denied", "interrupted", "refused"
+    "succeeded",
+    "failed",
+    "stuck",
+    "timed-out",
+    "gone",
+    "unreachable",
+    "denied",
+    "interrupted",
+    "refused",
+    "skipped",
 ]
 Fate = Literal["kept", "stopped", "suspended", "deleted", "absent", "unknown"]
 
@@ -21,6 +30,7 @@ EXIT_CODES: dict[OutcomeStatus, int] = {
     "succeeded": 0,
     "failed": 1,
     "refused": 2,  # only for one of several workloads; a single one raises SettingsError
+    "skipped": 1,  # likewise, and never the first that did not succeed
     "stuck": 3,
     "timed-out": 4,
     "gone": 5,

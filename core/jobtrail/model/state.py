@@ -36,6 +36,7 @@ class Target:
     already_finished: bool = False  # when the wait found it
     unanswered_create: UnansweredCreate | None = None  # its own, or once it has a uid, its successor's
     heals: tuple[Heal, ...] = ()  # that led to it
+    step: int = 0  # it starts once all the workloads of lower steps have succeeded
     selector: str = ""  # in place of a name, until it has been matched; not stored
 
     @property
@@ -160,6 +161,14 @@ class Selection:
 
 
 @dataclass(frozen=True, slots=True)
+class LaterSteps:
+    """Of a manifest that says what comes first. Written by Order."""
+
+    ends_with_companions: bool = False  # that come after its last workload, and are not yet applied
+    parked_in: str = ""  # the Secret that holds what is still to be submitted
+
+
+@dataclass(frozen=True, slots=True)
 class WaitState:
     workloads: tuple[WorkloadState, ...] = field(default_factory=lambda: (WorkloadState(),))
     time: TimeSpent = field(default_factory=TimeSpent)
@@ -167,6 +176,7 @@ class WaitState:
     reported: Reported = field(default_factory=Reported)
     others: tuple[WaitState, ...] = ()  # where several workloads are followed, the waits after this first one
     selection: Selection | None = None
+    later_steps: LaterSteps = field(default_factory=LaterSteps)
 
     @property
     def each(self) -> tuple[WaitState, ...]:

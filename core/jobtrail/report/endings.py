@@ -15,6 +15,16 @@ from jobtrail.report.whereabouts import logs_command
 INTERRUPTED = Ending(
     status="interrupted", reason="Interrupted", summary="is no longer followed: the wait was cancelled"
 )
+THE_REST = "the rest of the manifest"
+NOT_STARTED = Ending(
+    status="interrupted", reason="Interrupted", summary="was not started: the wait was cancelled"
+)
+STEPS_LOST = Ending(
+    status="gone",
+    reason="StepsLost",
+    summary="cannot be started, because this wait does not have its manifest",
+    fix="run the manifest again under the same run id, and it goes on at this step",
+)
 DELETED_UNSEEN = Ending(
     status="gone",
     reason="Deleted",
@@ -128,4 +138,10 @@ def contact_lost(problem: str, seconds: float, *, denied: bool) -> Ending:
         summary=f"may still be running, but the cluster has been out of reach for {format_duration(seconds)}",
         message=problem,
         fix="wait for it again once the cluster is back, or raise reconnect_timeout",
+    )
+
+
+def skipped(earlier: str) -> Ending:
+    return Ending(
+        status="skipped", reason="Skipped", summary=f"was not started, because {earlier} did not succeed"
     )

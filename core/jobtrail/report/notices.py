@@ -203,6 +203,17 @@ def too_old(ref: str, age: float) -> Notice:
     return Notice("too-old", f"{ref} is ignored, because it was created {format_duration(age)} ago")
 
 
+def skipped_hooks(skipped: Iterable[tuple[str, str]]) -> Iterator[Notice]:
+    return (
+        Notice("hook-skipped", f"{ref} is skipped, because it is a hook for {hook}") for ref, hook in skipped
+    )
+
+
+def not_parked(why: str) -> Notice:
+    text = "the later steps could not be kept in a Secret for another process, so this one follows them all"
+    return Notice("not-deferred", text, "warning", why)
+
+
 def applied(ref: str, change: str) -> Notice:
     return Notice("applied", f"{ref} {change}")
 

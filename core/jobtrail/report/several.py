@@ -5,13 +5,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.outcome import Outcome
+from jobtrail.model.outcome import Ending, Outcome
 from jobtrail.model.state import Target
+from jobtrail.model.text import labelled
 from jobtrail.model.updates import Lines, Notice, State, Status
 from jobtrail.report import whereabouts
+from jobtrail.report.endings import THE_REST
 
 _MOST_TELLING_FIRST: tuple[State, ...] = ("running", "pending", "queued", "finishing")
-_ABOUT_ALL = ("applied", "companion-left", "server-warning")
+_ABOUT_ALL = ("applied", "hook-skipped", "not-deferred", "companion-left", "server-warning")
 
 
 def lines_of(lines: Lines, target: Target, name: str) -> Lines:
@@ -50,12 +52,23 @@ def refused(target: Target, error: SettingsError) -> Outcome:
     )
 
 
+def without_the_rest(last: Outcome, why: Ending) -> Outcome:
+    """For the last workload's success, if the companions after it could not be applied."""
+    what = "was not applied: the wait was cancelled" if why.status == "interrupted" else why.summary
+    summary = f"{last.summary}, but {THE_REST} {what}"
+    details = (*labelled(cluster=[why.message], fix=[why.fix]), *last.details)
+    return replace(last, status=why.status, reason=why.reason, summary=summary, fix=why.fix, details=details)
+
+
 def combined(outcomes: Sequence[Outcome]) -> Outcome:
     """It is that of the first workload that did not succeed, or of the first if all did."""
     others = [each for each in outcomes if not each.succeeded]
     summary = f"all {len(outcomes)} workloads succeeded"
     if others:
-        summary = f"{len(others)} of {len(outcomes)} workloads did not succeed; {others[0].summary}"
+        skipped = sum(each.status == "skipped" for each in others)
+        later = f", and {skipped} did not start" if skipped else ""
+        summary = f"{len(others) - skipped} of {len(outcomes)} workloads did not succeed{later}"
+        summary += f"; {others[0].summary}"
     distinct = len({each.name for each in outcomes}) == len(outcomes)
     results = {each.name if distinct else f"{each.namespace}/{each.ref}": each.result for each in outcomes}
     return replace(

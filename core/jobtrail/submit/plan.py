@@ -55,6 +55,7 @@ class Plan:
     cron_job: str = ""  # the name of one whose template is still to be read into `manifest`
     takes_turns_in: str = ""  # the uid of a CronJob that allows only one of its Jobs to run
     adopted_label: str = ""
+    skipped: Sequence[tuple[str, str]] = ()  # of the whole manifest; see `Objects`
 
     is_a_heal = False
     decided_at = 0.0

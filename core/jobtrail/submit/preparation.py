@@ -69,13 +69,13 @@ class Preparation:
         async with self._for_all():
             return (await self._identify(client, ask))[number].plan
 
-    async def prepare(self, client: Client, ask: Ask, outbox: Outbox) -> Obstacle | None:
-        """None once a workload may be created."""
+    async def prepare(self, client: Client, ask: Ask, outbox: Outbox, step: int) -> Obstacle | None:
+        """None once the companions up to this step are in place, so that its workloads may be created."""
         async with self._for_all():
             if not self._is_checked:
                 await self.check(client, ask, outbox)
                 self._is_checked = True
-            return await self._apply(client, ask, outbox)
+            return await self._apply(client, ask, outbox, step)
 
     async def check(self, client: Client, ask: Ask, outbox: Outbox) -> list[dict[str, Any]]:
         """Changes nothing, and returns what would be sent. Raises SettingsError for what would be refused."""
@@ -227,9 +227,9 @@ class Preparation:
 
     # Applying.
 
-    async def _apply(self, client: Client, ask: Ask, outbox: Outbox) -> Obstacle | None:
+    async def _apply(self, client: Client, ask: Ask, outbox: Outbox, step: int) -> Obstacle | None:
         """What lasts for a run is applied each time, since it goes with an earlier try that is replaced."""
-        for each in self._objects:
+        for each in (each for each in self._objects if each.companion.step <= step):
             if each in self._applied and (each.owners or not each.companion.lasts_for_run):
                 continue
             if not await ask(partial(each.look_up_kind, client)):

@@ -8,8 +8,6 @@ stopping, is an `Obstacle`: it is reported, and the try is repeated with a back-
 
 from __future__ import annotations
 
-import asyncio
-import math
 import uuid
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -20,7 +18,7 @@ from jobtrail.diagnosis.capacity import lacks_room_for_one_object
 from jobtrail.inputs.redaction import without_values
 from jobtrail.kube.errors import ApiError, NotServed
 from jobtrail.kube.parsing import dig
-from jobtrail.kube.retry import Backoff, Failures
+from jobtrail.kube.retry import Failures
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.outcome import Ending
 from jobtrail.model.record import Record
@@ -30,6 +28,7 @@ from jobtrail.model.submission import ID_LABEL, OUTCOME_ANNOTATION, UNREAD_ANNOT
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, notices
 from jobtrail.submit import leftovers, lookups, obstacles
+from jobtrail.submit.holdups import until_past
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
 from jobtrail.submit.steps import Existing
@@ -58,27 +57,7 @@ class Submitter:
         self._may_list_pods = True
 
     async def submit(self) -> Workload | Ending:
-        backoff = Backoff()
-        held_since = failing_since = math.inf
-        while not isinstance(result := await self._try(), Workload | Ending):
-            pause = backoff.next(self._failures.last)
-            if result:
-                # A failure does not end the time in a queue, but an answer from a queue ends an outage.
-                held_since = min(held_since, now()) if result.queued else held_since
-                failing_since = math.inf if result.queued else min(failing_since, now())
-                lasted = now() - (held_since if result.queued else failing_since)
-                self._report(result, lasted)
-                left, ending = self._run.budget.behind(result, lasted, now(), self._api.client.cluster_time())
-                if left <= 0:
-                    return ending
-                pause = min(pause, left)
-            await asyncio.sleep(pause)
-        return result
-
-    def _report(self, obstacle: Obstacle, lasted: float) -> None:
-        self._outbox.describe("queued" if obstacle.queued else "pending", obstacle.summary)
-        if lasted >= obstacle.settle:
-            self._outbox.notice_once(obstacle.id, obstacle.notice(self._run.target.ref))
+        return await until_past(self._run, self._try, self._failures)
 
     async def _try(self) -> Workload | Ending | Obstacle | None:
         """None if something has changed, and the cluster must be read again."""
