@@ -149,6 +149,7 @@ class Scenario:
     identity: str = "nobody"  # who gave the run its id: a host's step, a person, or nobody
     rival: Invocation | None = None  # a process that runs beside the others
     swapped_at: int | None = None  # a namesake takes the workload's place just before this patch or delete
+    companion_after: int = 2  # so many of the workloads come before it in the manifest
     memory_bound: str = ""  # or: limit-range, webhook
 
     def manifest(self, order):
@@ -157,7 +158,8 @@ class Scenario:
             annotations = {} if self.companion == "stays" else {"jobtrail/lifetime": "run"}
             kind, data = ("Secret", "stringData") if self.companion == "secret" else ("ConfigMap", "data")
             metadata = {"name": COMPANION, "annotations": annotations}
-            objects.append(
-                {"apiVersion": "v1", "kind": kind, "metadata": metadata, data: {"v": str(order.settings)}}
+            objects.insert(
+                self.companion_after,
+                {"apiVersion": "v1", "kind": kind, "metadata": metadata, data: {"v": str(order.settings)}},
             )
         return objects

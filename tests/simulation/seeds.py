@@ -57,7 +57,27 @@ def from_seed(seed):
     if chance.random() < (0.4 if theme else 0.1):
         scenario = _calm(scenario)
     scenario = theme(scenario, chance) if theme else scenario
-    return _with_rival(scenario, chance) if submits and chance.random() < 0.15 else scenario
+    scenario = _with_rival(scenario, chance) if submits and chance.random() < 0.15 else scenario
+    return _in_steps(scenario, chance) if submits and chance.random() < 0.12 else scenario
+
+
+def _in_steps(scenario, chance):
+    if scenario.rival and scenario.rival.how == "wait":  # it would not find the later workload
+        return scenario
+    invocations = tuple(
+        replace(each, in_parts=chance.random() < 0.5)
+        if not each.interruption or each.interruption.what != "signal"
+        else each
+        for each in scenario.invocations
+    )
+    return replace(
+        scenario,
+        names=(NAME, SECOND_NAME),
+        options=scenario.options | {"in_order": True},
+        companion=scenario.companion or chance.choice(("", "stays", "stays")),
+        companion_after=chance.randint(0, 2),
+        invocations=invocations,
+    )
 
 
 def _calm(scenario):

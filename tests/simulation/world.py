@@ -215,6 +215,8 @@ class World:
                     process.kill()
             self.writes.append(Write(now, process, request, status, workload, before, unread))
         elif request.plural in COMPANIONS and verb in ("create", "patch", "delete") and status < 300:
+            if name.startswith("jobtrail-steps-"):
+                return status, body
             existing = store.objects[self.plural].values()
             unfinished = [each for each in existing if not (is_deleting(each) or verdict_of(each))]
             self.companion_writes.append(CompanionWrite(now, process, verb, unfinished))

@@ -172,3 +172,10 @@ def companion(world):
     changes = (each for each in reversed(world.cluster.store.history) if each.time <= world.ended_at)
     last = next((each for each in changes if name_of(each.object) == COMPANION), None)
     return last and world.state_at(uid_of(last.object), world.ended_at)
+
+
+def workloads_before_companion(world, process):
+    """What lasts for a run comes first, wherever it stands."""
+    scenario = world.scenario
+    is_ordered = scenario.options.get("in_order") and scenario.companion == "stays" and process.order
+    return process.order.names[: scenario.companion_after] if is_ordered else ()

@@ -132,7 +132,8 @@ def a_companion_comes_first_and_only_with_a_sound_manifest(world):
     if world.scenario.companion and world.scenario.work.flaw == "invalid":
         yield not world.companion_writes, "a manifest that the server refuses has changed something"
     for write in world.writes if world.scenario.companion else ():
-        if write.verb == "create":
+        comes_first = facts.workloads_before_companion(world, write.process)
+        if write.verb == "create" and facts.place_of(write.request.body) not in comes_first:
             yield (
                 write.time >= written_at,
                 f"a workload was created at {write.time:.2f}, before its companion",
