@@ -340,9 +340,32 @@ providers:
     type: String
   - name: command
     title: Command
-    description: Replaces the main container's command. It is split into words as a shell would.
+    description: Replaces the main container's command, or gives a script's arguments. It is split into words as a shell would.
     type: String
     blankIfUnexpandable: false
+  - name: script
+    title: Script
+    description: 'A file to run, by its #! line or else with sh: a path on the Rundeck server, or a File option, written as option.NAME. It takes no text, which Rundeck would alter.'
+    type: String
+    blankIfUnexpandable: false
+  - name: inputs
+    title: Inputs
+    description: 'Files for the folder $JOBTRAIL_INPUTS, one on each line: a path on the Rundeck server, or a File option, written as option.NAME.'
+    type: String
+    renderingOptions:
+      displayType: MULTI_LINE
+  - name: cpu
+    title: CPU
+    description: The main container's request and limit, such as 2 or 500m.
+    type: String
+  - name: memory
+    title: Memory
+    description: The main container's request and limit, such as 2Gi.
+    type: String
+  - name: service_account
+    title: Service account
+    description: The one that the pod runs as.
+    type: String
   - name: env
     title: Environment
     description: 'Variables of the main container, as NAME=VALUE. Give one on each line. To pass an option''s value unchanged, write the line as: DATE from option.date'

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import hashlib
 import itertools
 import re
 import subprocess
@@ -79,6 +80,17 @@ class Execution:
             **{f"option.{name}": value for name, value in (options | rundeck.secure).items()},
             **{f"secureOption.{name}": value for name, value in rundeck.secure.items()},
         }
+
+    def upload(self, option: str, name: str, content: bytes) -> Execution:
+        """Give a File option its file. A server may put it in a new place for each execution."""
+        (path := self._rundeck.home / uuid.uuid4().hex).write_bytes(content)
+        self._context |= {
+            f"option.{option}": path.name,
+            f"file.{option}": str(path),
+            f"file.{option}.fileName": name,
+            f"file.{option}.sha": hashlib.sha256(content).hexdigest(),
+        }
+        return self
 
     def retry(self) -> Execution:
         return type(self)(self._rundeck, self._options, self._initial or self.id)

@@ -6,11 +6,12 @@ import dataclasses
 from collections.abc import Container, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike, fspath
+from os.path import isfile
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, Literal
 
 from jobtrail import SettingsError, Submission
-from jobtrail.hosts import LARGEST_DOCUMENT, Duration, options_for, read_file, too_large
+from jobtrail.hosts import LARGEST_DOCUMENT, Duration, FilePath, Inputs, options_for, read_file, too_large
 from jobtrail_airflow.airflow_versions import Context, conf
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.connection import DEFAULT_CONN_ID
@@ -183,7 +184,13 @@ class RunJobOperator(_JobOperator):
         as a template. Objects that are not workloads are applied first.
     :param image: in place of ``job``, an image to run once.
     :param from_: in place of ``job``, ``cronjob/NAME``, to run that CronJob now.
-    :param command: replaces the main container's command and arguments.
+    :param command: replaces the main container's command and arguments. With ``script``, its arguments.
+    :param script: text or a file's path, to run by its ``#!`` line or else with ``sh``. Text is a template,
+        and a file is sent as it is.
+    :param inputs: files for ``$JOBTRAIL_INPUTS``: their paths, or a dict from names to paths or bytes.
+    :param cpu: the main container's request and limit, such as ``2`` or ``500m``.
+    :param memory: the main container's request and limit, such as ``2Gi``.
+    :param service_account: the one that its pod runs as.
 
     .. make generate: docstring run
 
@@ -244,6 +251,11 @@ class RunJobOperator(_JobOperator):
         "image",
         "from_",
         "command",
+        "script",
+        "inputs",
+        "cpu",
+        "memory",
+        "service_account",
         *_CONNECTION_FIELDS,
         *options_for("run"),
     )
@@ -257,6 +269,11 @@ class RunJobOperator(_JobOperator):
         image: str | None = None,
         from_: str | None = None,
         command: Sequence[str] | str | None = None,
+        script: FilePath | None = None,
+        inputs: Inputs | None = None,
+        cpu: float | str | None = None,
+        memory: int | str | None = None,
+        service_account: str | None = None,
         # make generate: parameters run
         on_finish: Literal["keep", "delete", "delete-succeeded"] | str | None = None,
         keep_for: Duration | None = None,
@@ -287,6 +304,12 @@ class RunJobOperator(_JobOperator):
         self.from_ = from_
         self.command = None if command is meant_for_others.get("command") else command
         self.env = None if env is meant_for_others.get("env") else env
+        self.script = None if script is meant_for_others.get("script") else script
+        self.inputs = None if inputs is meant_for_others.get("inputs") else inputs
+        self.cpu = None if cpu is meant_for_others.get("cpu") else cpu
+        self.memory = None if memory is meant_for_others.get("memory") else memory
+        is_for_others = service_account is meant_for_others.get("service_account")
+        self.service_account = None if is_for_others else service_account
 
     def render_template(self, content: Any, context: Context, *args: Any, **kwargs: Any) -> Any:
         """Also read a manifest's file, so that Rendered Templates shows the manifest and not its path."""
@@ -299,7 +322,28 @@ class RunJobOperator(_JobOperator):
 
     def _target(self, context: Context) -> Submission:
         submission = self._submission(context, self._manifest(self.job, context))
-        return dataclasses.replace(submission, image=self.image, from_=self.from_, command=self.command or ())
+        return dataclasses.replace(
+            submission,
+            image=self.image,
+            from_=self.from_,
+            command=self.command or (),
+            script=self._found(self.script),
+            inputs=self._found(self.inputs or ()),
+            cpu=self.cpu,
+            memory=self.memory,
+            service_account=self.service_account,
+        )
+
+    def _found(self, given: Any) -> Any:
+        """With each relative path looked up where Airflow looks for templates. The rest stays as it is."""
+        if isinstance(given, Mapping):
+            return {name: self._found(each) for name, each in given.items()}
+        if isinstance(given, list | tuple):
+            return [self._found(each) for each in given]
+        if not isinstance(given, str | PathLike):
+            return given
+        folders = (self.dag.folder, *(self.dag.template_searchpath or ()))
+        return next(filter(isfile, (Path(folder, given) for folder in folders)), given)
 
     def _manifest(self, job: object, context: Context) -> object:
         if isinstance(job, list | tuple):

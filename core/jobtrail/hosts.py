@@ -17,7 +17,7 @@ from jobtrail.model.durations import parse_duration
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.options import OPTIONS, Duration, options_for, parse_flag
 from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
-from jobtrail.model.submission import PLACEHOLDER_ANNOTATION, StepSubmission
+from jobtrail.model.submission import PLACEHOLDER_ANNOTATION, FilePath, Inputs, StepSubmission
 from jobtrail.model.text import labelled, plain
 from jobtrail.model.variables import parse_variables
 from jobtrail.process.delivery import Reader
@@ -30,7 +30,9 @@ __all__ = [
     "OPTIONS",
     "PLACEHOLDER_ANNOTATION",
     "Duration",
+    "FilePath",
     "HostProcess",
+    "Inputs",
     "Reader",
     "StepSubmission",
     "Wakeup",

@@ -25,7 +25,7 @@ from jobtrail.model.dry_run import DryRun
 from jobtrail.model.explanation import Explanation, Overview
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.settings import RunSettings, Settings, WaitSettings
-from jobtrail.model.submission import Submission
+from jobtrail.model.submission import FilePath, Inputs, Submission
 from jobtrail.model.updates import Notice, Update
 from jobtrail.output.outbox import OutputError
 from jobtrail.report import whereabouts
@@ -75,6 +75,11 @@ def run(
     image: str | None = None,
     from_: str | None = None,
     command: Sequence[str] | str = (),
+    script: FilePath | bytes | None = None,
+    inputs: Inputs = (),
+    cpu: float | str | None = None,
+    memory: int | str | None = None,
+    service_account: str | None = None,
     run_id: str | None = None,
     on_update: Callable[[Update], object] | None = None,
     checkpoint: Checkpoint | None = None,
@@ -88,10 +93,26 @@ def run(
     :param image: in place of `job`, an image to run once.
     :param from_: in place of `job`, `cronjob/NAME`, to run that CronJob now.
     :param command: replaces the main container's command and arguments.
+    :param script: text or a file's path, to run by its `#!` line or with `sh`. `command` is its arguments.
+    :param inputs: files for `$JOBTRAIL_INPUTS`: their paths, or a dict from names to paths or bytes.
+    :param cpu: the main container's request and limit, such as `2` or `500m`.
+    :param memory: the main container's request and limit, such as `2Gi`.
+    :param service_account: the one that its pod runs as.
     :param run_id: names the work, so that a second call reattaches, or gives the success of the first.
     """
     return wait(
-        _submission(job, run_id, image=image, from_=from_, command=command),
+        _submission(
+            job,
+            run_id,
+            image=image,
+            from_=from_,
+            command=command,
+            script=script,
+            inputs=inputs,
+            cpu=cpu,
+            memory=memory,
+            service_account=service_account,
+        ),
         on_update=on_update,
         checkpoint=checkpoint,
         tidy=tidy,
@@ -106,6 +127,11 @@ def dry_run(
     image: str | None = None,
     from_: str | None = None,
     command: Sequence[str] | str = (),
+    script: FilePath | bytes | None = None,
+    inputs: Inputs = (),
+    cpu: float | str | None = None,
+    memory: int | str | None = None,
+    service_account: str | None = None,
     run_id: str | None = None,
     **settings: Unpack[RunSettings],
 ) -> DryRun:
@@ -113,7 +139,18 @@ def dry_run(
 
     Raises SettingsError for whatever would be refused, and WorkloadError if the cluster cannot be asked.
     """
-    submission = _submission(job, run_id, image=image, from_=from_, command=command)
+    submission = _submission(
+        job,
+        run_id,
+        image=image,
+        from_=from_,
+        command=command,
+        script=script,
+        inputs=inputs,
+        cpu=cpu,
+        memory=memory,
+        service_account=service_account,
+    )
     with _background_loop() as loop:
         return asyncio.run_coroutine_threadsafe(check_once(submission, settings), loop).result()
 

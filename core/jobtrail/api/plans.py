@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jobtrail.healing.plans import plan_class
-from jobtrail.manifests import secret_env, templates
+from jobtrail.manifests import script, secret_env, templates
 from jobtrail.manifests.documents import Companion, Objects, Source, read_objects
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.options import Options
@@ -18,7 +18,7 @@ from jobtrail.submit.plan import Plan
 def plans_for(
     submission: Submission, sources: Sequence[Source] | None, options: Options
 ) -> tuple[list[Plan], tuple[Companion, ...]]:
-    """`sources` are the contents of the submission's `job`, if it has one."""
+    """`sources` are the contents of the submission's `job`, if it has one. Its other files have been read."""
     if (sources is not None) + bool(submission.image) + bool(submission.from_) != 1:
         raise SettingsError("give exactly one of a manifest, an image, and a CronJob to run from")
     if not submission.run_id.strip():
@@ -31,7 +31,11 @@ def plans_for(
         objects = Objects((templates.job_for_image(submission.image),))
     else:
         objects = read_objects(sources or (), in_order=options.in_order)
-    companions = (*objects.companions, *secret_env.secrets_for(submission, objects.workloads))
+    companions = (
+        *objects.companions,
+        *secret_env.secrets_for(submission, objects.workloads),
+        *script.secrets_for(submission, objects.workloads),
+    )
     digests = {} if isinstance(submission.run_id, MadeUpId) else digests_of(companions, submission.run_id)
     plans, seen = [], Counter[str]()
     for place, manifest in enumerate(objects.workloads, 1):

@@ -8,6 +8,7 @@ from typing import Any
 
 from jobtrail.aio import first, in_daemon_thread
 from jobtrail.api.plans import plans_for
+from jobtrail.api.script_files import with_files_read
 from jobtrail.api.sources import manifest_sources, text_or_file
 from jobtrail.diagnosis.rules import with_overrides
 from jobtrail.kube.auth.kubeconfig import resolve
@@ -103,7 +104,7 @@ def _submitted(
         return [_Asked(*split_target(existing, None), namespace, is_taken_over=True)], ()
     try:
         sources = None if submission.job is None else manifest_sources(submission.job)
-        plans, companions = plans_for(submission, sources, options)
+        plans, companions = plans_for(with_files_read(submission), sources, options)
     except SettingsError:
         if all(each.uid for each in saved):  # going on needs no manifest, and its file may be gone by now
             return _as_saved(saved, None), ()

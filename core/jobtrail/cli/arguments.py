@@ -18,6 +18,7 @@ _EXAMPLES = {
         "helm template . | jobtrail run -f -": "apply the other objects first",
         "jobtrail run --from cronjob/nightly": "run a CronJob now",
         "jobtrail run --image busybox -- date": "run one command",
+        "jobtrail run --image bash --script a.sh": "run a script",
     },
     "wait": {
         "jobtrail wait migrate": "follow a Job that something else created",
@@ -41,7 +42,7 @@ class _Parser(argparse.ArgumentParser):
 
 
 def flag(option: str) -> str:
-    return "--" + option.replace("_", "-")
+    return "--input" if option == "inputs" else "--" + option.replace("_", "-")
 
 
 def parse(argv: Sequence[str] | None) -> dict[str, Any]:
@@ -131,6 +132,13 @@ def _add_sources(run: argparse.ArgumentParser) -> None:
     source.add_argument("-f", "--filename", action="append", metavar="FILE", help=text)
     source.add_argument("--from", metavar="cronjob/NAME", help="Run this CronJob now.")
     source.add_argument("--image", help="Run this image once, as a Job.")
+    text = "Run this file, by its #! line or else with sh. The words after -- are its arguments."
+    run.add_argument("--script", metavar="FILE", help=text)
+    text = "Put this file in the folder $JOBTRAIL_INPUTS. It may be repeated."
+    run.add_argument(flag("inputs"), dest="inputs", action="append", metavar="FILE", help=text)
+    run.add_argument("--cpu", metavar="CORES", help="The main container's request and limit, such as 500m.")
+    run.add_argument("--memory", metavar="SIZE", help="The main container's request and limit, such as 2Gi.")
+    run.add_argument("--service-account", metavar="NAME", help="The one that the pod runs as.")
     run.add_argument(
         "--run-id", metavar="ID", help="While its Job exists, the same id reattaches and starts no twin."
     )

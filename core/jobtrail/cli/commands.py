@@ -19,6 +19,8 @@ from jobtrail.model.sizes import LARGEST_DOCUMENT
 from jobtrail.process.exit_code import timeout_of, wait_and_show
 from jobtrail.process.streams import stderr, stdout
 
+_OF_THE_POD = ("cpu", "memory", "service_account")
+
 
 def execute(given: dict[str, Any]) -> int:
     if given.get("debug"):
@@ -35,7 +37,14 @@ def execute(given: dict[str, Any]) -> int:
             return _dry_run(given, console, as_json=as_json)
         return _follow(given, console, as_json=as_json)
     except jobtrail.SettingsError as error:
-        has_flag = error.option in OPTIONS or error.option in ("from", "image", "log_dir")
+        has_flag = error.option in OPTIONS or error.option in (
+            "from",
+            "image",
+            "script",
+            "inputs",
+            "log_dir",
+            *_OF_THE_POD,
+        )
         console.say(
             [f"jobtrail: {flag(str(error.option))}: {error.problem}" if has_flag else f"jobtrail: {error}"]
         )
@@ -103,6 +112,8 @@ def _source(given: dict[str, Any]) -> dict[str, Any]:
     names = given["filename"]
     job = names and [_standard_input(timeout_of(given)) if name == "-" else Path(name) for name in names]
     source = {"job": job, "image": given["image"], "from_": given["from"], "command": given["words"]}
+    source["script"] = None if given["script"] is None else Path(given["script"])
+    source |= {name: given[name] for name in _OF_THE_POD} | {"inputs": given["inputs"] or ()}
     return source | ({} if given["run_id"] is None else {"run_id": given["run_id"]})
 
 

@@ -6,16 +6,18 @@ from collections.abc import Iterator, Mapping
 from dataclasses import replace
 from typing import Any
 
-from jobtrail.kube.parsing import dig, template_containers
-from jobtrail.manifests import secret_env
+from jobtrail.kube.parsing import dig, made, template_containers
+from jobtrail.manifests import script, secret_env
 from jobtrail.manifests.documents import Manifest, read_workload
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import Kind
 from jobtrail.model.names import valid_name
 from jobtrail.model.options import Options
+from jobtrail.model.sizes import format_size, parse_quantity, parse_size
 from jobtrail.model.submission import Submission
 
 _LONGEST_IMAGE_PREFIX = 40
+_LEAST_MEMORY = 2**20  # less is a number whose unit was forgotten
 
 
 def job_for_image(image: str) -> Manifest:
@@ -58,27 +60,36 @@ def _job(metadata: dict[str, Any], spec: dict[str, Any]) -> Manifest:
 
 
 def with_overrides(manifest: Manifest, submission: Submission, options: Options) -> Manifest:
-    """With the command and the variables set in its main container, or in that of each role."""
-    command = submission.command
+    """With what the submission sets in its main container and that one's pod, or in those of each role."""
+    command, amounts, account = script.command(submission), _amounts(submission), _account(submission)
     variables = {name: {"value": _literal(value)} for name, value in options.env or ()}
-    variables |= secret_env.references(submission)
-    if not (command or variables):
+    variables |= secret_env.references(submission) | script.variables(submission)
+    if not (command or variables or amounts or account):
         return manifest
+    if manifest.kind.container_overrides:
+        _refuse_what_needs_a_pod(manifest.kind, submission)
     body = copy.deepcopy(manifest.body)
     try:
         containers = list(_main_containers(manifest.kind, body, options.main_container))
-        for container in containers:
+        for pod, container in containers:
             if command:
                 container["command"] = [_literal(word) for word in command]
                 container.pop("args", None)
             if variables:
                 container["env"] = _with_variables(container.get("env") or [], variables)
+            for side in ("requests", "limits") if amounts else ():
+                made(container, "resources" if pod else "resourcesPerNode", side).update(amounts)
+            if account:
+                pod["serviceAccountName"] = account
+                pod.pop("serviceAccount", None)  # its former name
+            script.mount(submission, pod, container)
     except (AttributeError, KeyError, TypeError):
         raise SettingsError(
-            "containers and their env must be lists of mappings with names", "manifest"
+            "containers, their env and volumes must be lists of mappings with names, and resources a mapping",
+            "manifest",
         ) from None
     if not containers:
-        raise SettingsError("has no container in which to set a command or a variable", "manifest")
+        raise SettingsError("has no container in which to set what was given beside it", "manifest")
     return replace(manifest, body=body)
 
 
@@ -96,14 +107,52 @@ def pod_templates(kind: Kind, body: dict[str, Any]) -> Iterator[Any]:
         yield dig(spec, kind.replica_template)
 
 
-def _main_containers(kind: Kind, body: dict[str, Any], chosen: str | None) -> Iterator[dict[str, Any]]:
+def _main_containers(
+    kind: Kind, body: dict[str, Any], chosen: str | None
+) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
+    """Each with its pod's spec, which is empty if the workload has none."""
     if kind.container_overrides:
-        yield body["spec"].setdefault(kind.container_overrides, {})
+        yield {}, body["spec"].setdefault(kind.container_overrides, {})
     for template in filter(None, pod_templates(kind, body)):
         names = template_containers(template)
         candidates = (chosen,) if chosen else (*kind.main_containers, *names)
         if name := next((name for name in candidates if name in names), None):
-            yield next(each for each in template["spec"]["containers"] if each["name"] == name)
+            pod = template["spec"]
+            yield pod, next(each for each in pod["containers"] if each["name"] == name)
+
+
+def _refuse_what_needs_a_pod(kind: Kind, submission: Submission) -> None:
+    for name in ("script", "inputs", "service_account"):
+        if getattr(submission, name):
+            raise SettingsError(f"cannot be set in a {kind.name}, whose pods its runtime describes", name)
+
+
+def _amounts(submission: Submission) -> dict[str, str]:
+    amounts = {}
+    if cpu := _text(submission.cpu):
+        if not (re.fullmatch(r"[0-9]{0,9}\.?[0-9]{1,9}m?", cpu) and parse_quantity(cpu)):
+            raise SettingsError(f"{cpu!r} is not a number of cores above 0, such as 2, 0.5 or 500m", "cpu")
+        amounts["cpu"] = cpu
+    if memory := _text(submission.memory):
+        try:
+            size = parse_size(memory)
+        except ValueError as error:
+            raise SettingsError(str(error), "memory") from None
+        if size < _LEAST_MEMORY:
+            raise SettingsError(f"{memory} is only {size} bytes; give a size such as 500Mi or 2Gi", "memory")
+        amounts["memory"] = format_size(size)
+    return amounts
+
+
+def _account(submission: Submission) -> str:
+    try:
+        return (name := _text(submission.service_account)) and valid_name(name)
+    except SettingsError as error:
+        raise SettingsError(error.problem, "service_account") from None
+
+
+def _text(value: object) -> str:
+    return "" if value is None else str(value).strip()
 
 
 def _with_variables(existing: list[dict[str, Any]], given: Mapping[str, Any]) -> list[dict[str, Any]]:

@@ -3,6 +3,7 @@
 import uuid
 from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
+from os import PathLike
 
 # In seconds:
 KEEP_FOR = 86400
@@ -30,6 +31,9 @@ LIFETIME_ANNOTATION = "jobtrail/lifetime"  # the user's, on an object that is to
 
 # Of `metadata`. A manifest that was dumped from a cluster has them.
 SERVER_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")
+
+FilePath = str | PathLike[str]
+Inputs = Sequence[FilePath] | FilePath | Mapping[str, FilePath | bytes]
 
 
 class MadeUpId(str):
@@ -66,6 +70,22 @@ class Submission:
 
     secret_env: Mapping[str, str] = field(default_factory=dict, repr=False, hash=False)
     """Variables of the main container. Their values are kept in a Secret that goes with the workload."""
+
+    script: FilePath | bytes | Mapping[str, FilePath] | None = field(default=None, repr=False)
+    """Text or a file's path, to run by its `#!` line or else with `sh`. `command` is then its arguments.
+    A dict of one name and a path gives the file another name."""
+
+    inputs: Inputs = field(default=(), repr=False, hash=False)
+    """Files for the folder `$JOBTRAIL_INPUTS`: their paths, or a dict from names to paths or bytes."""
+
+    cpu: float | str | None = None
+    """The main container's request and limit, such as `2` or `500m`."""
+
+    memory: int | str | None = None
+    """The main container's request and limit, such as `2Gi`."""
+
+    service_account: str | None = None
+    """The one that the main container's pod runs as."""
 
 
 @dataclass(frozen=True, kw_only=True)

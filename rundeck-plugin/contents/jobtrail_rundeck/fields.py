@@ -156,11 +156,30 @@ _RUN = {
     ),
     "command": Field(
         "Command",
-        "Replaces the main container's command. It is split into words as a shell would.",
+        "Replaces the main container's command, or gives a script's arguments. It is split into words as a "
+        "shell would.",
         per_step=True,
         keeps_references=True,
         more="Nothing is expanded.",
     ),
+    "script": Field(
+        "Script",
+        "A file to run, by its #! line or else with sh: a path on the Rundeck server, or a File option, "
+        "written as option.NAME. It takes no text, which Rundeck would alter.",
+        per_step=True,
+        keeps_references=True,
+        more="See [Scripts](scripts.md#in-rundeck).",
+    ),
+    "inputs": Field(
+        "Inputs",
+        "Files for the folder $JOBTRAIL_INPUTS, one on each line: a path on the Rundeck server, or a File "
+        "option, written as option.NAME.",
+        editor="lines",
+        per_step=True,
+    ),
+    "cpu": Field("CPU", "The main container's request and limit, such as 2 or 500m.", per_step=True),
+    "memory": Field("Memory", "The main container's request and limit, such as 2Gi.", per_step=True),
+    "service_account": Field("Service account", "The one that the pod runs as.", per_step=True),
     "env": replace(
         _option("env"),
         help=f"{OPTIONS['env'].help} Give one on each line. To pass an option's value unchanged, "

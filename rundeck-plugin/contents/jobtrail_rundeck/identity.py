@@ -17,6 +17,7 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from jobtrail_rundeck.files import without_upload_paths
 from jobtrail_rundeck.form import Form
 
 # Two Rundecks that share a cluster count their executions separately, hence the server's URL.
@@ -27,7 +28,11 @@ _CONTENT_IF_GIVEN = (
     "from",
     "command",
     "env",
+    "cpu",
+    "memory",
+    "service_account",
 )  # so that a step without them keeps the id that it had
+_FILES = ("script", "inputs")
 _MOST_INITIAL_TEXTS = 256
 KEPT_FOR = 30 * 86400
 
@@ -62,7 +67,11 @@ def claim_identity(form: Form) -> StepIdentity:
     number = _claim_number(claims / digest, execution)
     _forget_old(claims)
     ignored = {"adopt", *form.group("secureOption")}
-    options = (f"{name}={value}" for name, value in form.group("option").items() if name not in ignored)
+    options = (
+        f"{name}={form.context(f'file.{name}.sha') or value}"  # a File option's value is new at each upload
+        for name, value in form.group("option").items()
+        if name not in ignored
+    )
     return StepIdentity(
         run_id=f"rundeck-{initial}-{digest}-{number}",
         execution=execution,
@@ -80,6 +89,7 @@ def _description(form: Form) -> str:
     parts = [
         *(form.text(name) or "" for name in _CONTENT),
         *(f"{name}={form.text(name)}" for name in optional),
+        *(f"{name}={without_upload_paths(form, name)}" for name in _FILES if form.text(name)),
     ]
     text = form.text("step_id") or "\0".join(parts)
     return text.replace(form.context("job.executionUuid"), "")

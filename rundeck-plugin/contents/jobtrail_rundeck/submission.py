@@ -5,6 +5,7 @@ from pathlib import Path
 
 from jobtrail import SettingsError
 from jobtrail.hosts import StepSubmission
+from jobtrail_rundeck.files import read_inputs, read_script
 from jobtrail_rundeck.form import TITLES, Form
 from jobtrail_rundeck.variables import read_secrets
 
@@ -27,6 +28,11 @@ def read_submission(form: Form) -> StepSubmission:
         from_=form.text("from"),
         command=_unspaced(form.text("command")) or (),
         secret_env=read_secrets(form),
+        script=read_script(form),
+        inputs=read_inputs(form),
+        cpu=form.text("cpu"),
+        memory=form.text("memory"),
+        service_account=form.text("service_account"),
     )
 
 

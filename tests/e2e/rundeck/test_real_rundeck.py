@@ -142,3 +142,21 @@ def test_a_wrapper_around_python_that_is_killed_is_not_taken_for_rundeck(rundeck
         for process in (*step.script().children(), step.script()):  # as Rundeck does from 5.6
             process.terminate()
         until(lambda: not job_names(ns), what="the Job to go")
+
+
+def test_uploads_arrive_unchanged_and_a_retry_finds_them_moved(rundeck, ns):
+    def run(execution):
+        execution.upload(
+            "code", "load.sh", b'DIR=a\r\necho "${0##*/} /data/${DIR} $1"; cat $JOBTRAIL_INPUTS/r*'
+        )
+        execution.upload("the-rows", "rows.csv", b"${option.x}\n")
+        files = {"script": "option.code", "inputs": "${file.the-rows}\n${file.optional}"}
+        return execution.run(RUN, files | {"image": "busybox", "command": "monday", "memory": "64Mi"})
+
+    step = run(first := RealExecution(rundeck, {}))
+    assert (step.code, step.pod_lines) == (0, ["load.sh /data/a monday", "${option.x}"]), step.err
+    retry = run(first.retry())
+    assert (retry.code, retry.err, len(job_names(ns))) == (0, [], 1)
+
+    typed = rundeck.execute().run(RUN, {"image": "busybox", "script": "echo /data/${DIR}"})
+    assert (typed.code, "Script: takes a file's path" in typed.err[0]) == (2, True)
