@@ -217,7 +217,7 @@ MUTANTS = (
     Mutant(
         "a kept Job gets no TTL",
         "submit.plan",
-        'None if self.options.on_finish == "keep" else KEEP_FOR',
+        'None if options.on_finish == "keep" else KEEP_FOR',
         "None",
         seed=0,
     ),
@@ -286,8 +286,8 @@ MUTANTS = (
     ),
     Mutant(
         "a submission is retried with no pause",
-        "submit.submitter",
-        "pause = backoff.next(self._failures.last)",
+        "submit.holdups",
+        "pause = backoff.next(failures.last if failures else None)",
         "pause = 0.01",
         seed=0,
     ),
