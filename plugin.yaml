@@ -267,7 +267,7 @@ providers:
       grouping: secondary
   - name: main_container
     title: Main container
-    description: Take the verdict from this container, whatever its sidecars do.
+    description: Take the verdict from this container, whatever its sidecars do. If you name several, all must succeed, and the first gives the result.
     type: String
     renderingOptions:
       groupName: Advanced
@@ -623,7 +623,7 @@ providers:
       grouping: secondary
   - name: main_container
     title: Main container
-    description: Take the verdict from this container, whatever its sidecars do.
+    description: Take the verdict from this container, whatever its sidecars do. If you name several, all must succeed, and the first gives the result.
     type: String
     renderingOptions:
       groupName: Advanced

@@ -96,7 +96,7 @@ class SharedArguments(AirflowArguments, total=False):
     prefix: Literal["auto", "always", "never"] | str | None
     max_streams: int | str | None
     spool_limit: int | str | None
-    main_container: str | None
+    main_container: Sequence[str] | str | None
     result: Literal["termination-message", "last-line"] | str | None
     rules: str | PathLike[str] | None
     start_timeout: Duration | None

@@ -57,7 +57,7 @@ class _JobOperator(FollowingOperator):
         prefix: Literal["auto", "always", "never"] | str | None = None,
         max_streams: int | str | None = None,
         spool_limit: int | str | None = None,
-        main_container: str | None = None,
+        main_container: Sequence[str] | str | None = None,
         result: Literal["termination-message", "last-line"] | str | None = None,
         rules: str | PathLike[str] | None = None,
         start_timeout: Duration | None = None,
@@ -235,7 +235,8 @@ class RunJobOperator(_JobOperator):
     :param max_streams: How many logs are open at once. Past that, containers take turns. The default is 128.
     :param spool_limit: How much disk may hold lines that a slow reader has not yet taken, such as 500Mi. 0
         uses none. The default is 1Gi.
-    :param main_container: Take the verdict from this container, whatever its sidecars do.
+    :param main_container: Take the verdict from this container, whatever its sidecars do. If you name
+        several, all must succeed, and the first gives the result.
     :param result: Where the main container leaves its result. It is parsed as JSON where it is JSON. The
         default is termination-message. One of ``termination-message``, ``last-line``.
     :param rules: YAML text, or a file's path, that adds, changes or switches off stuck rules.

@@ -10,7 +10,7 @@ from jobtrail.manifests import script, secret_env, templates
 from jobtrail.manifests.documents import Companion, Objects, Source, read_objects
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.options import Options
-from jobtrail.model.submission import MadeUpId, Submission
+from jobtrail.model.submission import MadeUpId, StepSubmission, Submission
 from jobtrail.submit.identity import Work, digests_of
 from jobtrail.submit.plan import Plan
 
@@ -28,7 +28,8 @@ def plans_for(
     if cron_job:
         objects = Objects((templates.job_for_cron_job(cron_job),))
     elif submission.image:
-        objects = Objects((templates.job_for_image(submission.image),))
+        step = submission.name if isinstance(submission, StepSubmission) else ""
+        objects = Objects((templates.job_for_image(submission.image, step),))
     else:
         objects = read_objects(sources or (), in_order=options.in_order)
     companions = (

@@ -1,5 +1,6 @@
 """Why a workload is not running, and whether that matters while its other pods are at work."""
 
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 
 from jobtrail.diagnosis.classifier import Searcher, cached_search, classify
@@ -27,8 +28,10 @@ class Diagnoser:
         self._rules = rules  # None: the built-in ones, which a finished Job may never need
         self._pull_errors: dict[str, str] = {}
 
-    def diagnose(self, snapshot: Snapshot) -> Diagnosis:
+    def diagnose(self, snapshot: Snapshot, main_containers: Sequence[str] = ()) -> Diagnosis:
         groups = [*signals(snapshot, self._pull_errors), *self._fatal_exits(snapshot)]
+        if main_containers:
+            groups = [*_for_main_containers(groups, snapshot, main_containers)]
         found = [finding for group in groups if (finding := self._classify(group))]
         blocked = {id(finding.signal.subject) for finding in found if finding.rule.action == "fail"}
         sound = [pod for pod in snapshot.pods if pod.live and not pod.node_lost and id(pod) not in blocked]
@@ -65,16 +68,21 @@ class Diagnoser:
         return [group for group in groups if classify(group, rules, self._search)]
 
 
-def for_main_container(diagnosis: Diagnosis, main_container: str | None) -> Diagnosis:
-    """Once the user has said which container does the work, the exit of another holds nothing open."""
-    if not main_container:
-        return diagnosis
-    findings = (
-        each
-        for each in diagnosis.findings
-        if each.signal.reason != "SidecarRunning" or each.signal.container == main_container
-    )
-    return replace(diagnosis, findings=tuple(findings))
+def _for_main_containers(
+    groups: Sequence[Group], snapshot: Snapshot, names: Sequence[str]
+) -> Iterator[Group]:
+    """Once the user has said which containers do the work, only those hold the wait open."""
+    for group in groups:
+        if group[0].reason != "SidecarRunning" or [group[0].container] == list(names):
+            yield group
+    for pod in snapshot.pods:
+        named = [each for name in names if (each := pod.container(name))]
+        running = ", ".join(each.name for each in named if each.running)
+        if pod.live and running and pod.final_exit(named[0]):
+            message = f"still running: {running}"
+            yield (
+                Signal("pod", "ContainerRunning", message, subject=pod, container=named[0].name, settle=1.5),
+            )
 
 
 def _exits(pod: Pod) -> list[Signal]:

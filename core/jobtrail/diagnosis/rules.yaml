@@ -1111,6 +1111,12 @@ rules:
     fix: if that is a sidecar, make it a native one (an init container that always restarts), or set main_container to {container}
     examples: 'SidecarRunning: still running: proxy'
 
+  - id: waiting-for-container
+    match: {source: pod, reason: ContainerRunning, message: 'still running: (?P<others>.+)'}
+    summary: container {container} has exited, and the wait goes on for {others}
+    fix: if that is a sidecar that never ends, make it a native one, or leave it out of main_container
+    examples: 'ContainerRunning: still running: upload'
+
   # Whatever is left is shown, and never ends a wait.
 
   - id: unknown-warning

@@ -50,6 +50,7 @@ class SuccessorPlan:
     decided_at: float  # by the cluster's clock
 
     is_a_heal = True
+    is_strict = False  # the server has taken this manifest once
     takes_turns_in = ""
 
     def name(self, existing: Existing | None = None) -> str:

@@ -93,10 +93,19 @@ class Api:
                     yield _change(resource, line)
 
     async def create(
-        self, kind: Kind, body: dict[str, Any], *, dry_run: bool = False, on_warning: OnWarning | None = None
+        self,
+        kind: Kind,
+        body: dict[str, Any],
+        *,
+        dry_run: bool = False,
+        strict: bool = True,
+        on_warning: OnWarning | None = None,
     ) -> Workload:
         version = body.get("apiVersion") or await self.api_version(kind)
-        path, params = await self._path(kind, api_version=version), write_params(dry_run=dry_run)
+        path, params = (
+            await self._path(kind, api_version=version),
+            write_params(dry_run=dry_run, strict=strict),
+        )
         try:
             created = await self.client.call(
                 "POST", path, params, body | {"apiVersion": version}, on_warning=on_warning
@@ -175,9 +184,12 @@ class Api:
         )
 
 
-def write_params(*, dry_run: bool) -> dict[str, str]:
+def write_params(*, dry_run: bool, strict: bool = True) -> dict[str, str]:
     # Strict: a misspelt field is an error, and not a setting silently dropped.
-    return {"fieldManager": "jobtrail", "fieldValidation": "Strict"} | ({"dryRun": "All"} if dry_run else {})
+    validation = "Strict" if strict else "Warn"
+    return {"fieldManager": "jobtrail", "fieldValidation": validation} | (
+        {"dryRun": "All"} if dry_run else {}
+    )
 
 
 def _preconditions(workload: Workload, if_unchanged: bool) -> dict[str, str]:

@@ -44,11 +44,11 @@ class Gate:
     # Submitting is what the caller has asked for, whatever `tidy` says.
 
     async def create(
-        self, kind: Kind, body: dict[str, Any], on_warning: OnWarning, *, to_heal: bool
+        self, kind: Kind, body: dict[str, Any], on_warning: OnWarning, *, to_heal: bool, strict: bool
     ) -> Workload:
         if to_heal:
             self._ask(to_heal=True)
-        return await self._api.create(kind, body, on_warning=on_warning)
+        return await self._api.create(kind, body, strict=strict, on_warning=on_warning)
 
     async def make_way(self, earlier: Workload, changes: dict[str, Any] | None = None) -> bool:
         """Delete or change an earlier workload. As below, False if it has changed since it was read."""

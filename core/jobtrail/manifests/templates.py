@@ -20,12 +20,15 @@ _LONGEST_IMAGE_PREFIX = 40
 _LEAST_MEMORY = 2**20  # less is a number whose unit was forgotten
 
 
-def job_for_image(image: str) -> Manifest:
+def job_for_image(image: str, named_after: str = "") -> Manifest:
     """It is tried once: whoever types a command expects it to run once."""
     if not re.fullmatch(r"[!-~]{1,512}", image := image.strip()):
         raise SettingsError("must be an image's name, such as busybox:1.37", "image")
     repository = re.split(r"[:@]", image.partition("@")[0].rpartition("/")[2])[0]
-    name = re.sub(r"[^a-z0-9]+", "-", repository.lower())[:_LONGEST_IMAGE_PREFIX].strip("-") or "run"
+    name = (
+        re.sub(r"[^a-z0-9]+", "-", (named_after or repository).lower())[:_LONGEST_IMAGE_PREFIX].strip("-")
+        or "run"
+    )
     pod = {"restartPolicy": "Never", "containers": [{"name": "main", "image": image}]}
     return _job({"generateName": f"{name}-"}, {"backoffLimit": 0, "template": {"spec": pod}})
 
@@ -70,7 +73,7 @@ def with_overrides(manifest: Manifest, submission: Submission, options: Options)
         _refuse_what_needs_a_pod(manifest.kind, submission)
     body = copy.deepcopy(manifest.body)
     try:
-        containers = list(_main_containers(manifest.kind, body, options.main_container))
+        containers = list(_main_containers(manifest.kind, body, next(iter(options.main_containers), None)))
         for pod, container in containers:
             if command:
                 container["command"] = [_literal(word) for word in command]
@@ -94,10 +97,9 @@ def with_overrides(manifest: Manifest, submission: Submission, options: Options)
 
 
 def check_main_container(options: Options, containers: tuple[str, ...]) -> None:
-    if containers and options.main_container not in (None, *containers):
-        raise SettingsError(
-            f"{options.main_container!r} is not one of {', '.join(containers)}", "main_container"
-        )
+    for name in options.main_containers:
+        if containers and name not in containers:
+            raise SettingsError(f"{name!r} is not one of {', '.join(containers)}", "main_container")
 
 
 def pod_templates(kind: Kind, body: dict[str, Any]) -> Iterator[Any]:

@@ -129,7 +129,7 @@ _LIMIT = Value(_limit, "Duration", "DURATION", format_duration)
 _COUNT = Value(_count, "int", "COUNT")
 _SIZE = Value(parse_size, "int | str", "SIZE", format_size)
 _MEMORY = Value(_memory, "int | str", "SIZE", format_size)
-_NAME = Value(_name, "str", "NAME")
+_JOINED_NAMES = Value(lambda value: ",".join(_names(value)), "Sequence[str] | str", "NAMES")
 _NAMES = Value(_names, "Sequence[str] | str", "NAMES")
 _SELECTOR = Value(_selector, "Mapping[str, str] | str")
 _DOCUMENT = Value(_document, "str | PathLike[str]", editor="yaml")
@@ -283,8 +283,9 @@ class Options:
     main_container: str | None = _option(
         None,
         "Main container",
-        "Take the verdict from this container, whatever its sidecars do.",
-        _NAME,
+        "Take the verdict from this container, whatever its sidecars do. If you name several, "
+        "all must succeed, and the first gives the result.",
+        _JOINED_NAMES,
         per_step=True,
     )
     result: ResultSource = _option(
@@ -363,6 +364,11 @@ class Options:
             raise SettingsError(
                 "memory needs `idempotent`, since it runs work again that has started", "heal"
             )
+
+    @property
+    def main_containers(self) -> tuple[str, ...]:
+        """The names in `main_container`."""
+        return _names(self.main_container or ())
 
     def heals(self, kind: HealKind) -> bool:
         """Whether this kind of healing was asked for."""

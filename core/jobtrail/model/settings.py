@@ -27,7 +27,7 @@ class _CommonSettings(TypedDict, total=False):
     prefix: Literal["auto", "always", "never"] | None
     max_streams: int | None
     spool_limit: int | str | None
-    main_container: str | None
+    main_container: Sequence[str] | str | None
     result: Literal["termination-message", "last-line"] | None
     rules: str | PathLike[str] | None
     start_timeout: Duration | None

@@ -100,3 +100,9 @@ class StepSubmission(Submission):
 
     existing: str = ""
     """The name of a workload that an earlier try of this step made. It is taken over, and none is created."""
+
+    name: str = ""
+    """The step's name. A Job that is made from `image` is named after it, and not after the image."""
+
+    strict: bool = True
+    """False lets the server drop the fields that it does not know, with a warning, as other tools do."""

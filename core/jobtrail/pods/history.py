@@ -2,7 +2,7 @@
 
 import copy
 import math
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
 from jobtrail.model.kinds import POD, Kind
@@ -38,11 +38,11 @@ def main_container_of(pod: Pod, workload: Workload) -> str:
 class PodHistory:
     """The one writer of pod and run records. Others may keep a record, and see it change."""
 
-    def __init__(self, saved: History, main_container: str | None = None) -> None:
+    def __init__(self, saved: History, main_containers: Sequence[str] = ()) -> None:
         self.started_at = saved.started_at
         self._owners = list(saved.owners)
         self._records = copy.deepcopy(dict(saved.pods))
-        self._main_container = main_container or ""
+        self._main_containers = main_containers
         self._seen: dict[str, Pod] = {}
 
     @property
@@ -85,7 +85,7 @@ class PodHistory:
 
     def _record_pod(self, pod: Pod, workload: Workload, changes: PodChanges) -> None:
         if first_sight := pod.uid not in self._records:
-            chosen = self._main_container if pod.container(self._main_container) else None
+            chosen = next(filter(pod.container, self._main_containers), None)
             self._records[pod.uid] = PodRecord(
                 pod.name, pod.created_at, chosen or main_container_of(pod, workload)
             )
@@ -100,8 +100,9 @@ class PodHistory:
                     Gap(record.name, record.main_container, "the pod went while it could not be seen")
                 )
             record.signalled_at = record.signalled_at or _signalled_at(pod)
-            record.cut_short = record.cut_short or _was_cut_short(pod, record)
-            disruption, message = _disruption(pod, record, workload)
+            work = _last_at_work(pod, self._main_containers or [record.main_container], record)
+            record.cut_short = record.cut_short or _was_cut_short(work, record)
+            disruption, message = _disruption(pod, work, record, workload)
             # A node may come back, so its loss is reported by a rule, for as long as it lasts.
             if disruption not in ("", NODE_LOST) and record.disruption in ("", NODE_LOST):
                 changes.disrupted.append(record)
@@ -146,6 +147,13 @@ def _ran_unseen(pod: Pod, record: PodRecord, *, first_sight: bool) -> bool:
     return first_sight and pod.acknowledged and not record.runs
 
 
+def _last_at_work(pod: Pod, names: Sequence[str], record: PodRecord) -> Container | None:
+    """Of the containers that do the work, the one that a disruption would have met."""
+    named = [each for name in names if (each := pod.container(name))]
+    last = max(named, key=lambda each: (each.exit.at or 0) if each.exit else math.inf, default=None)
+    return last or pod.container(record.main_container)
+
+
 def _signalled_at(pod: Pod) -> float | None:
     """Only a pod that has not ended is given time to stop. Once it has, the kubelet overwrites both times."""
     if pod.delete_by > pod.deleted_at:
@@ -153,16 +161,15 @@ def _signalled_at(pod: Pod) -> float | None:
     return target.since if (target := pod.condition("DisruptionTarget")) else None
 
 
-def _was_cut_short(pod: Pod, record: PodRecord) -> bool:
+def _was_cut_short(main: Container | None, record: PodRecord) -> bool:
     """A program that traps SIGTERM often exits 0 at once. One that works on and then exits 0 has finished."""
-    main = pod.container(record.main_container)
     if not (record.signalled_at and main and main.exit and main.exit.at) or main.exit.code:
         return False
     # A preStop hook puts the signal off, and nothing tells for how long.
     return 0 <= main.exit.at - record.signalled_at <= (math.inf if main.has_pre_stop_hook else _STOPS_WITHIN)
 
 
-def _disruption(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, str]:
+def _disruption(pod: Pod, main: Container | None, record: PodRecord, workload: Workload) -> tuple[str, str]:
     """The reason and the message, or blanks if the pod was left alone."""
     if pod.reason:
         return pod.reason, pod.message
@@ -172,7 +179,6 @@ def _disruption(pod: Pod, record: PodRecord, workload: Workload) -> tuple[str, s
         return NODE_LOST, ""
     if not (pod.deleting or pod.gone):
         return "", ""
-    main = pod.container(record.main_container)
     exit_ = main.exit if main else None
     ended_by_itself = exit_ and (exit_.code not in KILLED or exit_.reason == "OOMKilled")
     if record.disruption or (ended_by_itself and not record.cut_short):

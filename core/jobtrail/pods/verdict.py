@@ -1,10 +1,10 @@
 """How the workload ended, by its own word. Counters and pods mislead, so only conditions decide."""
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 
 from jobtrail.model.outcome import Ending, OutcomeStatus
 from jobtrail.model.record import Record, record_of
-from jobtrail.model.snapshot import Condition, Pod, Snapshot, Workload
+from jobtrail.model.snapshot import Condition, Exit, Pod, Snapshot, Workload
 from jobtrail.model.state import PodRecord
 from jobtrail.model.submission import HEALING_ANNOTATION
 from jobtrail.pods.history import DELETED, SUSPENDED
@@ -25,13 +25,13 @@ _BY_CONTAINER = _MAIN_SUCCEEDED, _MAIN_FAILED = "MainContainerSucceeded", "MainC
 
 
 def verdict(
-    snapshot: Snapshot, records: Mapping[str, PodRecord], known: Ending | None, main_container: str | None
+    snapshot: Snapshot, records: Mapping[str, PodRecord], known: Ending | None, main_containers: Sequence[str]
 ) -> Ending | None:
     """`known` is the verdict of an earlier snapshot, which stands if this one no longer shows it."""
     workload = snapshot.workload
     ending = known
-    if not ending and main_container:
-        ending = _by_container(snapshot, records, main_container)
+    if not ending and main_containers:
+        ending = _by_container(snapshot, records, main_containers)
     if not ending or ending.reason not in _BY_CONTAINER:
         ending = by_conditions(workload) or ending
     if ending and not _killed(workload, records):
@@ -143,31 +143,47 @@ def _finished(status: OutcomeStatus, reason: str, message: str, at: float | None
     return Ending(status=status, reason=reason, message=message, fix=fix, at=at, job_finished=True)
 
 
-def _by_container(snapshot: Snapshot, records: Mapping[str, PodRecord], name: str) -> Ending | None:
+def _by_container(
+    snapshot: Snapshot, records: Mapping[str, PodRecord], names: Sequence[str]
+) -> Ending | None:
     workload = snapshot.workload
     finished = bool(_final(workload))
     # A container that was told to stop says nothing by its exit code, not even by a 0.
     undisturbed = [pod for pod in snapshot.pods if not (pod.deleting or records[pod.uid].disruption)]
-    exits = [
-        (pod, exit_)
-        for pod in undisturbed
-        if (each := pod.container(name)) and (exit_ := pod.final_exit(each))
-    ]
+    exits = [(pod, exit_) for pod in undisturbed if (exit_ := _joint_exit(pod, names))]
+    if any(pod.uid == workload.uid and pod.live and not _is_held_open(pod) for pod, _ in exits):
+        return None  # a bare pod that is about to end by itself; whoever cleans it up goes by its phase
     done = {_share_of_work(pod, workload): exit_.at for pod, exit_ in exits if exit_.code == 0}
     needed = workload.completions
     if workload.kind.has_roles or (workload.parallel and needed == 1):  # no fixed count: all must finish
         # A role's part must be done, however its pod ended. A work queue's pods are interchangeable.
-        due = [pod for pod in snapshot.pods if pod.container(name) and (pod.live or workload.kind.has_roles)]
+        due = [
+            pod
+            for pod in snapshot.pods
+            if any(map(pod.container, names)) and (pod.live or workload.kind.has_roles)
+        ]
         needed = len({_share_of_work(pod, workload) for pod in due} | set(done))
     if done and len(done) >= needed:
         at = max(filter(None, done.values()), default=None)
         return Ending(status="succeeded", reason=_MAIN_SUCCEEDED, at=at, job_finished=finished)
     for pod, exit_ in exits:
         # A pod that ends or restarts is the Job's to retry. One that a sidecar holds is not.
-        held = pod.live and any(each.role == "main" and each.running for each in pod.containers)
-        if exit_.code and held:
+        if exit_.code and _is_held_open(pod):
             return Ending(status="failed", reason=_MAIN_FAILED, at=exit_.at, job_finished=finished)
     return None
+
+
+def _joint_exit(pod: Pod, names: Sequence[str]) -> Exit | None:
+    """Once those of these containers that it has are all over: the first failure, or else the last exit."""
+    exits = [pod.final_exit(each) for name in names if (each := pod.container(name))]
+    ended = [each for each in exits if each]
+    if not ended or len(ended) < len(exits):
+        return None
+    return next((each for each in ended if each.code), max(ended, key=lambda each: each.at or 0))
+
+
+def _is_held_open(pod: Pod) -> bool:
+    return pod.live and any(each.role == "main" and each.running for each in pod.containers)
 
 
 def _share_of_work(pod: Pod, workload: Workload) -> tuple[str | None, ...]:

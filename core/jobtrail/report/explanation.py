@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from jobtrail.diagnosis.diagnoser import Diagnoser, for_main_container
+from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.model.diagnosis import Finding
 from jobtrail.model.durations import format_duration
 from jobtrail.model.explanation import Cause, Explanation
@@ -35,7 +35,7 @@ def explain_snapshot(
     diagnoser: Diagnoser,
     warnings: Sequence[str],
 ) -> Explanation:
-    if ending := verdict(snapshot, history.pods, None, options.main_container):
+    if ending := verdict(snapshot, history.pods, None, options.main_containers):
         about = decisive(history.pods, ending, snapshot) if ending.is_verdict else None
         facts = FinalFacts(ending, decisive=about, unseen_pods=unseen_pods(snapshot, history.pods))
         finished = replace(target, already_finished=True)
@@ -45,7 +45,7 @@ def explain_snapshot(
             summary=outcome.summary,
             details=(*outcome.details, *labelled(warning=warnings)),
         )
-    diagnosis = for_main_container(diagnoser.diagnose(snapshot), options.main_container)
+    diagnosis = diagnoser.diagnose(snapshot, options.main_containers)
     distinct = {each.fingerprint: each for each in reversed(diagnosis.findings) if _settled(each, snapshot)}
     findings, stage = list(reversed(distinct.values())), diagnosis.stage
     causes = tuple(map(_cause, findings))

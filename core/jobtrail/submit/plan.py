@@ -67,6 +67,10 @@ class Plan:
         return not isinstance(self.submission.run_id, MadeUpId)
 
     @property
+    def is_strict(self) -> bool:
+        return not isinstance(self.submission, StepSubmission) or self.submission.strict
+
+    @property
     def run_label(self) -> str:
         return self.adopted_label or digest(f"{self.submission.run_id}\0{self.work.part}")
 

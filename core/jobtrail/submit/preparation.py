@@ -185,6 +185,7 @@ class Preparation:
                     kind,
                     body,
                     dry_run=True,
+                    strict=plan.is_strict,
                     on_warning=lambda text: _warn(outbox, without_values(text, body)),
                 )
             except ApiError as error:

@@ -128,7 +128,7 @@ class Submitter:
         refused for either has passed everything else.
         """
         try:
-            await self._api.create(self._kind, body, dry_run=True)
+            await self._api.create(self._kind, body, dry_run=True, strict=self._plan.is_strict)
         except ApiError as error:
             old_one_holds_the_room = lacks_room_for_one_object(str(error)) or not by_conditions(old)
             only_quota = obstacles.is_quota_full(str(error)) and old_one_holds_the_room
@@ -181,7 +181,9 @@ class Submitter:
         this = UnansweredCreate(self._request_id, self._api.client.cluster_time())
         self._run.note_create(earlier or this, body["metadata"]["name"])
         try:
-            created = await self._run.gate.create(self._kind, body, warn, to_heal=self._plan.is_a_heal)
+            created = await self._run.gate.create(
+                self._kind, body, warn, to_heal=self._plan.is_a_heal, strict=self._plan.is_strict
+            )
         except ApiError as error:
             if not error.may_have_taken_effect:
                 self._run.note_create(earlier)

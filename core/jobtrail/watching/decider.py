@@ -19,7 +19,7 @@ import math
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from jobtrail.diagnosis.diagnoser import Diagnoser, Diagnosis, for_main_container
+from jobtrail.diagnosis.diagnoser import Diagnoser, Diagnosis
 from jobtrail.diagnosis.grace import GraceTimers
 from jobtrail.healing import choice, sentences
 from jobtrail.healing.memory import Declined
@@ -73,7 +73,7 @@ class Decision:
 class Decider:
     def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, budget: Budget) -> None:
         self.verdict = saved.verdict  # once known it stands, even if the workload is then deleted
-        self.history = PodHistory(saved.history, options.main_container)
+        self.history = PodHistory(saved.history, options.main_containers)
         self.timers = GraceTimers(saved.timers)
         self.trouble: Trouble | None = None  # what healing could mend, while the workload is unfinished
         self.healing_declined: Declined | None = None
@@ -99,11 +99,11 @@ class Decider:
         ]
         decision.one_off_notices = self._one_off_notices(snapshot, changes.changed)
         self.trouble = None
-        if ending := verdict(snapshot, self.history.pods, self.verdict, self._options.main_container):
+        if ending := verdict(snapshot, self.history.pods, self.verdict, self._options.main_containers):
             self.timers.observe((), (), snapshot.cluster_time)
             self._conclude(decision, ending, seconds_to_stay(snapshot, ending), clocks.now)
         else:
-            diagnosis = for_main_container(self._diagnoser.diagnose(snapshot), self._options.main_container)
+            diagnosis = self._diagnoser.diagnose(snapshot, self._options.main_containers)
             self.timers.observe(diagnosis.findings, changes.started, snapshot.cluster_time)
             self._go_on(decision, diagnosis, clocks, snapshot)
         self._status = decision.status

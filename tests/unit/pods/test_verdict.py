@@ -112,6 +112,33 @@ def test_a_main_container_that_exits_0_because_it_is_stopped_has_not_succeeded()
     assert wait.sees(job("Failed"), stopped).status == "failed"
 
 
+@pytest.mark.parametrize(
+    ("main", "upload", "status"), [(0, 0, "succeeded"), (0, 1, "failed"), (1, 0, "failed")]
+)
+def test_several_main_containers_must_all_end_and_succeed(main, upload, status):
+    wait = Wait(main_container="main, upload")
+    assert not wait.sees(pod(exited(main), running("upload"), running("envoy")), lasting=600)
+    assert wait.sees(pod(exited(main), exited(upload, name="upload"), running("envoy"))).status == status
+
+
+def test_a_bare_pod_whose_second_main_container_is_cut_short_has_not_succeeded():
+    wait, solo = Wait(main_container="main,upload"), {"uid": "p", "kind": POD}
+    early, late = replace(exited(0).runs[0].exit, at=100), replace(exited(0).runs[0].exit, at=201)
+    main, upload = (
+        replace(each, runs=(replace(each.runs[0], exit=exit_),))
+        for each, exit_ in ((exited(0), early), (exited(0, name="upload"), late))
+    )
+    assert not wait.sees(job(**solo), pod(main, running("upload")))
+    stopped = pod(main, upload, deleting=True, deleted_at=200, delete_by=230, phase="Succeeded")
+    assert wait.sees(job("Succeeded", deleting=True, **solo), stopped, lasting=2).status == "gone"
+
+
+def test_a_bare_pod_that_nothing_holds_open_is_followed_to_its_last_phase():
+    wait, solo = Wait(main_container="main"), {"uid": "p", "kind": POD}
+    assert not wait.sees(job(**solo), pod(exited(0)))
+    assert wait.sees(job("Succeeded", **solo), pod(exited(0), phase="Succeeded")).job_finished
+
+
 def test_a_main_containers_success_stands_when_its_sidecar_fails_the_job():
     wait = Wait(main_container="main")
     wait.sees(pod(exited(0), running("envoy")))
