@@ -60,6 +60,12 @@ def log_file() -> Any:
     return file
 
 
+def remote_log_is_streamed() -> bool:
+    """Whether Airflow 3's remote log gets each record as it is written, as CloudWatch's does."""
+    with _needing("Airflow's remote log"):
+        return bool(import_module("airflow.sdk.log").load_remote_log_handler().processors)
+
+
 def task_states(**which: Any) -> dict[str, dict[str, str | None]]:
     """Ask Airflow 3 for the states of task instances. They come by run id, and then by task."""
     with _needing("Airflow's lookup of task states"):

@@ -23,8 +23,12 @@ _LEVELS = {
     name.encode(): getattr(logging, name)
     for name in ("DEBUG", "INFO", "WARN", "WARNING", "ERROR", "CRITICAL", "FATAL")
 }
+# The time that Python's, Go's and Java's loggers put first, with any brackets and separator.
+_TIME = rb"\[?\d{4}[-/]\d\d[-/]\d\d[T ]\d\d:\d\d:\d\d(?:[.,]\d+)?(?:Z| ?[-+]\d\d:?\d\d)?\]?[\s|:-]*"
 # A whole word, and not the start of one such as `error-prone`, `info.txt` or `debug=false`.
-_LEVEL = re.compile(rb"\s*\[?(%s)(?![\w\x80-\xff]|[-./=]\w)" % b"|".join(_LEVELS), re.IGNORECASE)
+_LEVEL = re.compile(
+    rb"\s*(?:%s)?\[?(%s)(?![\w\x80-\xff]|[-./=]\w)" % (_TIME, b"|".join(_LEVELS)), re.IGNORECASE
+)
 _FOLDS = logging.NOTSET  # in place of a level, for a fold marker that the UI is meant to obey
 
 MAY_REPEAT = Notice("resumed", "going on after the triggerer stopped; the last few lines may be repeated")

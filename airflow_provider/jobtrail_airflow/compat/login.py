@@ -7,6 +7,8 @@ Kubernetes client that results, so on a worker jobtrail takes its address and cr
 import json
 from typing import Any
 
+from urllib3 import PoolManager
+
 from jobtrail import Connection
 from jobtrail_airflow.compat.official import KubernetesPodOperator, KubernetesPodOperatorCallback
 
@@ -37,12 +39,14 @@ def connection_of(operator: Any) -> Connection:
         return token if scheme.lower() == "bearer" else None
 
     client = operator.client.api_client.configuration
+    # `client.proxy` is set even where NO_PROXY exempts the server, so go by what the client really does.
+    goes_direct = type(operator.client.api_client.rest_client.pool_manager) is PoolManager
     cluster = {
         "server": client.host,
         "certificate-authority": client.ssl_ca_cert,
         "insecure-skip-tls-verify": not client.verify_ssl,
         "tls-server-name": getattr(client, "tls_server_name", None),
-        "proxy-url": client.proxy,
+        "proxy-url": None if goes_direct else client.proxy,
     }
     user = {"client-certificate": client.cert_file, "client-key": client.key_file}
     kubeconfig = {

@@ -1,14 +1,12 @@
-"""What a triggerer that stops takes with it, where task logs are kept in a bucket.
+"""What a triggerer that stops takes with it, where task logs are kept remotely.
 
-Airflow 3 writes a trigger's log to the triggerer's disk, and uploads it only when the trigger ends. If the
-triggerer stops first, that part never reaches the bucket, and the task's log lacks it for good.
+Airflow 3 writes a trigger's log to the triggerer's disk, and most backends upload it only when the trigger
+ends. If the triggerer stops first, that part is never uploaded, and the task's log lacks it for good.
 """
 
 from jobtrail import Notice
 from jobtrail_airflow.airflow_versions import AIRFLOW_3, conf
-
-# The others, such as CloudWatch and Elasticsearch, get each record as it is written.
-_UPLOADED_AS_FILES = ("s3://", "gs://", "wasb", "oss://", "hdfs://")
+from jobtrail_airflow.private_names import Unsupported, remote_log_is_streamed
 
 SHOWN_AGAIN = Notice(
     "resumed",
@@ -18,8 +16,9 @@ SHOWN_AGAIN = Notice(
 
 
 def stopped_triggerer_loses_its_log() -> bool:
-    return (
-        AIRFLOW_3
-        and bool(conf.getboolean("logging", "remote_logging", fallback=False))
-        and str(conf.get("logging", "remote_base_log_folder", fallback="")).startswith(_UPLOADED_AS_FILES)
-    )
+    if not (AIRFLOW_3 and conf.getboolean("logging", "remote_logging", fallback=False)):
+        return False
+    try:
+        return not remote_log_is_streamed()
+    except Unsupported:  # a repeated line does less harm than a lost one
+        return True
