@@ -32,6 +32,11 @@ else:
 
     MASKER_MODULE = "airflow.utils.log.secrets_masker"
 
+if AIRFLOW_3:
+    from airflow.sdk import Variable
+else:
+    from airflow.models.variable import Variable
+
 Context = Any
 
 __all__ = [
@@ -40,6 +45,7 @@ __all__ = [
     "BaseHook",
     "BaseOperator",
     "Context",
+    "Variable",
     "conf",
     "exceptions",
     "get_current_context",

@@ -9,11 +9,11 @@ from datetime import timedelta
 from typing import Any
 
 from jobtrail import Checkpoint, Connection, Notice, Options, Outcome, SettingsError, Submission
+from jobtrail.hosts import StepSubmission
 from jobtrail_airflow.airflow_versions import (
     AIRFLOW_3,
     BaseOperator,
     Context,
-    conf,
     exceptions,
     get_current_context,
 )
@@ -21,7 +21,8 @@ from jobtrail_airflow.connection import ConnectionSettings
 from jobtrail_airflow.deferral import secrets, state
 from jobtrail_airflow.deferral.state import Lease, Progress
 from jobtrail_airflow.deferral.xcom_store import XComStore
-from jobtrail_airflow.failures import raise_unless_succeeded
+from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
+from jobtrail_airflow.identity import submission_for
 from jobtrail_airflow.private_names import Unsupported
 from jobtrail_airflow.task_log import MAY_REPEAT, PodStyle, TaskLog, escape_fold_markers
 from jobtrail_airflow.task_try import TaskTry
@@ -37,6 +38,8 @@ _TRIGGER_GRACE_SECONDS = 30
 _STOPPED = ("failed", "success", "skipped", "restarting", "removed", None)
 # A trigger does without these, and Airflow may store its arguments in clear.
 _ONLY_TO_START = ("env", "selector", "created_within")
+# The worker that resumes a pod operator's task could not tell the task's containers from a webhook's.
+_SETTLED_AT_START = ("main_container",)
 _WHY_A_WORKER = {
     "flood": "the Job prints more than a triggerer can log; a worker follows it from here",
     "no-access": "the triggerer could not follow the Job; a worker tries from here",
@@ -70,14 +73,24 @@ class FollowingOperator(BaseOperator):
         raise NotImplementedError
 
     def _before_clean_up(self, context: Context, outcome: Outcome) -> None:
-        """Read whatever is needed of the Job and its pods, which cleaning up may delete."""
+        """Read whatever is needed of the Job and its pods, which cleaning up may delete.
+
+        It may be called on another thread, and so must not call Airflow.
+        """
 
     def _after_clean_up(self, context: Context, outcome: Outcome) -> None:
         """Clean up whatever jobtrail's own options do not."""
 
     def _return_value(self, outcome: Outcome) -> Any:
         """What a task that succeeded returns."""
+        for each in outcome.workloads or [outcome]:
+            if each.result_error and self.do_xcom_push:
+                raise lost_result(each, each.result_error)
         return storable(outcome.result)
+
+    def _options_at_timeout(self, context: Context) -> Mapping[str, str]:
+        """The options that differ when `execution_timeout` ends the task, and not a person."""
+        return {}
 
     def _prepare_to_resume(self, checkpoint: Checkpoint) -> None:
         """Restore whatever the worker that deferred had, and this one lacks."""
@@ -154,7 +167,10 @@ class FollowingOperator(BaseOperator):
             # From here the Job may be deleted. If a signal now failed the task, a retry would run it again.
             self._waiting = not all(each.has_verdict for each in observed.workloads or [observed])
 
-        outcome = wait.finish(before_clean_up)
+        before_clean_up(observed := wait.observe())
+        outcome = wait.clean_up(observed, before_clean_up)
+        if any(each.heals for each in outcome.workloads or [outcome]):  # a successor has another name
+            context["ti"].xcom_push(key="job_name", value=wait.checkpoint.name)
         self._after_clean_up(context, outcome)
         return self._conclude(context, wait, outcome)
 
@@ -166,7 +182,7 @@ class FollowingOperator(BaseOperator):
         try:
             wait = WorkerWait(
                 connection=self._connect(),
-                options=self._options(context),
+                options=self._options(context) | progress.options,
                 log=self._task_log(context),
                 checkpoint=progress.checkpoint,
                 unshown=progress.unshown,
@@ -195,7 +211,7 @@ class FollowingOperator(BaseOperator):
             finally:
                 self._waiting = False
         except exceptions.AirflowTaskTimeout:
-            wait.give_up()
+            wait.give_up(**self._options_at_timeout(context))
             raise
         except _Terminated:
             if _was_stopped(TaskTry.of(context["ti"]), wait.log):
@@ -215,7 +231,7 @@ class FollowingOperator(BaseOperator):
         store = XComStore(TaskTry.of(ti))
         if overdue and (progress := Progress.read(store)):
             with self._worker_wait(context, progress) as wait:
-                wait.give_up()
+                wait.give_up(**self._options_at_timeout(context))
             state.erase(store)
 
     def _try_to_defer(self, context: Context, wait: WorkerWait) -> None:
@@ -227,7 +243,8 @@ class FollowingOperator(BaseOperator):
             return
         task = TaskTry.of(context["ti"])
         store = XComStore(task)
-        Progress(wait.checkpoint).write(store)
+        settled = {name: wait.options[name] for name in _SETTLED_AT_START if name in wait.options}
+        Progress(wait.checkpoint, options=settled, is_sealed=bool(encrypted)).write(store)
         Lease(encrypted).write(store)
         limit = Options.parse(wait.options).timeout
         self.defer(
@@ -249,23 +266,8 @@ class FollowingOperator(BaseOperator):
         raise_unless_succeeded(outcome, self.skip_on_exit_code)
         return self._return_value(outcome)
 
-    def _submission(self, context: Context, job: object) -> Submission:
-        """Give the Job an identity that every try of this task shares, so that a retry finds it.
-
-        The recipes for `run_id` and `round` must not change: a retry after an upgrade would start a twin.
-        """
-        ti = context["ti"]
-        task = TaskTry.of(ti)
-        # Two Airflows may run the same DAG, on the same schedule, in one namespace.
-        airflow = conf.get("api" if AIRFLOW_3 else "webserver", "base_url", fallback="")
-        return Submission(
-            job,
-            run_id=json.dumps([airflow, task.dag_id, task.run_id, task.task_id, task.map_index]),
-            # A new round runs the work again. One begins when the task is cleared, which raises its
-            # max_tries, and when the DAG run is deleted and made again, which changes its start date.
-            round=f"{ti.max_tries}/{context['dag_run'].start_date}",
-            labels=task.labels,
-        )
+    def _submission(self, context: Context, job: object) -> StepSubmission:
+        return submission_for(context, job)
 
     def _options(self, context: Context) -> dict[str, str]:
         """The options as text, which any Airflow can store among a trigger's arguments."""

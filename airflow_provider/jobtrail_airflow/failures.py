@@ -1,8 +1,10 @@
 """From an outcome to the exception that makes Airflow skip, retry or fail a task."""
 
 from collections.abc import Container
+from typing import Any, cast
 
 from jobtrail import Outcome, WorkloadError
+from jobtrail.hosts import plain
 from jobtrail_airflow.airflow_versions import exceptions
 from jobtrail_airflow.task_log import escape_fold_markers
 
@@ -29,3 +31,12 @@ def raise_unless_succeeded(outcome: Outcome, skip_on_exit_code: int | Container[
     error = kind(escape_fold_markers(str(WorkloadError(outcome))))
     error.cause, error.exit_code, error.outcome = outcome.cause or outcome.summary, code, outcome
     raise error from None
+
+
+def lost_result(outcome: Outcome, why: str) -> Exception:
+    """For work that succeeded, and whose result cannot be pushed. A retry might run it a second time."""
+    text = f"{outcome.ref} succeeded, but its result cannot be pushed: {why}"
+    fix = "mend that and clear the task to run it again, or set do_xcom_push=False"
+    error: Any = exceptions.AirflowFailException(escape_fold_markers(plain(f"{text}; fix: {fix}")))
+    error.cause, error.exit_code, error.outcome = text, outcome.container_exit_code, outcome
+    return cast(Exception, error)

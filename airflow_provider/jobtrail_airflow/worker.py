@@ -37,29 +37,45 @@ class WorkerWait:
         assert isinstance(last, Status | Outcome)
         return last
 
-    def finish(self, before_clean_up: Callable[[Outcome], None]) -> Outcome:
-        """Follow the Job to its outcome, and then apply `on_finish` or `on_give_up`.
+    def observe(self) -> Outcome:
+        """Follow the Job to its outcome, and leave it as it is."""
+        last = run_in_thread(self._show(jobtrail.observe(self.checkpoint, **self._settings)))
+        assert isinstance(last, Outcome)
+        return last
 
-        :param before_clean_up: called with the outcome while the Job and its pods are still untouched.
+    def clean_up(
+        self, observed: Outcome, on_outcome: Callable[[Outcome], None] | None = None, **options: Any
+    ) -> Outcome:
+        """Apply `on_finish` or `on_give_up`.
+
+        :param on_outcome: called if the Job has finished just as it was given up on, while it is untouched.
+        :param options: these override the wait's own.
         """
-        while True:
-            observed = self.observe()
-            before_clean_up(observed)
-            outcome = self._clean_up(observed)
-            # A Job that finishes just as it is given up on is kept, with its log and result still to be read.
-            pairs = zip(observed.workloads or [observed], outcome.workloads or [outcome], strict=True)
-            finished_meanwhile = any(after.has_verdict and not before.has_verdict for before, after in pairs)
-            if not finished_meanwhile:
-                return self.final_output.fill_in(outcome) if self.final_output else outcome
 
-    def give_up(self) -> None:
+        def on_update(update: Update) -> None:
+            self._show_one(update)
+            if on_outcome and isinstance(update, Outcome):
+                on_outcome(update)
+
+        settings = self._settings | options
+        try:
+            outcome = run_in_thread(
+                jobtrail.clean_up(self.checkpoint, observed, on_update=on_update, **settings)
+            )
+        except SettingsError as error:  # such as a kubeconfig that has gone since; the outcome stands
+            self.log.show(
+                Notice("not-cleaned-up", f"the {observed.kind} is left as it is: {error}", "warning")
+            )
+            outcome = observed
+        return self.final_output.fill_in(outcome) if self.final_output else outcome
+
+    def give_up(self, **options: Any) -> None:
         """Apply `on_give_up`, because the task was stopped or ran out of time."""
         self.show_backlog()
-        giving_up = jobtrail.give_up(self.checkpoint, **self._settings)
+        giving_up = jobtrail.give_up(self.checkpoint, **self._settings | options)
         outcome = run_in_thread(asyncio.wait_for(giving_up, _GIVE_UP_SECONDS))
-        if (
-            outcome.uid or outcome.details or outcome.workloads
-        ):  # with none, the task was stopped before it had a Job
+        # With none of these, the task was stopped before it had a Job.
+        if outcome.uid or outcome.details or outcome.workloads:
             self.log.show(outcome)
 
     def show_backlog(self) -> None:
@@ -78,29 +94,18 @@ class WorkerWait:
     def _settings(self) -> dict[str, Any]:
         return {"connection": self.connection, **self.options}
 
-    def _clean_up(self, observed: Outcome) -> Outcome:
-        try:
-            return run_in_thread(jobtrail.clean_up(self.checkpoint, observed, **self._settings))
-        except SettingsError as error:  # such as a kubeconfig that has gone since; the outcome stands
-            self.log.show(
-                Notice("not-cleaned-up", f"the {observed.kind} is left as it is: {error}", "warning")
-            )
-            return observed
-
-    def observe(self) -> Outcome:
-        """Follow the Job to its outcome, and leave it as it is."""
-        last = run_in_thread(self._show(jobtrail.observe(self.checkpoint, **self._settings)))
-        assert isinstance(last, Outcome)
-        return last
-
     async def _show(self, updates: AsyncGenerator[Update, None]) -> Update:
-        """Show the updates, and return the last. An outcome is not shown yet: cleaning up may add to it."""
+        """Show the updates, and return the last."""
         async with aclosing(updates):
             async for update in updates:
-                if not isinstance(update, Outcome) and not self._is_outdated(update):
-                    # Not on the wait's own thread, which goes on reading while a slow log is written.
-                    await asyncio.to_thread(self.log.show, update)
+                # Not on the wait's own thread, which goes on reading while a slow log is written.
+                await asyncio.to_thread(self._show_one, update)
         return update
+
+    def _show_one(self, update: Update) -> None:
+        """An outcome is not shown yet: cleaning up may add to it."""
+        if not isinstance(update, Outcome) and not self._is_outdated(update):
+            self.log.show(update)
 
     def _is_outdated(self, update: Update) -> bool:
         """Whether it says that there is no result, although the trigger read one before the pod went."""

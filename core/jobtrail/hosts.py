@@ -17,9 +17,10 @@ from jobtrail.model.durations import parse_duration
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.options import OPTIONS, Duration, options_for, parse_flag
 from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
-from jobtrail.model.submission import PLACEHOLDER_ANNOTATION, FilePath, Inputs, StepSubmission
+from jobtrail.model.submission import FilePath, Inputs, StepSubmission
 from jobtrail.model.text import labelled, plain
 from jobtrail.model.variables import parse_variables
+from jobtrail.pods.sidecars import working_containers
 from jobtrail.process.delivery import Reader
 from jobtrail.process.exit_code import run_main, wait_and_show
 from jobtrail.process.host import HostProcess, wait_under_host
@@ -28,7 +29,6 @@ from jobtrail.process.streams import stderr, stdout
 __all__ = [
     "LARGEST_DOCUMENT",
     "OPTIONS",
-    "PLACEHOLDER_ANNOTATION",
     "Duration",
     "FilePath",
     "HostProcess",
@@ -55,6 +55,7 @@ __all__ = [
     "too_large",
     "wait_and_show",
     "wait_under_host",
+    "working_containers",
 ]
 
 

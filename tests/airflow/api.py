@@ -43,15 +43,15 @@ class Airflow:
                 if error.code == 404 and method == "GET":
                     return None
                 raise AssertionError(f"{method} {path}: {error.code} {error.read().decode()}") from None
-        return json.loads(content) if accept == "application/json" else content
+        return json.loads(content or "null") if accept == "application/json" else content
 
     def connect(self, conn_id: str, **extras: object) -> None:
         body = {"connection_id": conn_id, "conn_type": "kubernetes", "extra": json.dumps(extras)}
         self.request("POST", "connections", body)
 
-    def trigger(self, dag_id: str, task_id: str = "task", **conf: object) -> "TaskRun":
+    def trigger(self, dag_id: str, task_id: str = "task", run_id: str = "", **conf: object) -> "TaskRun":
         until(lambda: self._knows(dag_id), PATIENCE, f"the DAG {dag_id}")
-        run_id = uuid.uuid4().hex[:8]
+        run_id = run_id or uuid.uuid4().hex[:8]
         dated = {"logical_date": None} if self.major == 3 else {}
         self.request("POST", f"dags/{dag_id}/dagRuns", {"dag_run_id": run_id, "conf": conf, **dated})
         return TaskRun(self, dag_id, run_id, task_id)
@@ -143,6 +143,11 @@ class TaskRun:
         which = {"dag_run_id": self.run_id, "task_ids": [self.task_id], "only_failed": False}
         body = {**which, "dry_run": False, "reset_dag_runs": True}
         self._airflow.request("POST", f"dags/{self.dag_id}/clearTaskInstances", body)
+
+    def delete_run(self) -> None:
+        run = f"dags/{self.dag_id}/dagRuns/{self.run_id}"
+        self._await(lambda: self._airflow.request("GET", run)["state"] in ENDED, "to end its run", 1)
+        self._airflow.request("DELETE", run)
 
     def reaches(self, *states: str, attempt: int = 1) -> str:
         def reached() -> str | None:

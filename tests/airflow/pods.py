@@ -14,9 +14,13 @@ def connect(stage, via=None):
     return name
 
 
-def run_pod(stage, dag_id, script, via=None, image="busybox", sidecar=None, **spec):
+def run_pod(stage, dag_id, script, via=None, image="busybox", others=None, **spec):
+    """:param others: the scripts of further containers, by name."""
     containers = [{"name": "base", "image": image, "command": ["sh", "-c", script]}]
-    containers += [{"name": "proxy", "image": "busybox", "command": ["sh", "-c", sidecar]}] if sidecar else []
+    containers += [
+        {"name": name, "image": "busybox", "command": ["sh", "-c", text]}
+        for name, text in (others or {}).items()
+    ]
     pod = {"metadata": {}, "spec": {"containers": containers, "terminationGracePeriodSeconds": 1, **spec}}
     return stage.airflow.trigger(dag_id, pod=pod, connection=connect(stage, via))
 

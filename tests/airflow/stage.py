@@ -78,6 +78,13 @@ class Stage:
     def becomes_empty(self) -> None:
         until(lambda: not self.ns.list("Job") and not self.ns.pods(), what="the Job and its pods to go")
 
+    def keeps_for_a_day(self, *conditions: str) -> None:
+        """The namespace has one finished Job for each of these conditions, and no other."""
+        jobs = self.ns.list("Job")
+        ends = [each["type"] for job in jobs for each in job["status"].get("conditions", ())]
+        assert sorted(end for end in ends if end in ("Complete", "Failed")) == sorted(conditions)
+        assert [job["spec"].get("ttlSecondsAfterFinished") for job in jobs] == [86400] * len(conditions)
+
 
 def starting(prefix: str, lines: list[str]) -> list[str]:
     return [line for line in lines if line.startswith(prefix)]

@@ -43,7 +43,7 @@ def test_lines_are_live_while_deferred_across_a_replaced_pod(stage):
     assert (task.xcom("job_name"), task.xcom("job_namespace")) == ("work", stage.ns.name)
     assert [attempt["pod"] for attempt in task.xcom("outcome")["attempts"]] == [first, second]
     assert task.xcom() == {"rows": 3}
-    stage.becomes_empty()
+    stage.keeps_for_a_day("Complete")
 
 
 def test_a_retry_reattaches_to_the_job_that_a_stopping_worker_left(stage):
@@ -95,7 +95,7 @@ def test_clearing_a_deferred_task_applies_on_give_up_and_starts_afresh(stage):
     task.shows(f"> {second}", attempt=2)
     stage.release(second)
     assert task.ends(attempt=2) == "success"
-    stage.becomes_empty()
+    stage.keeps_for_a_day("Complete")
 
 
 def test_clearing_a_task_that_succeeded_runs_the_job_again(stage):
@@ -182,6 +182,9 @@ def test_a_secret_stays_masked_and_is_never_stored_in_clear(stage):
     assert "kubernetes_default" in stored
     assert secret[7:] not in stored
     assert "client-key-data" not in stored
+    assert (
+        stage.pod() not in str(task.xcom("jobtrail_progress_1")).partition("unshown")[0]
+    )  # it may quote the pod's last words
 
     stage.release()
     assert task.ends() == "failed"
@@ -291,8 +294,7 @@ def test_several_jobs_are_followed_while_deferred_and_a_retry_runs_only_the_one_
     assert sorted(starting("[", task.log(attempt=2))) == ["[one] > one", "[two] > two"]
     assert task.xcom() == {"one": 1, "two": None}
     assert task.xcom("outcome")["workloads"][0]["attempts"][0]["pod"] == done
-    stage.becomes_empty()
-    until(lambda: not stage.ns.get("ConfigMap", "settings"), what="the ConfigMap to go")
+    stage.keeps_for_a_day("Complete", "Complete")
 
 
 def test_an_image_a_cron_job_and_a_selector_need_no_manifest(stage):
@@ -303,6 +305,7 @@ def test_an_image_a_cron_job_and_a_selector_need_no_manifest(stage):
         task.reaches("success")
     assert (starting("> ", image.log()), starting("> ", cron.log())) == ([f"> {image.run_id}"], ["> nightly"])
     assert mentions(waiting.log(), "Z > nightly")
+    assert image.xcom("job_name").startswith("image-")
 
 
 def test_a_deferred_job_is_healed_in_the_triggerer_within_one_try(stage):
@@ -317,7 +320,8 @@ def test_a_deferred_job_is_healed_in_the_triggerer_within_one_try(stage):
     task.reaches("success")
     assert (starting("> ", task.log()), task.details()["try_number"]) == (["> 32", "> 64"], 1)
     assert [heal["kind"] for heal in task.xcom("outcome")["heals"]] == ["memory"]
-    stage.becomes_empty()
+    assert task.xcom("job_name") == task.xcom("outcome")["name"] != "work"
+    stage.keeps_for_a_day("Failed", "Complete")
 
 
 def test_a_task_that_is_stopped_after_a_heal_deletes_the_successor(stage):
@@ -326,7 +330,8 @@ def test_a_task_that_is_stopped_after_a_heal_deletes_the_successor(stage):
     stage.ns.evict(first := stage.pod())
     stage.pod(other_than=(first,))
     task.mark("failed")
-    stage.becomes_empty()
+    until(lambda: [job["metadata"]["name"] for job in stage.ns.list("Job")] == ["work"], what="it to go")
+    stage.keeps_for_a_day("Failed")
 
 
 @pytest.mark.parametrize("dag_id", ["compat_healing_job", "compat_healing_pod"])
@@ -334,9 +339,59 @@ def test_the_drop_in_operators_heal_and_return_the_successors_xcom(stage, dag_id
     script = f'{GATE}; echo "> done"; echo 7 >/airflow/xcom/return.json; sleep 1'
     task = run_compat(stage, dag_id, script)
     task.shows(" started on ")
-    stage.ns.evict(stage.pod())
+    stage.ns.evict(first := stage.pod())
     task.shows("it runs again, unchanged")
     until(lambda: sum(" started on " in line for line in task.log()) == 2, PATIENCE, "the successor")
-    stage.release()
+    stage.release(second := stage.pod(other_than=(first,)))
     task.reaches("success")
     assert (task.xcom(), task.details()["try_number"]) == (7, 1)
+    if dag_id == "compat_healing_pod":
+        assert task.xcom("pod_name") == second
+    else:
+        assert second.startswith(f"{task.xcom('job_name')}-")
+        assert not first.startswith(f"{task.xcom('job_name')}-")
+    until(lambda: not stage.ns.pods(), what="`on_finish_action` to delete the pods")
+
+
+def test_a_retry_behind_a_success_runs_nothing_and_returns_the_first_result(stage):
+    task = stage.run("failing_afterwards", "echo $HOSTNAME >/dev/termination-log")
+    assert task.ends(attempt=2) == "success"
+    assert mentions(task.log(), "the first try fails")
+    assert [pod["metadata"]["name"] for pod in stage.ns.pods()] == [task.xcom()]
+
+
+def test_compats_retry_behind_a_success_returns_the_first_result_although_its_pod_is_deleted(stage):
+    script = """echo "> $HOSTNAME"; echo '"'$HOSTNAME'"' >/airflow/xcom/return.json; sleep 1"""
+    task = run_compat(stage, "compat_failing_afterwards", script)
+    assert task.ends(attempt=2) == "success"
+    assert starting("> ", task.log()) == [f"> {task.xcom()}"]
+    assert (len(stage.ns.list("Job")), stage.ns.pods()) == (1, [])
+
+
+@pytest.mark.parametrize(
+    ("dag_id", "write", "state"),
+    [
+        ("deferred_retrying", "printf '%05000d' 7", "failed"),
+        ("blocking_retrying", """echo '{"loss": NaN}'""", "failed"),
+        ("not_pushing", "printf '%05000d' 7", "success"),
+    ],
+    ids=["too long", "not JSON", "not wanted"],
+)
+def test_a_result_that_cannot_be_given_whole_fails_a_task_that_pushes_it_for_good(
+    stage, dag_id, write, state
+):
+    task = stage.run(dag_id, f"{write} >/dev/termination-log")
+    assert (task.ends(), task.details()["try_number"]) == (state, 1)
+    errors = starting("AirflowFailException: job/work succeeded, but its result cannot be pushed", task.log())
+    assert len(errors) == (state == "failed")
+
+
+def test_a_result_that_cannot_be_given_whole_and_that_only_the_trigger_saw_fails_the_task(stage):
+    stage.ns.job(f"{GATE}; echo '[NaN]'; sleep 1", spec={"ttlSecondsAfterFinished": 0})
+    task = stage.airflow.trigger("waiting", namespace=stage.ns.name)
+    task.reaches("deferred")
+    task.shows("started on")
+    stage.release()
+    assert task.ends() == "failed"
+    (error,) = starting("AirflowFailException: job/work succeeded, but", task.log())
+    assert "NaN" in error

@@ -198,3 +198,48 @@ for name in ("compat", "decorators"):
         found.append("pip install 'apache-airflow-providers-cncf-kubernetes" in str(error))
 """
     assert stage.evaluate(program) == [True, True]
+
+
+def test_a_level_is_found_behind_a_time(stage):
+    levels = {
+        "2026-12-30 04:00:06,000 ERROR boom": 40,
+        "2026-12-30 04:00:06,000 - WARNING - slow": 30,
+        "[2026-12-30T04:00:06.000+0000] [error] boom": 40,
+        "2026/12/30 04:00:06 WARN slow": 30,
+        "2026-12-30T04:00:06Z | CRITICAL | boom": 50,
+        "2026-12-30 04:00:06 Errors: 0": 20,
+        "2026-12-30 04:00:06 no ERROR here": 20,
+    }
+    program = f"""
+from jobtrail_airflow.task_log import PodStyle
+found = {{line: PodStyle(False).entry("c", line.encode(), line).level for line in {list(levels)}}}
+"""
+    assert stage.evaluate(program) == levels
+
+
+@pytest.mark.parametrize("is_exempt", [True, False])
+def test_the_pod_operator_uses_a_proxy_only_where_its_own_client_does(stage, is_exempt):
+    program = f"""
+import json, os
+os.environ.update(HTTPS_PROXY="http://127.0.0.1:9", NO_PROXY="127.0.0.1" if {is_exempt} else "")
+from jobtrail_airflow.compat import KubernetesPodOperator
+from jobtrail_airflow.compat.login import connection_of
+task = KubernetesPodOperator(task_id="t", kubernetes_conn_id=None, config_file={str(stage.ns.kubeconfig)!r})
+found = json.loads(connection_of(task).kubeconfig_text)["clusters"][0]["cluster"]["proxy-url"]
+"""
+    assert stage.evaluate(program) == (None if is_exempt else "http://127.0.0.1:9")
+
+
+def test_any_remote_log_that_is_not_streamed_is_lost_with_its_triggerer(stage):
+    program = """
+import os, types
+from unittest.mock import patch
+from jobtrail_airflow.deferral.remote_logs import stopped_triggerer_loses_its_log
+found = [stopped_triggerer_loses_its_log()]
+os.environ["AIRFLOW__LOGGING__REMOTE_LOGGING"] = "true"
+for processors in ((), (print,)):  # as Elasticsearch's and CloudWatch's have them
+    handler = types.SimpleNamespace(processors=processors)
+    with patch("airflow.sdk.log.load_remote_log_handler", lambda: handler):
+        found.append(stopped_triggerer_loses_its_log())
+"""
+    assert stage.evaluate(program) == [False, True, False]

@@ -135,12 +135,9 @@ def large_xcom(stage, which):
 
 
 def sidecar(stage, which):
-    task = run_pod(stage, f"{which}_plain", "echo '> done'; sleep 1", sidecar="sleep 600")
+    task = run_pod(stage, f"{which}_plain", "echo '> done'; sleep 1", others={"cloud-sql-proxy": "sleep 600"})
     task.shows("> done")
-    if within(60, lambda: task.state in ENDED):
-        assert (task.state, mentions(task.log(), "not waiting any longer for proxy")) == ("success", True)
-        return "succeeds after 30 s, and names the sidecar"
-    return "still waits after a minute"
+    return "succeeds" if within(60, lambda: task.state == "success") else "still waits after a minute"
 
 
 def full_quota(stage, which):

@@ -140,6 +140,37 @@ def test_a_deferred_task_that_is_stopped_deletes_its_pod(stage):
     stage.becomes_empty()
 
 
+@pytest.mark.side_by_side
+@pytest.mark.parametrize(("code", "state"), [(0, "success"), (1, "failed")])
+def test_a_task_waits_for_each_container_that_it_declared_and_says_for_which(stage, code, state):
+    others = {"upload": f"{GATE}; echo '> uploaded'; sleep 1; exit {code}", "istio-proxy": "sleep 600"}
+    task = run_pod(stage, "jobtrail_deferred_xcom", "echo 7 >/airflow/xcom/return.json", others=others)
+    task.shows("container base has exited, and the wait goes on for upload")
+    assert task.state == "deferred"
+    stage.touch(stage.pod(), "/tmp/go", container="upload")
+    assert (task.ends(), task.xcom()) == (state, 7)
+    assert "[upload] > uploaded" in task.log()
+    assert mentions(starting("AirflowException", task.log()), "container upload") == bool(code)
+    stage.becomes_empty()
+
+
+@pytest.mark.side_by_side
+def test_an_xcom_that_is_not_json_fails_the_task_for_good(stage):
+    task = run_pod(stage, "jobtrail_xcom", "echo '{' >/airflow/xcom/return.json")
+    assert (task.ends(), task.details()["try_number"]) == ("failed", 1)
+    assert mentions(starting("AirflowFailException", task.log()), "return.json is not JSON")
+    stage.becomes_empty()
+
+
+@pytest.mark.side_by_side
+def test_keep_pod_holds_over_an_execution_timeout_only_for_a_retry(stage):
+    task = run_pod(stage, "jobtrail_keeping", 'echo "> $HOSTNAME"; sleep 600')
+    pod = stage.pod()
+    assert task.ends(attempt=2) == "failed"
+    assert printed(task, 2) == [f"> {pod}"]
+    stage.becomes_empty()
+
+
 @pytest.mark.long
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("airflow", [OLDEST_CNCF], ids=str, indirect=True)

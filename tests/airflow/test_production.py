@@ -37,7 +37,7 @@ def finish(stage, task):
     deployment = stage.airflow.deployment
     stage.release()
     assert task.ends() == "success"
-    stage.becomes_empty()
+    stage.keeps_for_a_day("Complete")
     task.shows("job/work succeeded")  # the worker uploads its part after it has set the state
     deployment.wipe_disks(f"*/*/run_id={task.run_id}")
     assert task.xcom_keys() == {"job_name", "job_namespace", "outcome", "return_value"}

@@ -37,12 +37,6 @@ def stored(stage, task):
     return {*row.strip().split("|"), *task.xcom_keys()}
 
 
-def identity(stage):
-    """What a retry knows a Job by."""
-    (metadata,) = (job["metadata"] for job in stage.ns.list("Job"))
-    return metadata["name"], metadata["labels"]["jobtrail/run"], metadata["annotations"]["jobtrail/round"]
-
-
 def has_saved_the_last_line(stage, task):
     """Until then, the next triggerer would repeat lines, as it is allowed to."""
     kubectl = [stage.cluster.tool("kubectl"), f"--kubeconfig={stage.ns.kubeconfig}"]
@@ -71,7 +65,7 @@ def test_tasks_that_the_release_deferred_go_on_after_an_upgrade(stage, airflow_z
         for task in (printer, ender, retrier):
             task.reaches("deferred")
             task.shows("started on")
-        released_names, released_identity = stored(retrying, retrier), identity(retrying)
+        released_names, (released_job,) = stored(retrying, retrier), retrying.ns.list("Job")
 
         # The release's trigger shows some lines of one Job, and sees another end, with no worker to follow.
         stage.release()
@@ -83,7 +77,8 @@ def test_tasks_that_the_release_deferred_go_on_after_an_upgrade(stage, airflow_z
         until(lambda: has_saved_the_last_line(stage, printer), PATIENCE, "the progress to be saved")
         deployment.triggerer.kill()
         stage.release()
-        retrying.ns.delete("Job", released_identity[0])
+        # Without its stored progress the task fails as it resumes, and leaves its Job to the retry.
+        deployment.database.query(f"DELETE FROM xcom WHERE run_id = '{retrier.run_id}'")
         deployment.change_zip(airflow_zip)
 
         printer.shows("> 40")
@@ -93,14 +88,15 @@ def test_tasks_that_the_release_deferred_go_on_after_an_upgrade(stage, airflow_z
         assert starting("> ", printer.log()) == [f"> {number}" for number in range(1, 61)]
         assert not mentions(printer.log(), "a worker")
         assert not starting("jobtrail_", list(printer.xcom_keys()))
-        stage.becomes_empty()
+        stage.keeps_for_a_day("Complete")
 
         assert ender.ends() == "success"
         assert ender.xcom() == [1, 2], "its pod is gone, so the result can come only from `last_words`"
 
-        # Its Job is gone, so the retry makes it anew. Under another identity, a retry could start a twin.
         retrier.reaches("deferred", attempt=2)
-        assert identity(retrying) == released_identity
+        assert [job["metadata"]["uid"] for job in retrying.ns.list("Job")] == [
+            released_job["metadata"]["uid"]
+        ]
         assert {"resume_following", "jobtrail_lease_1", "jobtrail_progress_1"} < released_names
         assert stored(retrying, retrier) == {name.replace("_1", "_2") for name in released_names}
         retrier.shows("started on", attempt=2)  # a task that is stopped before its trigger runs keeps its Job

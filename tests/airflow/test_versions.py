@@ -53,7 +53,7 @@ def test_a_deferral_a_kill_and_a_shutdown_leave_the_triggerer_unharmed(stage, tm
     assert not mentions(task.log(), "a worker")
     assert repeats_in_count(task.log()) <= 15
     assert (successor.alive, trouble(successor)) == (True, [])
-    stage.becomes_empty()
+    stage.keeps_for_a_day("Complete")
 
 
 @pytest.mark.parametrize(

@@ -2,6 +2,7 @@
 
 import json
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from typing import Any
 
 from airflow.providers.cncf.kubernetes.operators import job as official
@@ -11,8 +12,10 @@ from jobtrail import Outcome, Submission
 from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat.official import XCOM_FOLDER, XCOM_SIDECAR, chosen
+from jobtrail_airflow.failures import lost_result
 
 _RANDOM_SUFFIX_LENGTH = 8
+_RESULTS_ANNOTATION = "jobtrail/xcom"  # for a retry, which finds the Job without its pods
 # The pause lets the runtime read what was printed; some drop the last output of a container that exits.
 _SIDECAR_SCRIPT = (
     f"trap 'cat {XCOM_FOLDER}/return.json 2>/dev/null; echo; sleep 1; exit 0' TERM; "
@@ -30,7 +33,9 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
 
     name: str | None
     job_request_obj: Any
-    _sidecar_results: Sequence[Any] = ()
+    job: Any
+    _results: Sequence[Any] = ()
+    _no_results: Exception | None = None
 
     template_fields: Sequence[str] = (*official.KubernetesJobOperator.template_fields, "jobtrail_options")
 
@@ -52,7 +57,7 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
             official.KubernetesJobOperator.on_kill(self)
 
     def _target(self, context: Context) -> Submission:
-        return self._submission(context, self._manifest(context))
+        return replace(self._submission(context, self._manifest(context)), strict=False)
 
     def _given_options(self, context: Context) -> Mapping[str, object]:
         pod = self._manifest(context)["spec"]["template"]["spec"]
@@ -86,36 +91,64 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
     def _before_clean_up(self, context: Context, outcome: Outcome) -> None:
         # Cleaning up restores the Job's own TTL. If that is short, the Job and its pods go at once.
         if outcome.has_verdict:
-            self._push_job(context, outcome)
+            self._read_job(outcome)
         if outcome.succeeded and self.do_xcom_push:
-            # Not by exit code: a pod that is evicted may well exit 0.
-            pods = dict.fromkeys(attempt.pod for attempt in outcome.attempts if attempt.reason == "Completed")
-            if outcome.heals:  # the attempts include those of the Jobs that this one replaced
-                own = {pod.metadata.name for pod in self._pods_of(outcome)}
-                pods = dict.fromkeys(pod for pod in pods if pod in own)
-            self._sidecar_results = [self._sidecar_result(pod, outcome.namespace) for pod in pods]
+            try:
+                self._results = self._stored_results() or self._read_results(outcome)
+            except ValueError as error:
+                self._no_results = lost_result(outcome, str(error))
 
     def _after_clean_up(self, context: Context, outcome: Outcome) -> None:
+        if self.job:
+            context["ti"].xcom_push(key="job", value=self.job.to_dict())
         # Pods with unread lines have the only copy. Those of a Job that runs on would only be replaced.
-        if outcome.has_verdict and outcome.workload_finished and not outcome.unread:
+        if outcome.has_verdict and outcome.workload_finished and not outcome.unread and not self._no_results:
+            self._store_results(outcome)
             self._clean_up_pods(context, outcome)
 
     def _return_value(self, outcome: Outcome) -> Any:
+        if self._no_results:
+            raise self._no_results
         if not self.do_xcom_push:
             return None
-        results = list(self._sidecar_results)
+        results = list(self._results)
         return results[0] if self.unwrap_single and len(results) == 1 else results
 
-    def _push_job(self, context: Context, outcome: Outcome) -> None:
+    def _read_job(self, outcome: Outcome) -> None:
         try:
             self.job = self.hook.get_job(job_name=outcome.name, namespace=outcome.namespace)
-            context["ti"].xcom_push(key="job", value=self.job.to_dict())
         except Exception as error:  # the verdict is known, and stands
             self.log.warning("Could not read the Job for the `job` XCom: %s", getattr(error, "reason", error))
 
     def _pods_of(self, outcome: Outcome) -> list[Any]:
         selector = f"controller-uid={outcome.uid}"
         return list(self.client.list_namespaced_pod(outcome.namespace, label_selector=selector).items)
+
+    def _stored_results(self) -> list[Any]:
+        annotations = self.job.metadata.annotations if self.job else None
+        return list(json.loads((annotations or {}).get(_RESULTS_ANNOTATION, "[]")))
+
+    def _store_results(self, outcome: Outcome) -> None:
+        if not self._results or self._stored_results():
+            return
+        patch = {
+            "metadata": {"uid": outcome.uid, "annotations": {_RESULTS_ANNOTATION: json.dumps(self._results)}}
+        }
+        try:
+            self.job_client.patch_namespaced_job(outcome.name, outcome.namespace, patch)
+        except Exception as error:  # too large, or the Job has gone; this try has its result all the same
+            self.log.info("The XCom is not kept on the Job for a retry: %s", getattr(error, "reason", error))
+
+    def _read_results(self, outcome: Outcome) -> list[Any]:
+        """Raises ValueError if they cannot be had, and something that is retried if they may yet be."""
+        # Not by exit code: a pod that is evicted may well exit 0.
+        pods = list(dict.fromkeys(each.pod for each in outcome.attempts if each.reason == "Completed"))
+        if outcome.heals:  # the attempts include those of the Jobs that this one replaced
+            own = {pod.metadata.name for pod in self._pods_of(outcome)}
+            pods = [pod for pod in pods if pod in own]
+        if not pods:
+            raise ValueError("a pod went before its XCom was read")
+        return [self._sidecar_result(pod, outcome.namespace) for pod in pods]
 
     def _sidecar_result(self, pod: str, namespace: str) -> Any:
         try:
@@ -127,7 +160,7 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
         except ApiException as error:
             raise exceptions.AirflowException(f"cannot read the XCom of pod {pod}: {error.reason}") from None
         except ValueError as error:
-            raise exceptions.AirflowException(f"return.json of pod {pod} is not JSON: {error}") from None
+            raise ValueError(f"return.json of pod {pod} is not JSON: {error}") from None
 
     def _clean_up_pods(self, context: Context, outcome: Outcome) -> None:
         """Apply `on_finish_action`. Whatever goes wrong here, the verdict stands."""

@@ -4,6 +4,7 @@ from collections.abc import Iterable
 from typing import Any
 
 try:
+    from airflow.providers.cncf.kubernetes import kubernetes_helper_functions
     from airflow.providers.cncf.kubernetes.callbacks import KubernetesPodOperatorCallback
     from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
     from airflow.providers.cncf.kubernetes.utils.xcom_sidecar import PodDefaults
@@ -14,10 +15,20 @@ except ModuleNotFoundError as error:
         name=error.name,
     ) from error
 
-__all__ = ["XCOM_FOLDER", "XCOM_SIDECAR", "KubernetesPodOperator", "KubernetesPodOperatorCallback", "chosen"]
+__all__ = [
+    "XCOM_FOLDER",
+    "XCOM_SIDECAR",
+    "KubernetesPodOperator",
+    "KubernetesPodOperatorCallback",
+    "chosen",
+    "with_retries",
+]
 
 XCOM_SIDECAR: str = PodDefaults.SIDECAR_CONTAINER_NAME
 XCOM_FOLDER: str = PodDefaults.XCOM_MOUNT_PATH
+with_retries: Any = getattr(
+    kubernetes_helper_functions, "generic_api_retry", lambda call: call
+)  # not in 10.5
 
 
 def chosen(wanted: Any, names: Iterable[str]) -> list[str]:

@@ -6,10 +6,10 @@ builds the pod, decides whether to reattach, reads the XCom and applies `on_fini
 changes to those hold. jobtrail creates the pod, follows it, and says how it ended.
 """
 
-import time
 from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import replace
+from json import JSONDecodeError
 from typing import Any
 
 from kubernetes.client import ApiException, V1ObjectMeta, V1Pod
@@ -17,7 +17,7 @@ from urllib3.exceptions import HTTPError
 
 import jobtrail
 from jobtrail import Connection, Notice, Outcome, SettingsError
-from jobtrail.hosts import PLACEHOLDER_ANNOTATION, StepSubmission, labelled, parse_flag
+from jobtrail.hosts import StepSubmission, labelled, options_for, parse_flag, working_containers
 from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import official
@@ -25,13 +25,12 @@ from jobtrail_airflow.compat.login import callbacks_for, connection_of, has_own_
 from jobtrail_airflow.compat.official import XCOM_SIDECAR, chosen
 from jobtrail_airflow.compat.pod_log import PodLog
 from jobtrail_airflow.deferral.state import Progress
-from jobtrail_airflow.failures import raise_unless_succeeded
+from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
+from jobtrail_airflow.identity import AIRFLOW_LABEL, is_own_pod
 from jobtrail_airflow.task_log import PodStyle, TaskLog
 from jobtrail_airflow.worker import WorkerWait
 
-_FOR_OTHER_CONTAINERS = 30  # seconds after the main one has ended
-_LOOK_EVERY = 0.5
-_TASK_LABELS = ("dag_id", "task_id", "run_id", "map_index")
+_TASK_LABELS = ("dag_id", "task_id", "run_id", "map_index", "kubernetes_pod_operator")
 
 
 class _NotCreated(Exception):
@@ -55,6 +54,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     _defers = False
     _is_resumed = False
     _outcome: Outcome | None = None
+    _step: StepSubmission | None = None
     _replacing: Context = None  # set while the provider may delete an earlier try's pod
 
     # Older providers lack these arguments. A newer one sets them on the instance.
@@ -121,8 +121,6 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             if not (self._outcome and "returned a failure" in str(error)):
                 raise
             raise_unless_succeeded(self._outcome)
-            if self.remote_pod.status.phase == "Failed":
-                raise_unless_succeeded(_failed_by_another_container(self._outcome))
 
     def process_pod_deletion(self, pod: Any, **kwargs: Any) -> Any:
         """As the provider's, but a pod is kept while it has the only copy of lines that were wanted."""
@@ -132,21 +130,60 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             return False
         return super().process_pod_deletion(pod, **kwargs)
 
-    def find_pod(self, namespace: str, context: Context, **kwargs: Any) -> Any:
-        """As the provider's, but it passes over a placeholder that a worker left as it died in a heal."""
-        try:
-            return super().find_pod(namespace, context, **kwargs)
-        except exceptions.AirflowException:  # as when it finds more than one
-            labels = self.pod_request_obj.metadata.labels
-            task = [f"{key}={labels[key]}" for key in _TASK_LABELS if key in labels]
-            selector = ",".join([*task, f"{self.POD_CHECKED_KEY}!=True"])
-            pods = self.client.list_namespaced_pod(namespace, label_selector=selector).items
-            real = [pod for pod in pods if PLACEHOLDER_ANNOTATION not in (pod.metadata.annotations or {})]
-            if len(real) != 1:
-                raise
-            return real[0]
+    def find_pod(self, namespace: str, context: Context, *, exclude_checked: bool = True) -> Any:
+        """The task's latest pod. The provider's would take another Airflow's, or fail at a healed one."""
+        inherited = super().find_pod
+        if inherited.__func__ is not official.KubernetesPodOperator.find_pod:
+            return inherited(namespace, context, exclude_checked=exclude_checked)
+        latest = next(reversed(self._own_pods(namespace, context)), None)
+        if not latest or (exclude_checked and self._is_checked(latest)):
+            return None
+        self.log_matching_pod(pod=latest, context=context)
+        return latest
+
+    def _get_pod_from_task_state_store(self, context: Context) -> Any:
+        """The provider stores the name of the pod that it created, which a heal makes out of date."""
+        pod = super()._get_pod_from_task_state_store(context)
+        return None if pod and AIRFLOW_LABEL in (pod.metadata.labels or {}) else pod
+
+    def _own_pods(self, namespace: str, context: Context) -> list[V1Pod]:
+        """Those of any try of this task, the oldest first."""
+        wanted = self.pod_request_obj.metadata.labels if self.pod_request_obj else self.pod.metadata.labels
+        selector = ",".join(
+            [*(f"{key}={wanted[key]}" for key in _TASK_LABELS if key in wanted), "!airflow-worker"]
+        )
+
+        def is_own(pod: V1Pod) -> bool:
+            labels = pod.metadata.labels
+            # Users of the official operator keep their Airflows apart by labels of their own.
+            matches = AIRFLOW_LABEL in labels or all(
+                labels.get(key) == wanted.get(key) for key in self.labels
+            )
+            return matches and is_own_pod(
+                labels, pod.metadata.annotations or {}, self._identity(context), context
+            )
+
+        pods = official.with_retries(self.client.list_namespaced_pod)(
+            namespace, label_selector=selector
+        ).items
+        return sorted(
+            filter(is_own, pods), key=lambda pod: (pod.metadata.creation_timestamp, not _is_over(pod))
+        )
+
+    def _is_checked(self, pod: V1Pod) -> bool:
+        return bool(pod.metadata.labels.get(self.POD_CHECKED_KEY) == "True")
 
     # Starting.
+
+    def _identity(self, context: Context) -> StepSubmission:
+        """Each try has a round of its own, since it is the provider that decides whether to reattach."""
+        if not self._step:
+            step = self._submission(context, None)
+            labels = {AIRFLOW_LABEL: step.labels[AIRFLOW_LABEL]}
+            self._step = replace(
+                step, round=f"{step.round}/{context['ti'].try_number}", labels=labels, strict=False
+            )
+        return self._step
 
     def _start(self, context: Context, wait: WorkerWait) -> None:
         if self.pod is None:
@@ -157,32 +194,34 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             finally:
                 del manager.create_pod
                 self._replacing = None
-        if not wait.checkpoint.uid:
-            found = wait.start(
-                StepSubmission(existing=f"pod/{self.pod.metadata.name}"), self.pod.metadata.namespace
-            )
-            if isinstance(found, Outcome):
-                raise _NotCreated(found)
+        if not wait.checkpoint.uid:  # an earlier try's, or one that a subclass has made
+            self.remote_pod = self._read_pod(self.pod.metadata)
+            wait.options = self._options(context)
+            self._submit(context, wait, self.pod.metadata.namespace, existing=f"pod/{self.pod.metadata.name}")
         self.remote_pod = self._read_pod(wait.checkpoint) or self.pod
         wait.options = self._options(context)  # a webhook may have added containers
 
     def _create(self, context: Context, wait: WorkerWait, pod: V1Pod) -> V1Pod:
         """The provider has found no pod to reattach to. So one of an earlier try that runs on must go."""
-        submission = self._submission(context, self.client.api_client.sanitize_for_serialization(pod))
-        submission = replace(submission, round=f"{submission.round}/{context['ti'].try_number}", labels={})
         submitting = replace(wait, options=wait.options | {"on_give_up": "delete", "show_log": "false"})
         try:
-            started = submitting.start(submission, pod.metadata.namespace)
+            manifest = self.client.api_client.sanitize_for_serialization(pod)
+            self._submit(context, submitting, pod.metadata.namespace, job=manifest)
         except SettingsError as error:  # the official operator's task would be retried
             raise exceptions.AirflowException(str(error)) from None
+        pod.metadata.name = wait.checkpoint.name
+        return pod
+
+    def _submit(self, context: Context, wait: WorkerWait, namespace: str, **what: Any) -> None:
+        started = wait.start(replace(self._identity(context), **what), namespace)
         if isinstance(started, Outcome):
             raise _NotCreated(started)
-        return pod
 
     def _show_earlier_log(self, pod: V1Pod) -> Outcome | None:
         """For a pod that ended while no worker followed it."""
         log = TaskLog(self.log, self._style())
         wait = WorkerWait(connection=self._connect(), options=self._options(self._replacing), log=log)
+        wait.options = {name: text for name, text in wait.options.items() if name in options_for("wait")}
         if not _is_over(pod) or isinstance(
             wait.start(f"pod/{pod.metadata.name}", pod.metadata.namespace), Outcome
         ):
@@ -228,83 +267,97 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         return {
             "show_log": bool(shown),
             "containers": shown,
-            "main_container": self.base_container_name,
+            "main_container": self._containers_to_wait_for(),
             "start_timeout": self._start_timeout,
             "queue_timeout": self._queue_timeout,
             "on_finish": "keep",  # the provider applies `on_finish_action`
-            "on_give_up": "keep" if self._keeps_when_killed else "delete",
+            "on_give_up": "keep" if self.on_kill_action == "keep_pod" else "delete",
             **(self.jobtrail_options or {}),
             **needs_times,
         }
 
+    def _containers_to_wait_for(self) -> list[str]:
+        """Those that the task declared, and so none that a webhook has added."""
+        pods = [pod for pod in (self.pod_request_obj, self.remote_pod) if pod]
+        declared, present = (pods[0].spec.containers, pods[-1].spec.containers) if pods else ((), ())
+        names = {each.name for each in present} - {XCOM_SIDECAR}  # an earlier try's pod may have others
+        images = {each.name: each.image or "" for each in declared if each.name in names}
+        return working_containers(self.base_container_name, images)
+
+    def _options_at_timeout(self, context: Context) -> Mapping[str, str]:
+        if self.on_kill_action != "keep_pod":
+            return self._giving_up("delete")
+        return self._giving_up("keep" if self._retry_will_reattach(context) else self._on_finish_if_active)
+
+    def _options_at_end(self, context: Context, observed: Outcome) -> Mapping[str, str]:
+        if observed.has_verdict:  # the provider applies `on_finish_action`, once it has read the XCom
+            return {"on_give_up": "keep"}
+        if observed.reason == "Timeout":
+            return self._options_at_timeout(context)
+        return self._giving_up(self._on_finish_if_active)
+
+    def _giving_up(self, action: str) -> Mapping[str, str]:
+        return {"on_give_up": str((self.jobtrail_options or {}).get("on_give_up") or action)}
+
     @property
-    def _keeps_when_killed(self) -> bool:
-        return bool(self.on_kill_action == "keep_pod")
+    def _on_finish_if_active(self) -> str:
+        return "delete" if self.on_finish_action in ("delete_pod", "delete_active_pod") else "keep"
+
+    def _retry_will_reattach(self, context: Context) -> bool:
+        """As the provider judges it: a retry policy may fail a task that has tries left."""
+        has_tries = context["ti"].try_number <= context["ti"].max_tries
+        return bool(self.reattach_on_restart and has_tries and not getattr(self, "retry_policy", None))
 
     # Ending.
 
     def _finish(self, context: Context, wait: WorkerWait) -> Any:
-        ending = replace(wait, options=dict(wait.options))
-
-        def choose_what_to_do(observed: Outcome) -> None:
-            # Giving up is left to the core, which checks that the pod has not just finished.
-            deletes = self.on_finish_action in ("delete_pod", "delete_active_pod")
-            spared = observed.has_verdict or (observed.reason == "Timeout" and self._keeps_when_killed)
-            asked_for = None if observed.has_verdict else (self.jobtrail_options or {}).get("on_give_up")
-            ending.options["on_give_up"] = asked_for or ("delete" if deletes and not spared else "keep")
-
-        outcome = ending.finish(choose_what_to_do)
-        if outcome.has_verdict and not self.do_xcom_push and self._outwait_other_containers(wait, outcome):
-            outcome = ending.finish(choose_what_to_do)  # for what they have printed since
+        observed = wait.observe()
+        outcome = wait.clean_up(observed, None, **self._options_at_end(context, observed))
         self._outcome = outcome
-        if outcome.heals:  # a retry may have begun with the placeholder, which has another name
+        if outcome.heals:  # a successor has another name
             context["ti"].xcom_push(key="pod_name", value=outcome.name)
         self._report(wait, outcome)
         self.remote_pod = None if outcome.out_of_contact else self._read_pod(outcome)
         self.pod = self.remote_pod or self.pod
         # A pod that is left at work must not be marked as dealt with, or a retry would start a twin.
-        if outcome.out_of_contact or (outcome.fate == "kept" and self._is_running(self.base_container_name)):
+        is_at_work = any(map(self._is_running, wait.options["main_container"].split(",")))
+        if outcome.out_of_contact or (outcome.fate == "kept" and is_at_work):
             raise_unless_succeeded(outcome)
         result = None
         try:
-            result = self._collect(context, wait, outcome)
+            self._call_back_at_end(context, wait, outcome)
+            result = self._read_xcom(outcome)
         finally:
             self._waiting = False  # from here the pod may be deleted, so a signal must not fail the task
+            self._clean_up_healed_pods(context, outcome)
             self.post_complete_action(
                 pod=self.pod, remote_pod=self.remote_pod, context=context, result=result
             )
-        raise_unless_succeeded(outcome, self.skip_on_exit_code)
+        # Where it has the pod, the provider has skipped the task already, and by the base container's code.
+        raise_unless_succeeded(outcome, None if self.remote_pod else self.skip_on_exit_code)
         return result
 
-    def _outwait_other_containers(self, wait: WorkerWait, outcome: Outcome) -> bool:
-        """They may be finishing their part, or be sidecars that never end. True if any still ran."""
-        deadline, any_ran = time.monotonic() + _FOR_OTHER_CONTAINERS, False
-        while (pod := self._read_pod(outcome)) and not _is_over(pod):
-            statuses = pod.status.container_statuses or ()
-            names = [each.name for each in statuses if not each.state.terminated]
-            any_ran |= bool(names)
-            if self.ISTIO_CONTAINER_NAME in names:  # the official operator does not wait for it either
-                break
-            if time.monotonic() >= deadline:
-                text = (
-                    f"not waiting any longer for {', '.join(names)}; "
-                    'to wait for every container, set jobtrail_options={"main_container": ""}'
-                )
-                wait.log.show(Notice("sidecar-running", text, "warning"))
-                break
-            time.sleep(_LOOK_EVERY)
-        return any_ran
+    def _clean_up_healed_pods(self, context: Context, outcome: Outcome) -> None:
+        """`on_finish_action` holds for the pods that a heal has left, too."""
+        if not (outcome.heals and self.pod):
+            return
+        with suppress(ApiException, HTTPError):  # the verdict stands
+            for pod in self._own_pods(outcome.namespace, context):
+                if pod.metadata.uid != outcome.uid and _is_over(pod) and not self._is_checked(pod):
+                    self.patch_already_checked(pod, reraise=False)
+                    self.process_pod_deletion(pod, reraise=False)
 
     def _report(self, wait: WorkerWait, outcome: Outcome) -> None:
         """Where the pod is kept or deleted is the provider's to say, and it has yet to."""
-        details = [line for line in outcome.details if not (outcome.has_verdict and "is still in" in line)]
+        details = [
+            line for line in outcome.details if not (outcome.has_verdict and line in outcome.whereabouts)
+        ]
         failed = next((each.container for each in outcome.attempts if each.exit_code), None)
         was_shown = failed in wait.options["containers"].split(",")
         details += labelled(log=outcome.last_lines if self.get_logs and not was_shown else ())
         wait.log.show(replace(outcome, details=tuple(details)))
 
-    def _collect(self, context: Context, wait: WorkerWait, outcome: Outcome) -> Any:
-        """Make the callbacks for the pod's end, and return its XCom."""
+    def _call_back_at_end(self, context: Context, wait: WorkerWait, outcome: Outcome) -> None:
         pod = self.remote_pod
         if pod and outcome.has_verdict:
             if isinstance(wait.log, PodLog):
@@ -318,6 +371,9 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
                 self._call_back("on_operator_resuming", context, pod=pod, event=event)
             self._call_back("on_pod_completion", context, pod=pod)
             self._call_back("on_pod_teardown", context, pod=pod)
+
+    def _read_xcom(self, outcome: Outcome) -> Any:
+        pod = self.remote_pod
         if not (self.do_xcom_push and outcome.has_verdict):
             return None
         if not outcome.succeeded:
@@ -325,9 +381,14 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
                 return self.extract_xcom(pod=pod) if self._is_running(XCOM_SIDECAR) else None
             return None
         if not pod:
-            raise exceptions.AirflowException(f"{outcome.summary}, but it went before its XCom was read")
-        self.pod_manager.await_xcom_sidecar_container_start(pod=pod)
-        return self.extract_xcom(pod=pod)
+            raise lost_result(outcome, "it went before its XCom was read")
+        try:
+            self.pod_manager.await_xcom_sidecar_container_start(pod=pod)
+            return self.extract_xcom(pod=pod)
+        except JSONDecodeError as error:
+            raise lost_result(outcome, f"return.json is not JSON: {error}") from None
+        except Exception as error:  # the provider has tried again, and has then stopped the sidecar
+            raise lost_result(outcome, str(error)) from error
 
     def _is_running(self, container: str) -> bool:
         statuses = self.remote_pod.status.container_statuses if self.remote_pod else None
@@ -357,11 +418,3 @@ class KubernetesPodOperator(JobtrailMixin):
 
 def _is_over(pod: V1Pod) -> bool:
     return bool(pod.status) and pod.status.phase in ("Succeeded", "Failed")
-
-
-def _failed_by_another_container(outcome: Outcome) -> Outcome:
-    causes = (f"container {each.container} exited with code {each.exit_code}" for each in outcome.attempts)
-    summary = f"pod/{outcome.name} failed, although its main container succeeded"
-    return replace(
-        outcome, status="failed", summary=summary, cause=", ".join(causes), container_exit_code=None
-    )

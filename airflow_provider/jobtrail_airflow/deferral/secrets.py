@@ -27,7 +27,18 @@ def encrypt_masked(except_for: Iterable[str]) -> str:
     :param except_for: more secrets that the other processes will learn by themselves.
     """
     secrets = masked_secrets().difference(except_for, _configured_secrets())
-    return _fernet().encrypt(json.dumps(list(secrets)).encode()).decode() if secrets else ""
+    return seal(json.dumps(list(secrets))) if secrets else ""
+
+
+def seal(text: str) -> str:
+    return str(_fernet().encrypt(text.encode()).decode())
+
+
+def unseal(sealed: str) -> str:
+    try:
+        return str(_fernet().decrypt(sealed.encode()).decode())
+    except InvalidToken:
+        raise SettingsError("differs from that of the worker that deferred", "[core] fernet_key") from None
 
 
 def masker(encrypted: str) -> Callable[[str], str]:
@@ -48,10 +59,7 @@ def restore(encrypted: str) -> None:
 
 
 def _decrypt(encrypted: str) -> list[str]:
-    try:
-        return list(json.loads(_fernet().decrypt(encrypted.encode()))) if encrypted else []
-    except InvalidToken:
-        raise SettingsError("differs from that of the worker that deferred", "[core] fernet_key") from None
+    return list(json.loads(unseal(encrypted))) if encrypted else []
 
 
 def _fernet() -> MultiFernet:

@@ -13,6 +13,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jobtrail import Checkpoint, Outcome, SettingsError
+from jobtrail_airflow.deferral.secrets import seal, unseal
 from jobtrail_airflow.deferral.xcom_store import XComStore
 from jobtrail_airflow.task_log import Entry
 
@@ -31,23 +32,31 @@ class FinalOutput:
 
     result_json: str
     last_lines: tuple[str, ...]
+    result_errors: dict[str, str]  # by the workload's name
 
     @classmethod
     def of(cls, outcome: Outcome, mask: Callable[[str], str]) -> FinalOutput:
-        return cls(mask(json.dumps(outcome.result, ensure_ascii=False)), tuple(map(mask, outcome.last_lines)))
+        result = mask(json.dumps(outcome.result, ensure_ascii=False))
+        errors = {e.name: mask(e.result_error) for e in outcome.workloads or [outcome] if e.result_error}
+        return cls(result, tuple(map(mask, outcome.last_lines)), errors)
 
     @property
     def has_result(self) -> bool:
         return self.result_json != "null"
 
     def fill_in(self, outcome: Outcome) -> Outcome:
-        """Supply whichever of the two the worker could no longer read."""
+        """Supply whatever the worker could no longer read."""
         with suppress(ValueError):  # a secret that is a number is masked as a bare ***, which is not JSON
             seen, result = json.loads(self.result_json), outcome.result
             if outcome.workloads:  # then each has a result by its name
                 result = {name: seen.get(name) if own is None else own for name, own in result.items()}
             outcome = replace(outcome, result=seen if result is None else result)
-        return replace(outcome, last_lines=outcome.last_lines or self.last_lines)
+        workloads = tuple(map(self._with_error, outcome.workloads))
+        last_lines = outcome.last_lines or self.last_lines
+        return replace(self._with_error(outcome), workloads=workloads, last_lines=last_lines)
+
+    def _with_error(self, outcome: Outcome) -> Outcome:
+        return replace(outcome, result_error=outcome.result_error or self.result_errors.get(outcome.name, ""))
 
 
 @dataclass
@@ -60,6 +69,10 @@ class Progress:
     # False while a trigger is at work: it may have shown more lines since it saved this.
     exact: bool = True
     final_output: FinalOutput | None = None
+    # Those that the worker that resumes the task must take over from the one that deferred it.
+    options: dict[str, str] = field(default_factory=dict)
+    # Whether the checkpoint is stored encrypted. It holds termination messages, which may quote a secret.
+    is_sealed: bool = False
     # Not stored. `unshown` has been full since it was last empty, so more lines may be waiting in the core.
     was_behind: bool = False
 
@@ -70,12 +83,20 @@ class Progress:
         return queued >= _MOST_CHARACTERS_UNSHOWN
 
     def dumps(self) -> str:
-        final = self.final_output
+        checkpoint, final = self.checkpoint.dumps(), self.final_output
         return _dumps(
-            checkpoint=self.checkpoint.dumps(),
+            checkpoint=seal(checkpoint) if self.is_sealed else checkpoint,
+            sealed=self.is_sealed,
+            options=self.options,
             unshown=list(self.unshown),
             exact=self.exact,
-            last_words={"result": final.result_json, "last_lines": final.last_lines} if final else {},
+            last_words={
+                "result": final.result_json,
+                "last_lines": final.last_lines,
+                "result_errors": final.result_errors,
+            }
+            if final
+            else {},
         )
 
     @classmethod
@@ -85,8 +106,14 @@ class Progress:
         unshown = deque(Entry(*entry) for entry in data["unshown"])
         final_output = None
         if stored := data.get("last_words"):
-            final_output = FinalOutput(stored.get("result", "null"), tuple(stored.get("last_lines", ())))
-        return cls(Checkpoint.loads(data["checkpoint"]), unshown, data["exact"], final_output)
+            final_output = FinalOutput(
+                stored.get("result", "null"),
+                tuple(stored.get("last_lines", ())),
+                stored.get("result_errors", {}),
+            )
+        is_sealed = data.get("sealed", False)
+        checkpoint = Checkpoint.loads(unseal(data["checkpoint"]) if is_sealed else data["checkpoint"])
+        return cls(checkpoint, unshown, data["exact"], final_output, data.get("options", {}), is_sealed)
 
     def write(self, store: XComStore) -> None:
         write_progress(store, self.dumps())

@@ -8,6 +8,7 @@ from pathlib import Path
 
 from airflow import DAG
 from bystander import WaitForFile
+from mishaps import fail_first_try
 
 from jobtrail_airflow import RunJobOperator, WaitJobOperator
 
@@ -37,6 +38,8 @@ case("deferred_retrying", retries=1, skip_on_exit_code=[42])
 case("blocking_retrying", retries=1, deferrable=False)
 case("deferred_limited", execution_timeout=timedelta(seconds=30))
 case("blocking_limited", execution_timeout=timedelta(seconds=20), deferrable=False)
+case("not_pushing", do_xcom_push=False, deferrable=False)
+case("failing_afterwards", retries=1, deferrable=False, post_execute=fail_first_try)
 case("waiting", WaitJobOperator, name="work", namespace=conf("namespace"), result="last-line")
 case("secretive", job=Path(__file__).with_name("secretive.yaml"), namespace=conf("namespace"))
 case(

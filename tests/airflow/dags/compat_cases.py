@@ -1,9 +1,12 @@
 """DAGs that need the Kubernetes provider."""
 
+from datetime import timedelta
+
 from airflow import DAG
 from airflow.providers.cncf.kubernetes.operators.pod import KubernetesPodOperator
+from mishaps import fail_first_try, pose_as_another_airflow
 
-from jobtrail_airflow import compat
+from jobtrail_airflow import RunJobOperator, compat
 from jobtrail_airflow.compat import KubernetesJobOperator
 
 for dag_id, arguments in {
@@ -15,6 +18,14 @@ for dag_id, arguments in {
         "completions": 2,
         "completion_mode": "Indexed",
         "ttl_seconds_after_finished": 0,
+    },
+    "compat_failing_afterwards": {
+        "wait_until_job_complete": True,
+        "do_xcom_push": True,
+        "deferrable": False,
+        "retries": 1,
+        "retry_delay": timedelta(seconds=1),
+        "post_execute": fail_first_try,
     },
     "compat_detached": {},
     "compat_without_set_name": {
@@ -49,5 +60,21 @@ for dag_id, operator, arguments in (
             termination_grace_period=1,
             do_xcom_push=True,
             jobtrail_options={"heal": "disruption", "idempotent": True},
+            **arguments,
+        )
+
+COMMAND = ["sh", "-c", "{{ dag_run.conf.script }}"]
+for dag_id, operator, arguments in (
+    ("shared_run", RunJobOperator, {"command": COMMAND}),
+    ("shared_job", KubernetesJobOperator, {"cmds": COMMAND, "name": "work", "wait_until_job_complete": True}),
+    ("shared_pod", compat.KubernetesPodOperator, {"cmds": COMMAND}),
+):
+    with DAG(dag_id, schedule=None):
+        operator(
+            task_id="task",
+            namespace="{{ dag_run.conf.namespace }}",
+            image="busybox",
+            deferrable=False,
+            pre_execute=pose_as_another_airflow,
             **arguments,
         )

@@ -89,7 +89,8 @@ def tasks(operator, python_task, command_task):
         volumes=[k8s.V1Volume(name="scratch", empty_dir=k8s.V1EmptyDirVolumeSource())],
         volume_mounts=[k8s.V1VolumeMount(name="scratch", mount_path="/scratch")],
         container_resources=k8s.V1ResourceRequirements(limits={"memory": "64Mi"}),
-        container_security_context={"runAsUser": 1000},
+        # An older provider sends the second key as it is, and the server drops it.
+        container_security_context={"runAsUser": 1000, "run_as_group": 1000},
         init_containers=[sh("first", "echo '> init'; sleep 1")],
         init_container_logs=True,
         node_selector={"kubernetes.io/os": "linux"},

@@ -2,6 +2,7 @@
 
 import os
 from datetime import timedelta
+from inspect import signature
 from pathlib import Path
 
 from airflow import DAG
@@ -14,6 +15,13 @@ MODES = {
     "deferred": {"deferrable": True, "init_container_logs": True},
     "retrying": {"retries": 1, "retry_delay": timedelta(seconds=10)},
     "xcom": {"do_xcom_push": True, "retries": 1, "retry_delay": timedelta(seconds=10)},
+    "deferred_xcom": {"deferrable": True, "do_xcom_push": True, "container_logs": True},
+    "keeping": {
+        "on_kill_action": "keep_pod",
+        "execution_timeout": timedelta(seconds=25),
+        "retries": 1,
+        "retry_delay": timedelta(seconds=1),
+    },
     "hurried": {"startup_timeout_seconds": 5},
 }
 # A worker reads this file anew for each try, so a test can change the import between two.
@@ -25,6 +33,8 @@ for which, operator in {
     "moving": Ours if moved else Official,
 }.items():
     for mode, arguments in MODES.items():
+        if mode == "keeping" and "on_kill_action" not in signature(Official).parameters:
+            continue
         with DAG(f"{which}_{mode}", schedule=None, render_template_as_native_obj=True):
             operator(
                 task_id="task",
