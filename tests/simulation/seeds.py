@@ -1,4 +1,8 @@
-"""What a seed stands for."""
+"""What a seed stands for.
+
+Each part of a scenario has a chance of its own. So a new draw changes only its own part, and a new theme only
+the seeds that it wins. The other seeds go on finding the planted faults that they are known to find.
+"""
 
 import random
 from dataclasses import replace
@@ -18,47 +22,41 @@ from tests.simulation.scenario import (
 
 def from_seed(seed):
     chance = _Chance(seed)
+    scenario = _plain(seed, chance.of("plain"))
+    if scenario.submits and chance.of("heals").random() < 0.27:
+        theme = _with_healing
+    else:
+        theme = chance.of("theme").rarely(
+            0.5, chance.among(_THEMES if scenario.submits else _THEMES_OF_WAITS)
+        )
+    if chance.of("calm").random() < (0.4 if theme else 0.1):
+        scenario = _calm(scenario)
+    for layer, probability in ((theme, 1), *(_LAYERS if scenario.submits else ())):
+        if layer and (own := chance.of(layer.__name__)).random() < probability:
+            scenario = layer(scenario, own)
+    return scenario
+
+
+def _plain(seed, chance):
     submits = chance.random() < 0.8
-    work = _work(chance, submits)
-    scenario = Scenario(
+    work = _work(chance.of("work"), submits)
+    return Scenario(
         seed=seed,
         submits=submits,
         work=work,
-        options=_options(chance, submits, work),
-        namesake=chance.rarely(0.15, "finished", "finished", "running", "terminating") or ""
-        if submits
-        else "",
-        faults=tuple(_fault(chance) for _ in range(chance.choice((0, 0, 1, 1, 1, 2, 3)))),
-        events=tuple(_event(chance) for _ in range(chance.choice((0, 0, 1, 1, 2, 3)))),
-        invocations=tuple(_invocation(chance, number, submits) for number in range(3)),
-    )
-    spool_limit = chance.rarely(0.25, 0, 600)
-    scenario = replace(
-        scenario,
+        options=_options(chance.of("options"), submits, work),
+        faults=tuple(_fault(chance.of(f"fault {n}")) for n in range(chance.choice((0, 0, 1, 1, 1, 2, 3)))),
+        events=tuple(_event(chance.of(f"event {n}")) for n in range(chance.choice((0, 0, 1, 1, 2, 3)))),
+        invocations=tuple(_invocation(chance.of(f"process {n}"), n, submits) for n in range(3)),
+        namesake=(submits and chance.rarely(0.15, "finished", "finished", "running", "terminating")) or "",
         loud=chance.random() < 0.6,
         disk=chance.rarely(0.2, "full", "fills", "read-only") or "sound",
-        options=scenario.options | ({} if spool_limit is None else {"spool_limit": spool_limit}),
-    )
-    start_timeout = chance.rarely(0.1, 8)
-    scenario = replace(
-        scenario,
-        options=scenario.options | ({"start_timeout": start_timeout} if start_timeout else {}),
         names=chance.rarely(0.2, (NAME, SECOND_NAME)) or (NAME,),
         by_selector=not submits and work.shape != "pod" and chance.random() < 0.3,
         companion=(submits and chance.rarely(0.3, "stays", "run", "secret")) or "",
-    )
-    scenario = replace(
-        scenario,
         identity=chance.choice(("step", "step", "person", "person", "nobody")),
         swapped_at=chance.rarely(0.05, 0, 0, 1),
     )
-    heals = submits and chance.random() < 0.27
-    theme = _with_healing if heals else chance.rarely(0.5, *(_THEMES if submits else _THEMES_OF_WAITS))
-    if chance.random() < (0.4 if theme else 0.1):
-        scenario = _calm(scenario)
-    scenario = theme(scenario, chance) if theme else scenario
-    scenario = _with_rival(scenario, chance) if submits and chance.random() < 0.15 else scenario
-    return _in_steps(scenario, chance) if submits and chance.random() < 0.12 else scenario
 
 
 def _in_steps(scenario, chance):
@@ -98,6 +96,9 @@ def _with_rival(scenario, chance):
         for each in scenario.invocations
     )
     return replace(scenario, rival=rival, invocations=invocations)
+
+
+_LAYERS = (_with_rival, 0.15), (_in_steps, 0.12)  # each may come on top of any theme
 
 
 # Each theme brings together what chance alone seldom would.
@@ -211,6 +212,22 @@ def _with_healing(scenario, chance):
 
 
 class _Chance(random.Random):
+    def __init__(self, name):
+        super().__init__(str(name))
+        self._name = name
+
+    def of(self, part):
+        return _Chance(f"{self._name}/{part}")
+
+    def among(self, themes):
+        """Each draws a lot for each time that it is listed, and the others' lots do not depend on that."""
+
+        def best_lot(theme):
+            lots = self.of(f"lots of {theme.__name__}")
+            return max(lots.random() for _ in range(themes.count(theme)))
+
+        return max(themes, key=best_lot)
+
     def rarely(self, probability, *choices):
         return self.choice(choices) if self.random() < probability else None
 
@@ -243,6 +260,8 @@ def _options(chance, submits, work):
         ),
         "result": chance.rarely(0.2, "last-line"),
         "show_log": chance.rarely(0.05, False),
+        "spool_limit": chance.rarely(0.25, 0, 600),
+        "start_timeout": chance.rarely(0.1, 8),
     }
     if submits:
         options |= {
