@@ -6,12 +6,12 @@ from tests.simulation.scenario import NAME, SECOND_NAME
 
 
 def _has_succeeded(world, process, name, time):
+    """Even while it was being deleted, as a pod does that finishes its work after an eviction."""
     return any(
-        facts.place_of(each) == name
-        and facts.is_of_run(world, each, process)
-        and verdict_of(each) == "succeeded"
-        and facts.decided_at(world, each) <= time
-        for each in world.workloads.values()
+        change.time <= time and verdict_of(change.as_it_was()) == "succeeded"
+        for uid, each in world.workloads.items()
+        if facts.place_of(each) == name and facts.is_of_run(world, each, process)
+        for change in world.changes[uid]
     )
 
 

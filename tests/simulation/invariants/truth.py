@@ -70,6 +70,7 @@ def giving_up_has_its_cause(world):
             ),
             "interrupted": process.signalled_at is not None,
             "gone": not workload or facts.deleted_at(world, workload) <= process.ended_at,
+            "skipped": options.get("in_order") and not process.outcomes[0].succeeded,
             "unreachable": troubled_for + process.frozen_for >= 9,
             "denied": troubled_for + process.frozen_for >= 4,
             "EarlierLogUnread": troubled_for >= 5 or process.output_error,
