@@ -33,7 +33,11 @@ def test_steps_are_one_wait_with_one_stream(in_parts):
 def test_nothing_comes_after_a_failure(in_parts):
     world = in_order(work=Work(failures=1), companion="stays", invocations=(Invocation(in_parts=in_parts),))
     [process] = world.processes
-    assert (statuses(process), created(process), world.companion_writes) == (["failed", "skipped"], [NAME], [])
+    assert (statuses(process), created(process), world.companion_writes) == (
+        ["failed", "skipped"],
+        [NAME],
+        [],
+    )
 
 
 def test_a_retry_goes_on_at_the_step_that_did_not_succeed():

@@ -192,7 +192,10 @@ def a_retry_gives_the_first_result(world):
 
 
 def the_status_does_not_go_back(world):
-    for process in world.processes if facts.is_healthy(world) and len(world.workloads) == 1 else ():
+    is_single = (
+        len(world.workloads) == len(world.scenario.names) == 1
+    )  # a later step is pending until it starts
+    for process in world.processes if facts.is_healthy(world) and is_single else ():
         pods = [
             each for each in world.cluster.store.history if each.plural == "pods" and each.type == "ADDED"
         ]

@@ -291,4 +291,23 @@ MUTANTS = (
         "pause = 0.01",
         seed=0,
     ),
+    Mutant(
+        "a later step starts after a failure",
+        "lifecycle.order",
+        "verdict.set_result(succeeded)",
+        "verdict.set_result(True)",
+    ),
+    Mutant(
+        "a later step's companion is applied with the first step's",
+        "lifecycle.run",
+        "self.outbox, self.target.step)",
+        "self.outbox, 99)",
+    ),
+    Mutant(
+        "the companions after the last step are forgotten",
+        "lifecycle.order",
+        "ends_with_companions=has_rest",
+        "ends_with_companions=False",
+    ),
+    Mutant("parked steps stay", "lifecycle.driver", "await self._order.unpark()", "pass"),
 )
