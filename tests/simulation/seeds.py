@@ -147,14 +147,23 @@ def _a_host_is_signalled(scenario, chance):
 
 
 def _a_match_appears(scenario, chance):
-    work, events = replace(scenario.work, shape="job", interval=2), (chance.uniform(0, 6), "appear", 0)
-    return replace(scenario, work=work, by_selector=True, events=(events, *scenario.events))
+    work = replace(scenario.work, shape="job", interval=2, lines=3, failures=0, flaw="")
+    options = {name: value for name, value in scenario.options.items() if name != "timeout"}
+    first = replace(scenario.invocations[0], after=0)
+    return replace(
+        scenario,
+        work=work,
+        options=options,
+        by_selector=True,
+        events=((chance.uniform(0, 9), "appear", 0), *scenario.events),
+        invocations=(first, *scenario.invocations[1:]),
+    )
 
 
 def _a_kept_pod_expires(scenario, chance):
     work = replace(scenario.work, shape="pod", generated=True)
     options = {name: value for name, value in scenario.options.items() if not name.startswith("on_")}
-    invocations = scenario.invocations[0], Invocation("next-run", after=chance.choice((50, 400, 400)))
+    invocations = scenario.invocations[0], Invocation("next-run", after=chance.choice((50, 400, 400, 4000)))
     options["keep_for"] = 100
     return replace(scenario, work=work, options=options, invocations=invocations, identity="step")
 
@@ -175,8 +184,14 @@ def _a_later_request(scenario, chance):
 
 
 _COMMON_THEMES = _a_queue_that_ends_unseen, _an_exit_0_on_eviction, _a_resume, _a_host_is_signalled
-_THEMES_OF_WAITS = (*_COMMON_THEMES, *[_a_match_appears] * 3)
-_THEMES = (*_COMMON_THEMES, _two_queues, _given_up_in_a_queue, _a_kept_pod_expires, *[_a_later_request] * 4)
+_THEMES_OF_WAITS = (*_COMMON_THEMES, *[_a_match_appears] * 4)
+_THEMES = (
+    *_COMMON_THEMES,
+    _two_queues,
+    _given_up_in_a_queue,
+    *[_a_kept_pod_expires] * 2,
+    *[_a_later_request] * 4,
+)
 
 
 def _with_healing(scenario, chance):

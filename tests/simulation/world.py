@@ -17,7 +17,7 @@ from jobtrail.output import backlog
 from jobtrail.submit import identity
 from tests.simulation.clock import virtual_loop
 from tests.simulation.cluster import Cluster
-from tests.simulation.cluster.store import COMPANIONS, is_deleting, owner_of, uid_of, verdict_of
+from tests.simulation.cluster.store import COMPANIONS, is_deleting, is_stopped, owner_of, uid_of, verdict_of
 from tests.simulation.disk import Disk
 from tests.simulation.network import Network, Session
 from tests.simulation.others import Others
@@ -48,7 +48,7 @@ class Write:
 
     @property
     def verdict(self):
-        return self.before and verdict_of(self.before)
+        return self.before and (verdict_of(self.before) or ("failed" if is_stopped(self.before) else None))
 
 
 @dataclass(frozen=True)

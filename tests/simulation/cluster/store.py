@@ -135,6 +135,11 @@ def holds(thing, *types):
     return any(each["type"] in types and each["status"] == "True" for each in conditions)
 
 
+def is_stopped(workload):
+    """Its deadline has passed, so it fails as soon as its controller looks. No manifest here has one."""
+    return "activeDeadlineSeconds" in workload["spec"]
+
+
 def verdict_of(workload):
     if workload["kind"] == "Pod":
         return workload["status"]["phase"].lower() if is_over(workload) else None

@@ -81,7 +81,7 @@ def first_found(world, process, name):
     if pinned := [each for each in namesakes if f'"{uid_of(each)}"' in saved]:
         return pinned[0]
     heard = b"".join(process.heard)
-    places = [(heard.find(f'"{uid_of(each)}"'.encode()), each) for each in namesakes]
+    places = [(heard.find(f'"{uid_of(each)}", "creationTimestamp"'.encode()), each) for each in namesakes]
     return min((each for each in places if each[0] >= 0), key=lambda each: each[0], default=(0, None))[1]
 
 
@@ -102,6 +102,11 @@ def line_from(world, workload):
 
 def is_being_healed(workload):
     return "jobtrail/healing" in workload["metadata"].get("annotations", {})
+
+
+def heal_was_ended(workload):
+    """With an outcome on it, no process gives it a successor any more."""
+    return is_being_healed(workload) and "jobtrail/outcome" in workload["metadata"]["annotations"]
 
 
 def changes_made(world):

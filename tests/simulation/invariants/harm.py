@@ -2,7 +2,7 @@
 
 import math
 
-from tests.simulation.cluster.store import name_of, uid_of
+from tests.simulation.cluster.store import is_stopped, name_of, uid_of
 from tests.simulation.invariants import facts
 from tests.simulation.process import KILL_DELAY
 
@@ -51,13 +51,29 @@ def what_has_finished_is_kept(world):
             has_id = world.scenario.identity != "nobody"
             serves_a_retry = has_id and process.outcome and not process.outcome.succeeded
             is_unwanted = choice == "delete-succeeded" or not (choice or has_id)
-            holds = choice == "delete" or (
-                write.verdict == "succeeded" and is_unwanted and not serves_a_retry
+            holds = (
+                choice == "delete"
+                or (write.verdict == "succeeded" and is_unwanted and not serves_a_retry)
+                or _goes_with_its_run(world, write)
             )
             yield (
                 holds,
                 f"process {process.number} deleted {name_of(write.workload)}, which had {write.verdict}",
             )
+
+
+def _goes_with_its_run(world, write):
+    """`on_give_up: delete` is about an unfinished run, which includes the workloads that it has healed."""
+    last = facts.line_from(world, write.workload)[-1]
+    is_unfinished = (
+        facts.is_being_healed(last) or is_stopped(last) or facts.decided_at(world, last) > write.time
+    )
+    is_asked_for = facts.giving_up_means(write.process) == "delete"
+    return (
+        is_asked_for
+        and is_unfinished
+        and (facts.is_being_healed(write.workload) or is_stopped(write.workload))
+    )
 
 
 def a_stop_keeps_what_had_finished(world):
@@ -123,8 +139,15 @@ def without_tidy_the_work_is_left_alone(world):
     for process in world.processes:
         if not process.tidies:
             writes = [each for each in facts.changes_made(world) if each.process is process]
-            sent = [each.verb for each in writes if not _makes_way(world, each)]
+            sent = [each.verb for each in writes if not (_makes_way(world, each) or _closes_a_try(each))]
             yield not sent, f"process {process.number} sent {sent}"
+
+
+def _closes_a_try(write):
+    """Part of submitting: it notes that an earlier try has failed, so that nobody heals that beside ours."""
+    is_a_note = write.verb == "patch" and "spec" not in write.request.body
+    is_earlier = write.process.order and write.workload not in write.process.created
+    return is_a_note and is_earlier and write.verdict == "failed"
 
 
 def a_companion_comes_first_and_only_with_a_sound_manifest(world):

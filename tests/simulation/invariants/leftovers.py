@@ -67,9 +67,16 @@ def a_later_run_removes_what_has_expired(world):
     for process in world.processes if world.plural == "pods" and facts.is_healthy(world) else ():
         if process.created and process.outcome and process.outcome.has_verdict and process.tidies:
             for workload in (world.workloads[uid] for uid in world.made_by):
-                if facts.decided_at(world, workload) + facts.kept_for(world) + 60 < process.began_at:
+                # If no wait has cleaned up after it, it may hold the only copy of its lines.
+                is_done_with = _was_read(workload["metadata"]["annotations"])
+                stays_for = max(facts.kept_for(world), 0 if is_done_with else _RAISED_TTL)
+                if facts.decided_at(world, workload) + stays_for + 60 < process.began_at:
                     holds = facts.deleted_at(world, workload) <= process.ended_at
                     yield holds, f"process {process.number} left {name_of(workload)}, which had expired"
+
+
+def _was_read(annotations):
+    return "jobtrail/outcome" in annotations and "jobtrail/log-unread" not in annotations
 
 
 def the_ending_says_until_when_it_is_kept(world):
@@ -107,4 +114,10 @@ def a_runs_secret_goes_when_the_run_ends(world):
             and last.signalled_at is None
             and last.order.names == world.scenario.names
         ):
-            yield not facts.companion(world), "the Secret is still there"
+            left = facts.companion(world)
+            owners = [
+                world.workloads[each["uid"]]
+                for each in (left or {}).get("metadata", {}).get("ownerReferences", ())
+            ]
+            is_anothers = owners and not any(facts.is_of_run(world, each, last) for each in owners)
+            yield not left or is_anothers, "the Secret is still there"

@@ -6,7 +6,7 @@ from itertools import pairwise
 
 from jobtrail import Status
 from tests.simulation.cluster.kubelet import LONGEST_MESSAGE
-from tests.simulation.cluster.store import name_of, uid_of, verdict_of
+from tests.simulation.cluster.store import is_stopped, name_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
 from tests.simulation.scenario import FOR_GOOD
 
@@ -16,7 +16,7 @@ _FROM_LOOK_TO_WRITE = 3  # with the kubelet's delay in reporting
 def the_verdict_is_the_jobs(world):
     for process, outcome, workload in facts.ended(world):
         if outcome.has_verdict:
-            verdict = workload and verdict_of(workload)
+            verdict = workload and (verdict_of(workload) or (is_stopped(workload) and "failed"))
             # The API has whole seconds, so an exit just after two seconds looks like one just before.
             may_be_cut = verdict == "succeeded" and facts.cut_short(world, workload, within=3)
             yield outcome.status == verdict or may_be_cut, f"process {process.number} says {outcome.status}"
@@ -144,7 +144,8 @@ def the_fate_is_true(world):
                 "suspended": workload["spec"].get("suspend") or halted,
                 "stopped": any(
                     each.verb == "patch" and not each.request.body["spec"].get("suspend") for each in halted
-                ),
+                )
+                or facts.heal_was_ended(workload),
             }
             yield holds[outcome.fate], f"process {process.number} says {outcome.fate}"
             sent = [
