@@ -10,9 +10,9 @@ from tests.simulation.test_cases import ids, play
 WHOLE_OR_IN_PARTS = pytest.mark.parametrize("in_parts", [False, True])
 
 
-def in_order(options=None, **scenario):
+def in_order(options=None, identity="step", **scenario):
     options = {"in_order": True, **(options or {})}
-    return play(names=(NAME, SECOND_NAME), identity="step", options=options, **scenario)
+    return play(names=(NAME, SECOND_NAME), identity=identity, options=options, **scenario)
 
 
 def statuses(process):
@@ -56,3 +56,12 @@ def test_a_wait_that_cannot_park_its_later_steps_follows_them_itself():
     faults = (Fault("secrets", 0, 403, seconds=FOR_GOOD),)
     [process] = in_order(faults=faults, invocations=(Invocation(in_parts=True),)).processes
     assert (statuses(process), "not-deferred" in ids(process)) == (["succeeded"] * 2, True)
+
+
+def test_a_retry_may_mend_the_companion_of_the_step_that_failed():
+    invocations = (
+        Invocation(interruption=Interruption("signal", 1, delay=10)),
+        Invocation("new-companion", 30),
+    )
+    world = in_order(identity="person", companion="stays", companion_after=1, invocations=invocations)
+    assert (statuses(world.processes[1]), created(world.processes[1])) == (["succeeded"] * 2, [SECOND_NAME])

@@ -37,11 +37,13 @@ def plans_for(
         *secret_env.secrets_for(submission, objects.workloads),
         *script.secrets_for(submission, objects.workloads),
     )
-    digests = {} if isinstance(submission.run_id, MadeUpId) else digests_of(companions, submission.run_id)
+    digests = [] if isinstance(submission.run_id, MadeUpId) else digests_of(companions, submission.run_id)
     plans, seen = [], Counter[str]()
     for place, manifest in enumerate(objects.workloads, 1):
         seen[ref := manifest.kind.ref(manifest.name)] += 1
-        work = Work(f"{ref}\0{seen[ref]}", f"{place}/{len(objects.workloads)}", digests)
+        # It cannot have seen those of later steps, so a retry may mend them and still take its success.
+        before_it = {name: content for step, name, content in digests if step <= manifest.step}
+        work = Work(f"{ref}\0{seen[ref]}", f"{place}/{len(objects.workloads)}", before_it)
         if not cron_job:
             templates.check_main_container(options, manifest.containers)
             manifest = templates.with_overrides(manifest, submission, options)  # noqa: PLW2901

@@ -57,8 +57,11 @@ def digest(text: str) -> str:
     return sha256(text.encode(errors="surrogateescape")).hexdigest()[:32]
 
 
-def digests_of(companions: Sequence[Companion], run_id: str) -> dict[str, str]:
-    """Anyone who may read the Job sees these, so a Secret's is made too slow for guessing a password."""
+def digests_of(companions: Sequence[Companion], run_id: str) -> list[tuple[int, str, str]]:
+    """Each one's step, and the digests of its name and of its content.
+
+    Anyone who may read the Job sees these, so a Secret's is made too slow for guessing a password.
+    """
 
     def of(each: Companion) -> str:
         content = json.dumps(each.body, sort_keys=True).encode()
@@ -66,4 +69,5 @@ def digests_of(companions: Sequence[Companion], run_id: str) -> dict[str, str]:
         return pbkdf2_hmac("sha256", content, digest(run_id).encode(), rounds).hex()[:16]
 
     # The values of `secret_env` are credentials, which may be renewed between two tries at the same work.
-    return {digest(f"{each.namespace}/{each.ref}")[:8]: of(each) for each in companions if each.is_users}
+    users = (each for each in companions if each.is_users)
+    return [(each.step, digest(f"{each.namespace}/{each.ref}")[:8], of(each)) for each in users]

@@ -137,7 +137,7 @@ def _stands_in_the_way(world, workload, process):
         return False
     is_running, order = facts.decided_at(world, workload) > began_at, facts.order_of(world, workload)
     if facts.is_of_run(world, workload, process):
-        is_other_work = not facts.is_same_work(world, order, process.order)
+        is_other_work = not facts.is_same_work(world, workload, process)
         return is_other_work and not replaces and (is_running or verdict_of(workload) == "succeeded")
     has_the_name = not (order and world.scenario.work.generated)
     return has_the_name and (is_running or not (order or replaces))

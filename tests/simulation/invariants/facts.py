@@ -59,9 +59,13 @@ def is_of_run(world, workload, process):
     return bool(order and process.order) and order.run == process.order.run
 
 
-def is_same_work(world, one, other):
-    """Of two orders under one id. A host's step is the same work whatever its manifest says."""
-    differs = one.image != other.image or (world.scenario.companion and one.settings != other.settings)
+def is_same_work(world, workload, process):
+    """Under one id. A host's step is the same work whatever its manifest says."""
+    one, other = order_of(world, workload), process.order
+    sees_companion = world.scenario.companion and place_of(workload) not in workloads_before_companion(
+        world, process
+    )
+    differs = one.image != other.image or (sees_companion and one.settings != other.settings)
     return world.scenario.identity == "step" or not differs
 
 

@@ -41,7 +41,7 @@ def a_success_under_an_id_is_not_run_again(world):
             is_a_retry = facts.is_of_run(world, workload, process) and process.order.round == order.round
             if (
                 is_a_retry
-                and facts.is_same_work(world, order, process.order)
+                and facts.is_same_work(world, workload, process)
                 and workload not in process.created
             ):
                 again = [
@@ -72,7 +72,7 @@ def green_means_that_this_requests_work_ran(world):
                 f"process {process.number} took another's success",
             )
             if order:
-                yield facts.is_same_work(world, order, process.order), f"process {process.number} ran {order}"
+                yield facts.is_same_work(world, workload, process), f"process {process.number} ran {order}"
                 is_fresh = (
                     order.round == process.order.round
                     or facts.decided_at(world, workload) > process.chain[0].began_at - 1
