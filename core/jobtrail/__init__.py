@@ -15,6 +15,7 @@ from jobtrail.model.dry_run import DryRun
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.explanation import Explanation, Overview
 from jobtrail.model.heals import Heal
+from jobtrail.model.indexes import Indexes
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Gap, Outcome, WorkloadError
 from jobtrail.model.settings import RunSettings, Settings, WaitSettings
@@ -35,6 +36,7 @@ __all__ = [
     "Explanation",
     "Gap",
     "Heal",
+    "Indexes",
     "Lines",
     "Notice",
     "Options",

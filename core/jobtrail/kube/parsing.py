@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from sys import intern
 from typing import Any
 
+from jobtrail.model.indexes import IndexStatus, spans_of
 from jobtrail.model.kinds import ADMISSIONS, EVENTS, POD, FieldPath, Kind, Resource
 from jobtrail.model.sizes import parse_quantity
 from jobtrail.model.snapshot import (
@@ -125,7 +126,13 @@ def _shape_of_job(spec: Json, status: Json) -> dict[str, Any]:
         "replaces_only_ended": spec.get("podReplacementPolicy") == "Failed",
         "completed": _completed(status),
         "success_indexes": _success_indexes(spec),
+        "indexes": _index_status(spec, status) if spec.get("completionMode") == "Indexed" else None,
     }
+
+
+def _index_status(spec: Json, status: Json) -> IndexStatus:
+    completed, failed = status.get("completedIndexes") or "", status.get("failedIndexes") or ""
+    return IndexStatus(spec.get("completions", 1), completed, failed, bool(spec.get("successPolicy")))
 
 
 def _completed(status: Json) -> str:
@@ -137,8 +144,7 @@ def _completed(status: Json) -> str:
 def _success_indexes(spec: Json) -> tuple[range, ...]:
     """A success policy lists them as `0,2-3`. A rule without a list takes any index."""
     lists = [rule.get("succeededIndexes") for rule in dig(spec, ("successPolicy", "rules")) or ()]
-    spans = [span.split("-") for listed in lists for span in listed.split(",")] if all(lists) else []
-    return tuple(range(int(span[0]), int(span[-1]) + 1) for span in spans)
+    return spans_of(",".join(lists)) if all(lists) else ()
 
 
 def _shape_of_roles(kind: Kind, data: Json) -> dict[str, Any]:

@@ -11,6 +11,7 @@ from typing import Any
 
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import heals_from_json, heals_to_json
+from jobtrail.model.indexes import IndexStatus
 from jobtrail.model.outcome import Ending, Gap
 from jobtrail.model.snapshot import Exit
 from jobtrail.model.state import (
@@ -56,10 +57,12 @@ _POD = _keys(
     "may_have_run_unseen",
     "signalled_at",
     "cut_short",
+    "index",
     work="main_container",
     fate="disruption",
     fate_message="disruption_message",
 )
+_INDEXES = _keys("total", "completed", "failed", "has_success_policy")
 _RUN = _keys("container", "number", "role", "started_at")
 _EXIT = _keys("code", "reason", "message", "at")
 _POSITION = _keys(introduced="start_reported", read="exhausted", told="end_reported")
@@ -102,6 +105,7 @@ def _write_workload(workload: WorkloadState) -> Json:
         "started_at": history.started_at,
         "verdict": workload.verdict and _write(workload.verdict, _VERDICT),
         "owners": history.owners,
+        "indexes": history.indexes and _write(history.indexes, _INDEXES),
         "pods": {uid: _write_pod(uid, pod, workload.positions) for uid, pod in history.pods.items()},
         "clocks": {
             cause: _write(timer, _TIMER) | {"said": timer.reported}
@@ -180,6 +184,7 @@ def _read_workload(data: Json, *, drained: bool) -> WorkloadState:
             data.get("started_at"),
             tuple(data.get("owners", ())),
             {uid: _read_pod(pod) for uid, pod in pods.items()},
+            IndexStatus(**_read(indexes, _INDEXES)) if (indexes := data.get("indexes")) else None,
         ),
         verdict=data["verdict"] and Ending(**_read(data["verdict"], _VERDICT)),
         timers={

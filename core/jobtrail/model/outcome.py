@@ -8,6 +8,7 @@ from datetime import datetime, timezone
 from typing import Any, Literal
 
 from jobtrail.model.heals import Heal
+from jobtrail.model.indexes import Indexes
 from jobtrail.model.text import plain
 
 OutcomeStatus = Literal[
@@ -142,6 +143,7 @@ class Outcome:
     result_error: str = ""  # why a result that was written, or asked for, cannot be given whole
     kept_until: datetime | None = None
     whereabouts: tuple[str, ...] = ()  # the last of the `details`, which say what became of the workload
+    indexes: Indexes | None = None  # of an Indexed Job
 
     @property
     def ref(self) -> str:

@@ -6,6 +6,7 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
+from jobtrail.model.indexes import IndexStatus
 from jobtrail.model.kinds import ABOUT, NAME, Kind, Resource
 
 Role = Literal["init", "sidecar", "main"]
@@ -70,6 +71,7 @@ class Workload(Object):
     ttl: int | None = None
     node: str = ""  # of a bare pod
     completed: str = ""  # the part of a Job's work that has succeeded, such as "indexes 0-2"
+    indexes: IndexStatus | None = None  # of an Indexed Job
     ready: bool = False  # by its own status, a pod is at work
     success_indexes: tuple[range, ...] = ()  # if only these indexes can make it succeed
     is_pinned: bool = False  # its spec names the one node that may run it

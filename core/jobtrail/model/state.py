@@ -10,6 +10,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from jobtrail.model.heals import Heal
+from jobtrail.model.indexes import IndexStatus
 from jobtrail.model.outcome import Ending, Gap
 from jobtrail.model.snapshot import Exit, Role
 from jobtrail.model.updates import Notice
@@ -72,6 +73,7 @@ class PodRecord:
     signalled_at: float | None = None  # when it was told to stop
     cut_short: bool = False  # it exited 0, but only because it was told to stop
     runs: list[RunRecord] = field(default_factory=list)
+    index: int | None = None  # its completion index
 
 
 @dataclass(frozen=True, slots=True)
@@ -81,6 +83,7 @@ class History:
     started_at: float | None = None  # the workload's start, by the cluster's clock
     owners: tuple[str, ...] = ()  # the uids of the workloads between ours and its pods
     pods: Mapping[str, PodRecord] = field(default_factory=dict)  # by uid, oldest first
+    indexes: IndexStatus | None = None  # as last seen
 
 
 class RunKey(NamedTuple):

@@ -1,6 +1,6 @@
 """Reads the attempts, and the one that mattered, out of the pods' records."""
 
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from jobtrail.model.kinds import COMPLETION_INDEX
@@ -31,21 +31,25 @@ def decisive(
 
     `snapshot` was taken after the verdict. Without one, there may be pods that we do not know of.
     """
-    pods = [Decisive(uid, pod, _deciding_run(pod)) for uid, pod in records.items()]
-    ended = [(each, each.run) for each in pods if each.run and each.run.exit]
+    pods = candidates(records)
     if ending.status == "succeeded":
         return _last_to_succeed(pods, ending, snapshot)
-    if ending.reason in ("DeadlineExceeded", STOPPED):
-        return None
+    return None if ending.reason in ("DeadlineExceeded", STOPPED) else last_to_fail(pods)
+
+
+def candidates(records: Mapping[str, PodRecord]) -> list[Decisive]:
+    return [Decisive(uid, pod, _deciding_run(pod)) for uid, pod in records.items()]
+
+
+def last_to_fail(pods: Sequence[Decisive]) -> Decisive | None:
     # A Job that fails deletes its other pods, and one that restarts in place may be stopped mid-run.
-    own_fault = [each for each, run in ended if _failed(run) and not each.pod.disruption]
+    own_fault = [each for each in pods if each.run and _failed(each.run) and not each.pod.disruption]
     earlier = [each._replace(run=run) for each in pods for run in _retried(each.pod)]
     disrupted = [each for each in pods if each.pod.disruption]
     return max(own_fault or earlier or disrupted, key=_end, default=None)
 
 
 def _last_to_succeed(pods: list[Decisive], ending: Ending, snapshot: Snapshot | None) -> Decisive | None:
-    """A pod that is told to stop may exit 0 too, so exit codes alone would give the wrong one."""
     # A workload that went while no wait was running is known only by its uid, and has no version.
     spec_is_known = snapshot and (snapshot.workload.version or not snapshot.workload.gone)
     if ending.reason == BY_POLICY and not spec_is_known:
@@ -53,12 +57,16 @@ def _last_to_succeed(pods: list[Decisive], ending: Ending, snapshot: Snapshot | 
     if snapshot:
         ineligible = _ineligible(snapshot)
         pods = [each for each in pods if each.uid not in ineligible]
+    return that_did_the_work(pods, all_known=bool(snapshot and snapshot.workload.ended_pods <= len(pods)))
+
+
+def that_did_the_work(pods: Sequence[Decisive], *, all_known: bool) -> Decisive | None:
+    """A pod that is told to stop may exit 0 too, so exit codes alone would give the wrong one."""
     exited_0 = [each for each in pods if each.run and each.run.exit and not _failed(each.run)]
     if undisturbed := [each for each in exited_0 if not each.pod.disruption]:
         return max(undisturbed, key=_end)
     # An evicted pod can still finish and count. That is certain only if no other pod can have done so.
     others_failed = all(each.run and _failed(each.run) for each in pods if each not in exited_0)
-    all_known = snapshot is not None and snapshot.workload.ended_pods <= len(pods)
     return exited_0[0] if len(exited_0) == 1 and others_failed and all_known else None
 
 

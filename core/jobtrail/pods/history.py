@@ -5,7 +5,7 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jobtrail.model.kinds import POD, Kind
+from jobtrail.model.kinds import COMPLETION_INDEX, POD, Kind
 from jobtrail.model.outcome import Gap
 from jobtrail.model.snapshot import Container, Pod, Snapshot, Workload
 from jobtrail.model.state import History, PodRecord, RunRecord
@@ -39,7 +39,7 @@ class PodHistory:
     """The one writer of pod and run records. Others may keep a record, and see it change."""
 
     def __init__(self, saved: History, main_containers: Sequence[str] = ()) -> None:
-        self.started_at = saved.started_at
+        self.started_at, self._indexes = saved.started_at, saved.indexes
         self._owners = list(saved.owners)
         self._records = copy.deepcopy(dict(saved.pods))
         self._main_containers = main_containers
@@ -55,7 +55,7 @@ class PodHistory:
         return self._owners
 
     def export(self) -> History:
-        return History(self.started_at, tuple(self._owners), self._records)
+        return History(self.started_at, tuple(self._owners), self._records, self._indexes)
 
     def descendants(self, uid: str, kind: Kind, candidates: list[Workload]) -> tuple[Workload, ...]:
         """The workloads between ours and its pods, such as a JobSet's Jobs.
@@ -76,6 +76,7 @@ class PodHistory:
 
     def record(self, snapshot: Snapshot) -> PodChanges:
         self.started_at = self.started_at or snapshot.started_at
+        self._indexes = snapshot.workload.indexes or self._indexes
         changes = PodChanges()
         for pod in snapshot.pods:
             if self._seen.get(pod.uid) is not pod:  # pods are immutable, so a change is a new object
@@ -91,6 +92,8 @@ class PodHistory:
             )
         record = self._records[pod.uid]
         record.node = pod.node
+        if (index := pod.labels.get(COMPLETION_INDEX, "")).isdecimal():
+            record.index = int(index)
         for container in pod.containers:
             changes.gaps += _record_runs(record, container, changes.started)
         if not record.over:

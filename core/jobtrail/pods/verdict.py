@@ -16,7 +16,7 @@ _FOR_LAST_EVENT = 1  # it can arrive after the deletion
 
 STOPPED = "Stopped"  # the reason of a workload that jobtrail has ended
 BY_POLICY = "SuccessPolicy"  # of a Job that succeeded with only some of its indexes
-_DISRUPTED = "Disrupted"
+DISRUPTED = "Disrupted"  # of one that Kubernetes counts as a success, though its work was cut short
 _EXIT_WITH_AN_ERROR = (
     "a pod exited 0 as soon as it was told to stop, which Kubernetes takes for a success and never retries; "
     "make it exit with another code if its work is not done"
@@ -108,16 +108,16 @@ def _unless_cut_short(ending: Ending, workload: Workload, records: Mapping[str, 
     its_own_doing = (SUSPENDED, DELETED) if ending.reason == BY_POLICY else (SUSPENDED,)
     if not any(pod.cut_short and pod.disruption not in its_own_doing for pod in records.values()):
         return ending
-    finished = sum(_has_finished(pod) for pod in records.values())
+    finished = sum(has_finished(pod) for pod in records.values())
     unseen = max(0, workload.ended_pods - len(records))
     is_counted = workload.uid in records or finished + unseen < workload.succeeded_pods
     # A Job that replaces only the pods which have ended always counts them.
     if not (is_counted or workload.replaces_only_ended):
         return ending
-    return _finished("failed", _DISRUPTED, "", ending.at)
+    return _finished("failed", DISRUPTED, "", ending.at)
 
 
-def _has_finished(pod: PodRecord) -> bool:
+def has_finished(pod: PodRecord) -> bool:
     exits = (run.exit for run in pod.runs if run.container == pod.main_container)
     return not pod.cut_short and (pod.may_have_run_unseen or any(each and not each.code for each in exits))
 
@@ -139,7 +139,7 @@ def _by_events(snapshot: Snapshot) -> Ending | None:
 def _finished(status: OutcomeStatus, reason: str, message: str, at: float | None) -> Ending:
     # The MPI operator appends its launcher pod's reason and message, even when they are empty.
     reason, message = reason.removesuffix("/"), message.removesuffix(": ")
-    fix = _EXIT_WITH_AN_ERROR if reason == _DISRUPTED else ""
+    fix = _EXIT_WITH_AN_ERROR if reason == DISRUPTED else ""
     return Ending(status=status, reason=reason, message=message, fix=fix, at=at, job_finished=True)
 
 

@@ -16,8 +16,9 @@ from jobtrail.model.text import counted, labelled
 from jobtrail.model.updates import Notice
 from jobtrail.pods.attempts import Decisive, attempts, decisive
 from jobtrail.pods.history import DELETED, KILLED
+from jobtrail.pods.indexes import IndexEndings, index_endings
 from jobtrail.report import notices, whereabouts
-from jobtrail.report.result import Result, result
+from jobtrail.report.result import Result, by_index, result
 
 _LONGEST_LAST_LINE = 1000
 _REPEATED_LINES = 5
@@ -35,6 +36,7 @@ class FinalFacts:
     result: Result = field(default_factory=Result)
     unseen_pods: Sequence[str] = ()
     advice: str = ""  # on healing, to add to the fix
+    indexes: IndexEndings | None = None
 
     @property
     def notice_about_result(self) -> Notice | None:
@@ -52,16 +54,19 @@ class _Cause(NamedTuple):
 def with_known_verdict(facts: FinalFacts, state: WorkloadState, options: Options) -> FinalFacts:
     """A verdict that is known stands, whatever cut the following short. Its log then counts as unread."""
     if facts.snapshot or not state.verdict:
-        return facts
+        return replace(facts, indexes=facts.indexes or index_endings(state.history, facts.ending))
     cancelled = facts.ending.status == "interrupted"
     why = "the wait ended before their logs were read" if cancelled else "the cluster cannot be reached"
     has_unread = not state.drained if options.show_log else options.result == "last-line"
     about = decisive(state.history.pods, state.verdict)
     unread = [Gap.of_all_pods(why)] if has_unread else []
-    found = result(about, LastLines(), options)
+    found, indexes = result(about, LastLines(), options), index_endings(state.history, state.verdict)
+    if indexes and not indexes.has_success_policy:
+        each = {index: result(pod, LastLines(), options) for index, pod in indexes.completed.items()}
+        found = by_index(each, indexes.total)
     if not (found.is_known or found.error):  # its pod may well have one
         found = found._replace(error="the wait ended before the pod that did the work was read")
-    return FinalFacts(state.verdict, unread=unread, decisive=about, result=found)
+    return FinalFacts(state.verdict, unread=unread, decisive=about, result=found, indexes=indexes)
 
 
 def outcome_of(
@@ -105,6 +110,7 @@ def outcome_of(
         result_error=facts.result.error if ending.status == "succeeded" else "",
         workload_finished=ending.job_finished,
         heals=target.heals,
+        indexes=facts.indexes.numbers if facts.indexes else None,
     )
     interleaved = shows_log and bool(facts.snapshot and facts.snapshot.workload.parallel)
     return replace(outcome, details=tuple(_details(outcome, ending, cause, repeat_lines=interleaved)))

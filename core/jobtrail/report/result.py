@@ -1,6 +1,7 @@
 """The workload's result. It is whole and from the right pod, or else it is absent and we say why."""
 
 import json
+from collections.abc import Mapping
 from typing import Any, NamedTuple
 
 from jobtrail.logs.last_lines import LONGEST_KEPT, LastLines
@@ -12,6 +13,7 @@ DEEPEST_RESULT = 100  # Python's own encoders, and the hosts', recurse on each l
 
 # The kubelet cuts a termination message to the first, and shares the second among a pod's containers.
 _LONGEST_MESSAGE, _ALL_MESSAGES = 4096, 12 * 1024
+_UNSEEN = "the pod that did the work was not seen to end; keep its pods until the wait has ended"
 
 
 class Result(NamedTuple):
@@ -24,9 +26,7 @@ class Result(NamedTuple):
 def result(about: Decisive | None, last: LastLines, options: Options, containers: int = 1) -> Result:
     """`containers` is how many the pod has."""
     if not (about and about.run and about.run.exit):
-        unseen = _absent(
-            "the pod that did the work was not seen to end; keep its pods until the wait has ended"
-        )
+        unseen = _absent(_UNSEEN)
         return unseen if options.result == "last-line" else unseen._replace(error="")
     if options.result == "last-line":
         return _last_line(last)
@@ -38,6 +38,20 @@ def result(about: Decisive | None, last: LastLines, options: Options, containers
             "print the result instead, and set result to last-line"
         )
     return parse_result(message)
+
+
+def by_index(results: Mapping[int, Result], total: int) -> Result:
+    """One list, from the result of each index that completed. If none of them wrote one, there is none."""
+    were_written = any(each.value is not None for each in results.values())
+    lacking = {index: each for index, each in results.items() if not each.is_known}
+    for index, each in lacking.items():
+        if each.error or were_written:
+            return _absent(f"for index {index}, {each.error or _UNSEEN}")
+    if lacking:
+        return _absent(_UNSEEN)._replace(error="") if lacking == results else Result(is_known=False)
+    values = [results[index].value if index in results else None for index in range(total)]
+    notice = next((each.notice for each in results.values() if each.notice), None)
+    return Result(values if were_written else None, notice)
 
 
 def _last_line(last: LastLines) -> Result:

@@ -8,7 +8,6 @@ from typing import TYPE_CHECKING
 from jobtrail.aio import Wakeup, now
 from jobtrail.kube.session import NamespaceSession
 from jobtrail.logs.context import LogContext, StreamSlots
-from jobtrail.logs.last_lines import LastLines
 from jobtrail.logs.tails import QUICK_DRAIN, Tails
 from jobtrail.model.outcome import Gap
 from jobtrail.model.record import record_of
@@ -16,10 +15,12 @@ from jobtrail.model.snapshot import Snapshot, Workload
 from jobtrail.output.outbox import Outbox
 from jobtrail.pods.attempts import decisive
 from jobtrail.pods.history import unseen_gaps, unseen_pods
+from jobtrail.pods.indexes import index_endings
 from jobtrail.pods.watcher import Watcher
 from jobtrail.report import notices
 from jobtrail.report.outcome import FinalFacts
-from jobtrail.report.result import Result, result
+from jobtrail.report.result import Result
+from jobtrail.watching.last_words import LastWords
 from jobtrail.watching.log_reporter import LogReporter
 from jobtrail.watching.loop import Loop
 
@@ -93,22 +94,31 @@ async def _after_verdict(
     for gap in unseen_gaps(unseen):
         if gap not in wait.outbox.gaps:
             wait.outbox.gap(gap)
-    about = decisive(records, facts.ending, snapshot if pods_confirmed else None)
-    pod = next((pod for pod in snapshot.pods if about and pod.uid == about.uid), None)
-    last, by_last_line = LastLines(), options.result == "last-line" and progress is wait.workloads[-1]
-    if about and about.run and (facts.ending.status == "failed" or by_last_line):
-        last = await tails.last_lines(about.uid, about.run, pod)
-    found, unread = result(about, last, options, len(pod.containers) if pod else 1), facts.unread
-    workload = snapshot.workload
+    confirmed, workload = snapshot if pods_confirmed else None, snapshot.workload
+    about = decisive(records, facts.ending, confirmed)
+    indexes = index_endings(progress.history.export(), facts.ending, confirmed)
+    by_last_line = options.result == "last-line" and progress is wait.workloads[-1]
+    words, unread = LastWords(tails, snapshot, options, by_last_line=by_last_line), facts.unread
     if (record := record_of(workload)) and record.has_result and record.status == facts.ending.status:
         found = Result(record.result)
-    elif found.value is not None and workload.completions > 1 and not workload.success_indexes:
-        found = found._replace(notice=found.notice or notices.one_result_of(workload.completions))
-    result_is_still_there = by_last_line and found.error and (last.unavailable or not pods_confirmed)
+    elif indexes and not indexes.has_success_policy:
+        found = await words.result_by_index(indexes, earlier={})
+    else:
+        found = await words.result(about)
+        if found.value is not None and workload.completions > 1 and not workload.success_indexes:
+            found = found._replace(notice=found.notice or notices.one_result_of(workload.completions))
+    last = await words.lines(about if facts.ending.status == "failed" else None)
+    result_is_still_there = by_last_line and found.error and (words.were_withheld or not pods_confirmed)
     if result_is_still_there and not unread:
         unread = (Gap.of_all_pods("the line with the result could not be read"),)
     if pods_confirmed and not unread:
         progress.positions.mark_drained()
     return replace(
-        facts, decisive=about, last_lines=last.lines, result=found, unread=unread, unseen_pods=unseen
+        facts,
+        decisive=about,
+        last_lines=last.lines,
+        result=found,
+        unread=unread,
+        unseen_pods=unseen,
+        indexes=indexes,
     )

@@ -1,10 +1,11 @@
 """The Job controller, the TTL controller and the garbage collector."""
 
 import copy
-from collections import defaultdict
+from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import count
 
+from jobtrail.model.indexes import format_indexes
 from tests.simulation.cluster.agenda import rfc3339, virtual_time
 from tests.simulation.cluster.store import (
     COMPANIONS,
@@ -26,6 +27,7 @@ _TRACKING = "batch.kubernetes.io/job-tracking"
 class _Progress:
     succeeded: dict = field(default_factory=dict)  # pod names, by index
     failed: int = 0
+    failures: Counter = field(default_factory=Counter)  # by index
     replace_after: float = 0.0
     finished_at: float | None = None
     sync_is_due: bool = False
@@ -89,16 +91,24 @@ class Controllers:
                 is_over(pod) or (is_deleting(pod) and not _awaits_ends(job))
             ):
                 if pod["status"]["phase"] == "Succeeded":
-                    progress.succeeded[_index(pod)] = name_of(pod)
+                    progress.succeeded[index_of(pod)] = name_of(pod)
                 else:
                     progress.failed += 1
+                    progress.failures[index_of(pod)] += 1
                     progress.replace_after = self._agenda.now + 10
                     self._agenda.after(10, self._sync, job)
                 self._release(pod)
         ready = sum(pod["status"]["phase"] == "Running" and not is_deleting(pod) for pod in pods)
         job["status"] |= {"succeeded": len(progress.succeeded), "failed": progress.failed, "ready": ready}
+        if job["spec"].get("completionMode") == "Indexed":
+            job["status"]["completedIndexes"] = format_indexes(progress.succeeded)
+            job["status"]["failedIndexes"] = format_indexes(self._failed_indexes(job))
         if not job["spec"].get("suspend"):
             job["status"].setdefault("startTime", rfc3339(self._agenda.now))
+
+    def _failed_indexes(self, job):
+        limit, failures = job["spec"].get("backoffLimitPerIndex"), self.progress[uid_of(job)].failures
+        return [index for index, number in failures.items() if limit is not None and number > limit]
 
     def _decide(self, job, pods):
         spec, progress = job["spec"], self.progress[uid_of(job)]
@@ -110,6 +120,8 @@ class Controllers:
             self._set(job, "FailureTarget", "BackoffLimitExceeded")
         elif self._is_past_deadline(job):  # this comes first, even if its last pod has just succeeded
             self._set(job, "FailureTarget", "DeadlineExceeded")
+        elif (lost := self._failed_indexes(job)) and len({*lost, *progress.succeeded}) >= spec["completions"]:
+            self._set(job, "FailureTarget", "FailedIndexes")
         elif "successPolicy" in spec and 0 in progress.succeeded:
             self._set(job, "SuccessCriteriaMet", "SuccessPolicy")
         elif len(progress.succeeded) >= spec["completions"]:
@@ -144,7 +156,7 @@ class Controllers:
                 self._store.delete("pods", pod)
         elif not (decided or spec.get("suspend")) and self._agenda.now >= progress.replace_after - 1e-6:
             active = [pod for pod in pods if not is_over(pod)] if _awaits_ends(job) else active
-            taken = {*progress.succeeded, *map(_index, active)}
+            taken = {*progress.succeeded, *self._failed_indexes(job), *map(index_of, active)}
             open_indexes = [index for index in range(spec["completions"]) if index not in taken]
             for index in open_indexes[: max(0, spec["parallelism"] - len(active))]:
                 self._create_pod(job, index)
@@ -201,5 +213,5 @@ def _awaits_ends(job):
     return job["spec"].get("podReplacementPolicy") == "Failed"
 
 
-def _index(pod):
+def index_of(pod):
     return int(pod["metadata"]["labels"].get(INDEX, 0))

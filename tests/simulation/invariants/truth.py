@@ -5,6 +5,7 @@ import math
 from itertools import pairwise
 
 from jobtrail import Status
+from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.kubelet import LONGEST_MESSAGE
 from tests.simulation.cluster.store import is_stopped, name_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
@@ -169,6 +170,12 @@ def the_result_is_whole_and_the_right_pods(world):
         ]
         if outcome.result is not None:
             holds = any(text in (outcome.result, json.dumps(outcome.result)) for text in texts)
+            if world.scenario.work.shape == "indexed":
+                pairs = list(zip(facts.counted_runs(world, workload), texts, strict=True))
+                holds = len(outcome.result) == workload["spec"]["completions"] and all(
+                    any(text in (each, json.dumps(each)) for run, text in pairs if index_of(run.pod) == index)
+                    for index, each in enumerate(outcome.result)
+                )
             yield holds, f"process {process.number} has the result {str(outcome.result)[:60]}"
         else:
             is_explained = outcome.result_error or any(
@@ -181,6 +188,18 @@ def the_result_is_whole_and_the_right_pods(world):
                     f"process {process.number} has no result, for no reason",
                 )
         json.dumps(outcome.to_dict())
+
+
+def the_indexes_ended_as_it_says(world):
+    for process, outcome, workload in facts.ended(world):
+        if outcome.indexes and outcome.uid not in world.others.namesakes:
+            runs = world.runs_of(uid_of(workload))
+            worked = {index_of(run.pod) for run in runs if run.exit_code == 0}
+            completed, failed = set(outcome.indexes.completed), set(outcome.indexes.failed)
+            yield (
+                completed <= worked and not completed & failed,
+                f"process {process.number}: {outcome.indexes}",
+            )
 
 
 def a_retry_gives_the_first_result(world):
