@@ -596,6 +596,15 @@ providers:
     renderingOptions:
       groupName: Advanced
       grouping: secondary
+  - name: resume_indexes
+    title: Resume indexes
+    description: In a retry or a heal of an Indexed Job, run only the indexes that have not completed. By default it is on if the Job has a backoffLimitPerIndex, and is unchanged.
+    type: FreeSelect
+    values: true,false
+    scope: Instance
+    renderingOptions:
+      groupName: Advanced
+      grouping: secondary
   - name: replace
     title: Replace
     description: Replace somebody else's finished Job of the same name, or other work under the same run id. The default is false.

@@ -200,6 +200,8 @@ class RunJobOperator(_JobOperator):
         default.
     :param in_order: Start each workload of the manifest only once those before it have succeeded. The default
         is false.
+    :param resume_indexes: In a retry or a heal of an Indexed Job, run only the indexes that have not
+        completed. By default it is on if the Job has a backoffLimitPerIndex, and is unchanged.
     :param replace: Replace somebody else's finished Job of the same name, or other work under the same run
         id. The default is false.
     :param env: Variables of the main container, as NAME=VALUE.
@@ -279,6 +281,7 @@ class RunJobOperator(_JobOperator):
         on_finish: Literal["keep", "delete", "delete-succeeded"] | str | None = None,
         keep_for: Duration | None = None,
         in_order: bool | str | None = None,
+        resume_indexes: bool | str | None = None,
         replace: bool | str | None = None,
         env: Mapping[str, object] | Sequence[str] | str | None = None,
         heal: Sequence[Literal["node", "disruption", "memory", "all"] | str] | str | None = None,
@@ -292,6 +295,7 @@ class RunJobOperator(_JobOperator):
         self.on_finish = on_finish
         self.keep_for = keep_for
         self.in_order = in_order
+        self.resume_indexes = resume_indexes
         self.replace = replace
         self.env = env
         self.heal = heal

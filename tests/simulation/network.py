@@ -26,7 +26,7 @@ _ONLY_FOR = {409: ("create", "dry-run"), 410: ("watch",)}
 class Fault:
     """It begins at a given request, and lasts some seconds. With none, it strikes that request alone."""
 
-    requests: str  # a verb such as `create` or `log`, a plural such as `pods`, or `any`
+    requests: str  # a verb such as `create` or `log`, a plural such as `pods`, `status`, or `any`
     first: int  # which of those requests, counted from 0
     effect: object  # an HTTP status, or: lost, answer-lost, unanswered, slow, answer-slow, link-down
     seconds: float = 0.0
@@ -79,7 +79,7 @@ class Network:
 
     async def send(self, process, request, idle):
         verb = request.verb
-        fault = self._fault_for(verb, request.plural)
+        fault = self._fault_for(verb, request.plural, request.path.endswith("/status"))
         effect = "lost" if self._loop.time() < self._down_until else fault and fault.effect
         self._on_request(process)
         there, back = self._chance.uniform(0.001, 0.03), self._chance.uniform(0.001, 0.03)
@@ -106,6 +106,8 @@ class Network:
         if isinstance(effect, int):
             resource = "pods/log" if request.verb == "log" else request.plural
             verb = {"log": "get", "dry-run": "create"}.get(request.verb, request.verb)
+            if request.path.endswith("/status"):
+                verb, resource = "patch", "jobs/status"
             if effect in (401, 403):
                 process.denied.add((verb, resource))
             status, body = effect, status_body(_MESSAGES.get(effect, f'cannot {verb} resource "{resource}"'))
@@ -132,10 +134,11 @@ class Network:
         else:
             answer.set_exception(aiohttp.ServerDisconnectedError())
 
-    def _fault_for(self, verb, plural):
+    def _fault_for(self, verb, plural, is_status):
         now, found = self._loop.time(), None
         for fault, seen in self._seen.items():
             selected = fault.requests in ("any", verb) or (fault.requests == plural and verb != "log")
+            selected |= is_status and fault.requests == "status"
             if selected and verb in _ONLY_FOR.get(fault.effect, (verb,)):
                 self._seen[fault] += 1
                 if seen == fault.first:

@@ -28,6 +28,7 @@ class Work:
     needs_mib: int = 0  # it is killed under a lower limit. With this, the manifest's limit is FIRST_MIB.
     awaits_ends: bool = False  # its Job counts a deleted pod by how it exits
     queued: bool = False  # its Job goes through a queue
+    per_index: bool = False  # an indexed one has three indexes, and its backoff limit is for each
 
     def manifest(self, version=1, name=NAME):
         container = {"name": "main", "image": "No Good" if self.flaw == "image" else f"etl:{version}"}
@@ -53,6 +54,8 @@ class Work:
             spec["ttlSecondsAfterFinished"] = self.ttl
         if self.shape in ("indexed", "leader"):
             spec |= {"completionMode": "Indexed", "completions": 2, "parallelism": 2}
+        if self.per_index and self.shape == "indexed" and self.flaw != "invalid":
+            spec |= {"completions": 3, "backoffLimitPerIndex": self.backoff_limit, "backoffLimit": 2**31 - 1}
         if self.shape == "leader":
             spec["successPolicy"] = {"rules": [{"succeededIndexes": "0"}]}
         return {"apiVersion": "batch/v1", "kind": "Job", "metadata": metadata, "spec": spec}

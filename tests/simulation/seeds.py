@@ -98,7 +98,32 @@ def _with_rival(scenario, chance):
     return replace(scenario, rival=rival, invocations=invocations)
 
 
-_LAYERS = (_with_rival, 0.15), (_in_steps, 0.12)  # each may come on top of any theme
+def _in_shards(scenario, chance):
+    """Some indexes fail, and a retry follows, which may be interrupted as it sets its Job up."""
+    work = replace(
+        scenario.work,
+        shape="indexed",
+        per_index=True,
+        backoff_limit=0,
+        ttl=None,
+        failures=chance.choice((0, 1, 1, 2)),
+        queued=scenario.work.queued or chance.random() < 0.25,
+    )
+    interruption = Interruption(chance.choice(("kill", "signal")), chance.randint(15, 45))
+    retry = Invocation(
+        chance.choice(("retry", "retry", "retry", "retry", "new-manifest", "new-round")),
+        interruption=chance.rarely(0.4, interruption),
+    )
+    invocations = scenario.invocations[0], retry, Invocation(chance.choice(("retry", "resume")))
+    return replace(
+        scenario,
+        work=work,
+        invocations=invocations if chance.random() < 0.7 else scenario.invocations,
+        options=scenario.options | {"resume_indexes": chance.rarely(0.15, True, False)},
+    )
+
+
+_LAYERS = (_in_shards, 0.1), (_with_rival, 0.15), (_in_steps, 0.12)  # each may come on top of any theme
 
 
 # Each theme brings together what chance alone seldom would.

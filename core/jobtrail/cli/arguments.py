@@ -150,7 +150,7 @@ def _add_sources(run: argparse.ArgumentParser) -> None:
 def _add_options(sub: argparse.ArgumentParser, options: Mapping[str, Option]) -> None:
     for name, option in options.items():
         flags = filter(None, (option.short, flag(name)))
-        if isinstance(option.default, bool):
+        if option.value.annotation == "bool":
             sub.add_argument(*flags, action=argparse.BooleanOptionalAction, help=option.description)
         else:
             action = "append" if isinstance(option.default, tuple) else "store"

@@ -56,6 +56,11 @@ def lacks_room_for_one_object(message: str) -> bool:
     return used == limited and all(resource.startswith("count/") for resource in used)
 
 
+def allows_only_one(message: str) -> bool:
+    """For a message of the kind above."""
+    return bool((quota := quota_amounts(message)) and 1 in quota.limited.values())
+
+
 def quota_amounts(message: str) -> QuotaAmounts | None:
     quota = _QUOTA.search(message)
     return QuotaAmounts(*map(_amounts, quota.groups())) if quota else None

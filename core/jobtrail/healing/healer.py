@@ -36,6 +36,7 @@ from jobtrail.model.record import follows, heals_after, heals_of, record_of
 from jobtrail.model.snapshot import Event, Query, Workload
 from jobtrail.model.submission import HEALING_ANNOTATION, RUN_LABEL
 from jobtrail.model.updates import Status
+from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions, by_record
 from jobtrail.report import endings
 from jobtrail.report.outcome import FinalFacts
@@ -43,6 +44,7 @@ from jobtrail.report.result import Result
 from jobtrail.submit import stopping
 from jobtrail.submit.lookups import came_and_went
 from jobtrail.submit.preparation import Preparation
+from jobtrail.submit.resumption import resumption_of
 
 if TYPE_CHECKING:
     from jobtrail.lifecycle.run import Run
@@ -192,7 +194,8 @@ class Healer:
         try:
             if isinstance(heal := await self._fitted(heal, stored, old), Declined):
                 return self._stands(facts, heal)
-            heal = replace(heal, change=sentences.change(heal, old))
+            resumes = resumption_of(old, stored.body, self._options.resume_indexes, has_changed=False)
+            heal = replace(heal, change=sentences.change(heal, repeats="" if resumes else old.completed))
             if not self._options.idempotent and await self._run.ask(
                 partial(self._work_has_started, heal, stored)
             ):
@@ -211,7 +214,10 @@ class Healer:
         """The first write. Returns what is left of the old workload, or None if that had changed."""
         gate, stop = self._run.gate, stopping.patch_for(old)
         seconds = max(0, min(self._options.reconnect_timeout, self._run.budget.left(now())))
-        changes = {"metadata": {"annotations": {HEALING_ANNOTATION: dumped([heal])}}}
+        annotations = {HEALING_ANNOTATION: dumped([heal])} | cut_short_mark(
+            self._run.current.history.export()
+        )
+        changes = {"metadata": {"annotations": annotations}}
         if by_conditions(old):
             return old if await persist(partial(gate.patch, old, changes, to_heal=True), seconds) else None
         if stop:
@@ -234,9 +240,8 @@ class Healer:
         )
         self._outbox.describe("being healed")
         self._outbox.status(Status("pending", "it is being healed"))
-        return SuccessorPlan(
-            stored, heals, old, old.labels.get(RUN_LABEL, ""), ended_at or self._api.client.cluster_time()
-        )
+        decided_at = ended_at or self._api.client.cluster_time()
+        return SuccessorPlan(stored, heals, old, old.labels.get(RUN_LABEL, ""), decided_at, self._options)
 
     async def _fitted(self, heal: Heal, stored: StoredRun, old: Workload) -> Heal | Declined:
         """With what the cluster tells beforehand. Each question takes a right that the Role may lack."""

@@ -15,6 +15,7 @@ from jobtrail.model.record import follows, heals_after
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import REQUEST_ANNOTATION, ROUND_ANNOTATION
 from jobtrail.submit.plan import Plan
+from jobtrail.submit.resumption import Resumption, resumption_of
 from jobtrail.submit.steps import Existing, Step
 
 _NODE_LOSS_SHOWS_IN = 60  # seconds
@@ -48,6 +49,7 @@ class SuccessorPlan:
     old: Workload
     run_label: str
     decided_at: float  # by the cluster's clock
+    options: Options
 
     is_a_heal = True
     is_strict = False  # the server has taken this manifest once
@@ -64,6 +66,11 @@ class SuccessorPlan:
         return Step(
             "claim" if namesake.annotations.get(REQUEST_ANNOTATION) == request_id else "reattach", namesake
         )
+
+    def resumption(self, existing: Existing) -> Resumption | None:
+        if not (old := next((job for job in existing.ours if job.uid == self.old.uid), None)):
+            return None
+        return resumption_of(old, self.stored.body, self.options.resume_indexes, has_changed=False)
 
     def is_other_work(self, job: Workload) -> bool:
         return False

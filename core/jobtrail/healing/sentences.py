@@ -47,7 +47,7 @@ def cause(trouble: Trouble) -> str:
     return f"{notices.subject_of(finding)} on {trouble.nodes[0]}: {finding.summary}"[:_LONGEST_CAUSE]
 
 
-def change(heal: Heal, old: Workload) -> str:
+def change(heal: Heal, *, repeats: str) -> str:
     if heal.resizes:
         sizes = (f"{each.text}, up from {format_size(each.old_limit)}" for each in heal.resizes)
         text = f"it runs again with a memory limit of {' and '.join(sizes)}"
@@ -60,11 +60,7 @@ def change(heal: Heal, old: Workload) -> str:
         text = "it runs again with no node excluded, and is not moved any more"
     else:
         text = "it runs again, unchanged"
-    return (
-        f"{text}; that repeats {old.completed}, which had completed"[:_LONGEST_CAUSE]
-        if old.completed
-        else text
-    )
+    return f"{text}; that repeats {repeats}, which had completed"[:_LONGEST_CAUSE] if repeats else text
 
 
 def healed(ref: str, heal: Heal) -> Notice:

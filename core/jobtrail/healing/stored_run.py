@@ -16,6 +16,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jobtrail.kube.parsing import container_memory, dig, made
+from jobtrail.manifests.templates import forget_job_name
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import Heal, Resize, heals_to_json, latest_sizes, moves
 from jobtrail.model.kinds import Kind
@@ -30,7 +31,6 @@ CompanionRef = tuple[str, str, str]  # apiVersion, kind and name
 _LARGEST_ORIGINAL = 200 * 1024  # all the annotations of an object may take 256 KiB
 _HOSTNAME = "kubernetes.io/hostname"
 NODE_TYPE = "node.kubernetes.io/instance-type"
-_JOB_NAME_LABELS = ("job-name", "batch.kubernetes.io/job-name")  # the server holds them to the Job's name
 
 
 @dataclass(frozen=True)
@@ -64,9 +64,8 @@ class StoredRun:
         body = copy.deepcopy(self.body)
         metadata, template = body["metadata"], dig(body, self.kind.pod_template) or {}
         metadata["annotations"][ORIGINAL_ANNOTATION] = original
-        if name != metadata["name"] and not body["spec"].get("manualSelector"):
-            for label in _JOB_NAME_LABELS:
-                made(template, "metadata", "labels").pop(label, None)
+        if name != metadata["name"]:
+            forget_job_name(body)
         metadata["name"] = name
         if heals:
             metadata["annotations"][HEALS_ANNOTATION] = dumped(heals)

@@ -118,7 +118,16 @@ class Api:
     async def patch(self, workload: Workload, changes: dict[str, Any], *, if_unchanged: bool) -> bool:
         """False if it has changed since it was read. The uid keeps a namesake safe."""
         body = changes | {"metadata": changes.get("metadata", {}) | _preconditions(workload, if_unchanged)}
-        return await self._write("PATCH", workload, body)
+        return await self._write("PATCH", workload, body, "/status" if "status" in changes else "")
+
+    async def try_status_patch(self, workload: Workload) -> None:
+        """Changes nothing. Raises ApiError if that is not allowed."""
+        path = await self._path(workload.kind, workload.name)
+        try:
+            await self.client.call("PATCH", f"{path}/status", {"dryRun": "All"}, {"status": {}})
+        except ApiError as error:
+            if not error.not_found:
+                raise
 
     async def delete(self, workload: Workload, *, if_unchanged: bool) -> bool:
         """False if it has changed since it was read, or a namesake has taken its place."""
@@ -131,9 +140,9 @@ class Api:
                 raise
         return True
 
-    async def _write(self, method: str, workload: Workload, body: object) -> bool:
+    async def _write(self, method: str, workload: Workload, body: object, part: str = "") -> bool:
         try:
-            await self.client.call(method, await self._path(workload.kind, workload.name), body=body)
+            await self.client.call(method, await self._path(workload.kind, workload.name) + part, body=body)
         except ApiError as error:
             # The server takes a patch that meets a namesake for an attempt to change that one's uid.
             if error.status != 409 and not (error.status == 422 and "metadata.uid: " in str(error)):

@@ -4,7 +4,7 @@ from collections.abc import Mapping
 from sys import intern
 from typing import Any
 
-from jobtrail.model.indexes import IndexStatus, spans_of
+from jobtrail.model.indexes import IndexStatus, annotated_spans, spans_of
 from jobtrail.model.kinds import ADMISSIONS, EVENTS, POD, FieldPath, Kind, Resource
 from jobtrail.model.sizes import parse_quantity
 from jobtrail.model.snapshot import (
@@ -20,6 +20,7 @@ from jobtrail.model.snapshot import (
     Run,
     Workload,
 )
+from jobtrail.model.submission import SKIPS_ANNOTATION
 from jobtrail.model.text import counted
 from jobtrail.model.timestamps import epoch
 
@@ -72,13 +73,14 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
     template = dig(data, kind.pod_template) or {}
     return Workload(
         **common,
-        **(_shape_of_roles(kind, data) if kind.has_roles else _shape_of_job(spec, status)),
+        **(_shape_of_roles(kind, data) if kind.has_roles else _shape_of_job(spec, status, annotations)),
         kind=kind,
         annotations={key: value for key, value in annotations.items() if key.startswith("jobtrail/")},
         suspended=bool(dig(data, kind.suspend)),
         ttl=dig(data, kind.ttl),
         node=spec.get("nodeName", ""),
         touched=bool(status),
+        was_edited=data["metadata"].get("generation", 1) > 1,
         ready=bool(status.get("ready")),
         managed_by=spec.get("managedBy") or dig(spec, ("runPolicy", "managedBy")) or "",
         started_at=epoch(status.get("startTime")),
@@ -109,20 +111,23 @@ def _is_pinned(kind: Kind, template: Json) -> bool:
     return bool(by_label or (kind is not POD and dig(template, ("spec", "nodeName"))))
 
 
-def _shape_of_job(spec: Json, status: Json) -> dict[str, Any]:
+def _shape_of_job(spec: Json, status: Json, annotations: Json) -> dict[str, Any]:
     parallelism, succeeded = spec.get("parallelism", 1), status.get("succeeded", 0)
     # Without `completions` it is a work queue: no pod is added once one has succeeded.
     completions = spec.get("completions", 1)
     room = parallelism if "completions" not in spec and not succeeded else max(0, completions - succeeded)
     limit = spec.get("backoffLimit", _UNLIMITED_TRIES)
+    skipped = sum(map(len, annotated_spans(annotations.get(SKIPS_ANNOTATION))))
+    own_successes = max(0, succeeded - skipped)
     return {
         "wanted": min(parallelism, room),
         "parallel": parallelism > 1 and spec.get("completions") != 1,
         "width": min(parallelism, spec.get("completions", parallelism)) if "template" in spec else 0,
         "completions": completions,
         "tries": limit + 1 if limit < _UNLIMITED_TRIES else None,
-        "ended_pods": succeeded + status.get("failed", 0),
-        "succeeded_pods": succeeded,
+        "ended_pods": own_successes + status.get("failed", 0),
+        "succeeded_pods": own_successes,
+        "has_limit_per_index": "backoffLimitPerIndex" in spec,
         "replaces_only_ended": spec.get("podReplacementPolicy") == "Failed",
         "completed": _completed(status),
         "success_indexes": _success_indexes(spec),

@@ -4,11 +4,11 @@ By default, little is deleted. What a retry or a person may need is kept, with a
 its TTL removes it later. docs/submitting.md has the table.
 """
 
-from collections.abc import Collection, Iterable
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from jobtrail.model.kinds import JOB
+from jobtrail.model.kinds import JOB, QUEUE_LABEL
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Cleanup, Ending
 from jobtrail.model.record import Record, record_of
@@ -20,14 +20,17 @@ from jobtrail.model.submission import (
     ID_LABEL,
     LASTING_ANNOTATION,
     OUTCOME_ANNOTATION,
+    RESUMED_BY_ANNOTATION,
     RUN_LABEL,
     SAFE_TTL,
+    SKIPS_ANNOTATION,
     SUSPENDED_ANNOTATION,
     TTL_ANNOTATION,
     UNREAD_ANNOTATION,
     WORK_ANNOTATION,
 )
 from jobtrail.pods.verdict import STOPPED, by_conditions
+from jobtrail.report import whereabouts
 from jobtrail.report.result import Result
 from jobtrail.submit import stopping
 from jobtrail.submit.plan import default_ttl
@@ -48,6 +51,7 @@ class Situation:
     others_succeeded: bool  # the other workloads of the call
     cluster_time: float
     healed_with_unread: Collection[str] = ()  # the uids of predecessors
+    marks: Mapping[str, str] = field(default_factory=dict)  # annotations to go with the record
 
     @property
     def is_over(self) -> bool:
@@ -90,16 +94,22 @@ def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
         case.ending.is_verdict or found.reason == STOPPED or HEALING_ANNOTATION in workload.annotations
     ):
         return CleanupPlan("reconsider")
-    if case.asked_for == "stop" or (case.asked_for == "suspend" and is_at_rest):
+    would_be_resumed = case.asked_for == "suspend" and QUEUE_LABEL in workload.labels
+    if would_be_resumed and not case.target.submitted:  # nobody has asked for it to be stopped for good
+        return CleanupPlan("patch", Cleanup("kept", (whereabouts.queue_would_resume(workload.kind),)))
+    if case.asked_for == "stop" or would_be_resumed or (case.asked_for == "suspend" and is_at_rest):
         has_finished_part = case.has_finished_pods or workload.ended_pods or case.target.heals
+        has_finished_part = has_finished_part or SKIPS_ANNOTATION in workload.annotations
         is_worth_keeping = has_finished_part or case.has_unread or is_at_rest or not case.target.submitted
         if is_at_rest or (is_worth_keeping and stopping.patch_for(workload)):
             return _kept(case, workload, "patch" if is_at_rest else "stop", "stopped")
     if case.ending.is_verdict and case.has_unread:
         return CleanupPlan("patch", Cleanup("kept", kept_for="its lines"))
-    if case.asked_for == "suspend":  # the annotation tells a retry that nobody is going to resume it
+    if case.asked_for == "suspend" and not would_be_resumed:
+        # The annotation tells a retry that nobody is going to resume it.
         changes = merged(
-            at_path(workload.kind.suspend or (), True), _annotated({SUSPENDED_ANNOTATION: "true"})
+            at_path(workload.kind.suspend or (), True),
+            _annotated({SUSPENDED_ANNOTATION: "true", **case.marks}),
         )
         return CleanupPlan("patch", Cleanup("suspended"), changes)
     return CleanupPlan("delete", Cleanup("deleted"))
@@ -107,7 +117,7 @@ def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
 
 def plan_for_predecessor(case: Situation, old: Workload) -> CleanupPlan:
     """It is kept as a failed one is, and tells whoever finds it how the run ended."""
-    case = replace(case, has_unread=case.has_unread or old.uid in case.healed_with_unread)
+    case = replace(case, marks={}, has_unread=case.has_unread or old.uid in case.healed_with_unread)
     is_unwanted = case.asked_for == "delete" and not case.has_unread
     return CleanupPlan("delete") if is_unwanted else _kept(case, old, "patch", "kept")
 
@@ -147,7 +157,7 @@ def _kept(
 ) -> CleanupPlan:
     earlier, ttl = record_of(workload), case.target.ttl
     record = earlier if earlier and (earlier.has_result or not case.record.has_result) else case.record
-    changes = {} if record is earlier else _annotated({OUTCOME_ANNOTATION: record.dumps()})
+    changes = {} if record is earlier else _annotated({OUTCOME_ANNOTATION: record.dumps(), **case.marks})
     if not case.target.submitted:
         return CleanupPlan(action, Cleanup(fate, kept_for="a look"), changes)
     if not case.has_unread and UNREAD_ANNOTATION in workload.annotations:
@@ -157,7 +167,11 @@ def _kept(
         changes = merged(changes, _annotated({TTL_ANNOTATION: str(ttl)}))
     if ttl is not None and (case.has_unread or _waits_for_others(case, workload)):
         ttl = max(ttl, SAFE_TTL)
-    if ttl not in (None, workload.ttl) and workload.kind.ttl:
+    if (
+        ttl not in (None, workload.ttl)
+        and workload.kind.ttl
+        and RESUMED_BY_ANNOTATION not in workload.annotations
+    ):
         changes = merged(changes, at_path(workload.kind.ttl, ttl))
     ttl = workload.ttl if ttl is None else ttl
     ending = by_conditions(workload)

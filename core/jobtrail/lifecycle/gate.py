@@ -10,6 +10,7 @@ from typing import Any
 
 from jobtrail.kube.api import Api
 from jobtrail.kube.client import OnWarning
+from jobtrail.kube.errors import ApiError
 from jobtrail.model.kinds import POD, Kind
 from jobtrail.model.snapshot import Pod, Workload
 
@@ -55,6 +56,14 @@ class Gate:
         if changes:
             return await self._api.patch(earlier, changes, if_unchanged=True)
         return await self._api.delete(earlier, if_unchanged=True)
+
+    async def set_up(self, job: Workload, changes: dict[str, Any], *, if_unchanged: bool = True) -> None:
+        """A change that completes a submission. The caller reads the Job again, to see what came of it."""
+        try:
+            await self._api.patch(job, changes, if_unchanged=if_unchanged)
+        except ApiError as error:
+            if not error.not_found:
+                raise
 
     # These raise HeldBack.
 

@@ -15,7 +15,7 @@ from jobtrail.healing.plans import SuccessorPlan
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession
-from jobtrail.lifecycle import budget, cleanup
+from jobtrail.lifecycle import budget, cleanup, resumed
 from jobtrail.lifecycle.cleanup_plan import Situation
 from jobtrail.lifecycle.gate import Gate, HeldBack
 from jobtrail.lifecycle.locate import Locator, NoContact
@@ -26,17 +26,17 @@ from jobtrail.lifecycle.request import Request
 from jobtrail.manifests.templates import check_main_container
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.outcome import Cleanup, Ending, Gap, Outcome
-from jobtrail.model.record import heals_of, ttl_of
+from jobtrail.model.record import heals_of, serial, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
 from jobtrail.model.submission import ORIGINAL_ANNOTATION, REQUEST_ANNOTATION, RUN_LABEL, SECRETS_ANNOTATION
+from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, notices, several, whereabouts
 from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict
 from jobtrail.report.result import Result as WorkloadResult
 from jobtrail.submit import leftovers
 from jobtrail.submit.lookups import labelled
-from jobtrail.submit.steps import serial
 from jobtrail.submit.submitter import Submitter
 from jobtrail.watching.workload import follow_workload
 
@@ -69,6 +69,7 @@ class Run:
         self.cleanup = Cleanup("kept")
         self.others_succeeded = True
         self._session, self._cancel, self._order, self._number = session, cancel, order, number
+        self._request = request
         self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
         self._rest_failed: Ending | None = None
         self._observed: Outcome | None = None  # of an earlier call, which did not clean up
@@ -277,10 +278,13 @@ class Run:
         self.locator.note_contact()
         if preparation := self._order.preparation or self._healer.preparation_of(self.workload):
             await preparation.tie(self.api, self.workload, self.outbox)
+        if self.target.submitted:
+            self.workload = await resumed.released(self)
         return Result.FOUND
 
     async def _follow(self) -> Result:
-        facts = await follow_workload(self._session, self.progress, self.current, self.workload)
+        earlier = partial(resumed.earlier_results, self._session, self._request, self.progress)
+        facts = await follow_workload(self._session, self.progress, self.current, self.workload, earlier)
         self._end(facts)
         if not facts.snapshot:
             return Result.ENDED
@@ -406,6 +410,7 @@ class Run:
             has_unread=bool(self.facts.unread),
             has_finished_pods=any(run.exit for run in runs),
             healed_with_unread=[each.target.uid for each in self.progress.workloads[:-1] if each.unread],
+            marks=cut_short_mark(self.current.history.export()),
             others_succeeded=self.others_succeeded,
             cluster_time=self.api.client.cluster_time(),
         )

@@ -167,3 +167,11 @@ def _with_variables(existing: list[dict[str, Any]], given: Mapping[str, Any]) ->
 def _literal(text: str) -> str:
     """The kubelet expands `$(NAME)`, and reads `$$` as `$`."""
     return re.sub(r"\$(?=[$(])", "$$", text)
+
+
+def forget_job_name(body: dict[str, Any]) -> None:
+    """For a Job that gets another name than its manifest's. The server holds these labels to the name."""
+    labels = dig(body, ("spec", "template", "metadata", "labels"))
+    if isinstance(labels, dict) and not body["spec"].get("manualSelector"):
+        for label in ("job-name", "batch.kubernetes.io/job-name"):
+            labels.pop(label, None)

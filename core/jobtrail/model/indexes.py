@@ -1,8 +1,11 @@
 """The indexes of an Indexed Job, and the short form in which Kubernetes lists them, such as `0-2,7`."""
 
+import re
 from collections.abc import Iterable
 from dataclasses import dataclass
 from itertools import groupby
+
+_LISTED = re.compile(r"[0-9]{1,7}(-[0-9]{1,7})?(,[0-9]{1,7}(-[0-9]{1,7})?)*")
 
 
 @dataclass(frozen=True, slots=True)
@@ -39,3 +42,8 @@ def format_indexes(indexes: Iterable[int]) -> str:
         row = [str(index) for _, index in pairs]
         parts += [f"{row[0]}-{row[-1]}"] if row[2:] else row
     return ",".join(parts)
+
+
+def annotated_spans(annotation: str | None) -> tuple[range, ...]:
+    """None of them, if somebody has edited it."""
+    return spans_of(annotation) if annotation and _LISTED.fullmatch(annotation) else ()

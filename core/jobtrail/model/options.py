@@ -248,6 +248,14 @@ class Options:
         _FLAG,
         only="run",
     )
+    resume_indexes: bool | None = _option(
+        None,
+        "Resume indexes",
+        "In a retry or a heal of an Indexed Job, run only the indexes that have not completed. "
+        "By default it is on if the Job has a backoffLimitPerIndex, and is unchanged.",
+        _FLAG,
+        only="run",
+    )
     replace: bool = _option(
         False,
         "Replace",

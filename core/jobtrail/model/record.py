@@ -10,7 +10,13 @@ from typing import Any, Literal, NamedTuple
 
 from jobtrail.model.heals import Heal, heals_from_json
 from jobtrail.model.snapshot import Workload
-from jobtrail.model.submission import HEALING_ANNOTATION, HEALS_ANNOTATION, OUTCOME_ANNOTATION, TTL_ANNOTATION
+from jobtrail.model.submission import (
+    HEALING_ANNOTATION,
+    HEALS_ANNOTATION,
+    OUTCOME_ANNOTATION,
+    SERIAL_ANNOTATION,
+    TTL_ANNOTATION,
+)
 
 DAMAGED = (ValueError, KeyError, TypeError)  # somebody has edited an annotation
 _LARGEST = 48 * 1024  # all the annotations of an object may take 256 KiB, and a heal's take up to 200
@@ -41,6 +47,12 @@ def ttl_of(workload: Workload) -> int | None:
     """For how long it is to stay after its end."""
     ttl = workload.annotations.get(TTL_ANNOTATION, "")
     return int(ttl) if ttl.isdecimal() else None
+
+
+def serial(workload: Workload) -> int:
+    """Which try it is, under its run id. A heal's successor has that of its predecessor."""
+    number = workload.annotations.get(SERIAL_ANNOTATION, "")
+    return int(number) if number.isdecimal() else 0
 
 
 def heals_of(workload: Workload) -> tuple[Heal, ...]:

@@ -53,6 +53,7 @@ class RunSettings(_CommonSettings, total=False):
     on_finish: Literal["keep", "delete", "delete-succeeded"] | None
     keep_for: Duration | None
     in_order: bool | None
+    resume_indexes: bool | None
     replace: bool | None
     env: Mapping[str, object] | Sequence[str] | str | None
     heal: Sequence[Literal["node", "disruption", "memory", "all"]] | str | None

@@ -59,6 +59,7 @@ class Workload(Object):
     annotations: Mapping[str, str] = field(default_factory=dict)  # jobtrail's own annotations
     suspended: bool = False
     touched: bool = False  # a controller has written its status
+    was_edited: bool = False  # its spec has changed since it was created
     managed_by: str = ""
     started_at: float | None = None
     wanted: int = 1  # the children that it should have at work now
@@ -72,6 +73,7 @@ class Workload(Object):
     node: str = ""  # of a bare pod
     completed: str = ""  # the part of a Job's work that has succeeded, such as "indexes 0-2"
     indexes: IndexStatus | None = None  # of an Indexed Job
+    has_limit_per_index: bool = False  # so each index fails or completes by itself
     ready: bool = False  # by its own status, a pod is at work
     success_indexes: tuple[range, ...] = ()  # if only these indexes can make it succeed
     is_pinned: bool = False  # its spec names the one node that may run it

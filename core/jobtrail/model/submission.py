@@ -26,6 +26,11 @@ OUTCOME_ANNOTATION = "jobtrail/outcome"  # written by the wait that cleaned up a
 ORIGINAL_ANNOTATION = "jobtrail/original"  # what a workload that may be healed was made from
 HEALS_ANNOTATION = "jobtrail/heals"  # those that led to it
 HEALING_ANNOTATION = "jobtrail/healing"  # the heal that leads from it to its successor
+SKIPS_ANNOTATION = "jobtrail/skips"  # the indexes that an earlier try completed; see submit/resumption
+RESUMES_ANNOTATION = "jobtrail/resumes"  # that try's name and uid
+RESUMED_BY_ANNOTATION = "jobtrail/resumed-by"  # on that try: the name of the Job that resumes it
+HELD_ANNOTATION = "jobtrail/held"  # the parallelism that it gets once it has been told what to skip
+CUT_SHORT_ANNOTATION = "jobtrail/cut-short"  # indexes that it counts as completed, and that were not
 PLACEHOLDER_ANNOTATION = "jobtrail/placeholder-for"  # see healing/placeholder
 LIFETIME_ANNOTATION = "jobtrail/lifetime"  # the user's, on an object that is to go when its Job goes
 

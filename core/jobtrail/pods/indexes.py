@@ -4,10 +4,11 @@ from collections import defaultdict
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from jobtrail.model.indexes import Indexes, parse_indexes
+from jobtrail.model.indexes import Indexes, format_indexes, parse_indexes
 from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.state import History
+from jobtrail.model.submission import CUT_SHORT_ANNOTATION
 from jobtrail.pods.attempts import Decisive, candidates, last_to_fail, that_did_the_work
 from jobtrail.pods.history import DELETED, SUSPENDED
 from jobtrail.pods.verdict import BY_POLICY, DISRUPTED, has_finished
@@ -31,17 +32,14 @@ def index_endings(history: History, ending: Ending, snapshot: Snapshot | None = 
     """None unless it is an Indexed Job. `snapshot` is as for `decisive`."""
     if not (status := history.indexes):
         return None
-    pods: dict[int, list[Decisive]] = defaultdict(list)
-    for each in candidates(history.pods):
-        if each.pod.index is not None:
-            pods[each.pod.index].append(each)
+    pods = _pods_by_index(history)
     completed, failed = parse_indexes(status.completed), parse_indexes(status.failed)
     if ending.status == "succeeded" and ending.reason != BY_POLICY:
         completed = set(range(status.total))  # after a verdict by `main_container`, the Job lists none
-    if ending.reason == DISRUPTED:
-        failed |= (cut_short := {index for index, tries in pods.items() if _were_cut_short(tries)})
+    if ending.status != "succeeded":
+        failed |= (cut_short := _cut_short(history))
         completed -= cut_short
-    elif ending.status == "failed":
+    if ending.status == "failed" and ending.reason != DISRUPTED:
         failed |= {index for index, tries in pods.items() if index not in completed and _have_failed(tries)}
     all_known = bool(snapshot and snapshot.workload.ended_pods <= len(history.pods))
     return IndexEndings(
@@ -50,6 +48,25 @@ def index_endings(history: History, ending: Ending, snapshot: Snapshot | None = 
         {index: last_to_fail(pods.get(index, ())) for index in sorted(failed)},
         status.has_success_policy,
     )
+
+
+def cut_short_mark(history: History) -> dict[str, str]:
+    """An annotation, if one is needed. Such a pod has been deleted, so nothing else can tell a later try."""
+    return {CUT_SHORT_ANNOTATION: format_indexes(found)} if (found := _cut_short(history)) else {}
+
+
+def _pods_by_index(history: History) -> dict[int, list[Decisive]]:
+    pods: dict[int, list[Decisive]] = defaultdict(list)
+    for each in candidates(history.pods):
+        if each.pod.index is not None:
+            pods[each.pod.index].append(each)
+    return pods
+
+
+def _cut_short(history: History) -> set[int]:
+    """Those that the Job counts as completed, because a pod exited 0 when it was told to stop."""
+    pods, counted = _pods_by_index(history), history.indexes.completed if history.indexes else ""
+    return {index for index in parse_indexes(counted) if _were_cut_short(pods.get(index, []))}
 
 
 def _were_cut_short(tries: list[Decisive]) -> bool:

@@ -126,7 +126,7 @@ def earlier_log_unread(namespace: str, ref: str) -> Ending:
     return Ending(
         status="unreachable",
         reason="EarlierLogUnread",
-        summary=f"cannot be submitted: the earlier {ref} has its name, and the only copy of an unread log",
+        summary=f"cannot be submitted: the earlier {ref} would go, with the only copy of an unread log",
         fix=f"read it with `{logs_command(namespace, ref)}` and delete it, or turn show_log off",
     )
 

@@ -203,6 +203,16 @@ def too_old(ref: str, age: float) -> Notice:
     return Notice("too-old", f"{ref} is ignored, because it was created {format_duration(age)} ago")
 
 
+def indexes_resumed(skipped: set[int], total: int) -> Notice:
+    text = f"{len(skipped)} of its {total} indexes completed in an earlier try, and do not run again"
+    return Notice("indexes-resumed", text)
+
+
+def indexes_run_again(ref: str, why: str) -> Notice:
+    text = f"the indexes that {ref} completed cannot be skipped, and will run again: {why}"
+    return Notice("indexes-run-again", text, "warning")
+
+
 def skipped_hooks(skipped: Iterable[tuple[str, str]]) -> Iterator[Notice]:
     return (
         Notice("hook-skipped", f"{ref} is skipped, because it is a hook for {hook}") for ref, hook in skipped
@@ -267,9 +277,7 @@ def one_result_of(count: int) -> Notice:
 
 
 def earlier_log(ref: str) -> Notice:
-    return Notice(
-        "earlier-log", f"the earlier {ref} ended with its log unread; here is that log, before it is replaced"
-    )
+    return Notice("earlier-log", f"the earlier {ref} ended with its log unread; here is that log")
 
 
 def replaced(ref: str) -> Notice:

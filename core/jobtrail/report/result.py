@@ -1,7 +1,7 @@
 """The workload's result. It is whole and from the right pod, or else it is absent and we say why."""
 
 import json
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any, NamedTuple
 
 from jobtrail.logs.last_lines import LONGEST_KEPT, LastLines
@@ -52,6 +52,13 @@ def by_index(results: Mapping[int, Result], total: int) -> Result:
     values = [results[index].value if index in results else None for index in range(total)]
     notice = next((each.notice for each in results.values() if each.notice), None)
     return Result(values if were_written else None, notice)
+
+
+def of_each_index(whole: Result | None, indexes: Iterable[int]) -> dict[int, Result]:
+    """The reverse of `by_index`. `whole` is None if the Job that had it could not be read."""
+    whole = whole or Result(is_known=False)
+    values = whole.value if isinstance(whole.value, list) else []
+    return {index: whole._replace(value=values[index] if index < len(values) else None) for index in indexes}
 
 
 def _last_line(last: LastLines) -> Result:

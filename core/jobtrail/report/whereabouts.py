@@ -69,6 +69,10 @@ def could_not(action: str, kind: Kind, error: str) -> str:
     return f"Could not {action} the {kind.name}: {error}"
 
 
+def queue_would_resume(kind: Kind) -> str:
+    return could_not("suspend", kind, "Kueue would resume it; `on_give_up: stop` ends it for good")
+
+
 def held_by(finalizers: Mapping[str, Sequence[str]]) -> list[str]:
     return [
         f"{name} is left behind, held by the finalizer {', '.join(by)}." for name, by in finalizers.items()

@@ -34,10 +34,10 @@ async def remove_expired(run: Run) -> None:
                     run.outbox.notice(notices.expired(kind.ref(each.name)))
 
 
-async def make_room(run: Run, kind: Kind, id_label: str | None) -> bool:
-    """For a quota that allows no more objects. True if one was deleted."""
+async def make_room(run: Run, kind: Kind, id_label: str | None, spared: str) -> bool:
+    """For a quota that allows no more objects. True if one was deleted. `spared` is a uid, or blank."""
     kept = await run.ask(partial(labelled, run.api, kind, RUN_LABEL))
-    if not (oldest := first_to_go(kept, id_label)):
+    if not (oldest := first_to_go([each for each in kept if each.uid != spared], id_label)):
         return False
     if await run.ask(partial(run.gate.make_way, oldest)):
         run.outbox.notice(notices.made_room(kind.ref(oldest.name)))

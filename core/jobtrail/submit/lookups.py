@@ -14,11 +14,12 @@ from jobtrail.kube.retry import persist
 from jobtrail.manifests.templates import check_main_container, job_for_cron_job, with_overrides
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind
+from jobtrail.model.record import serial
 from jobtrail.model.snapshot import Event, Pod, Query, Workload
-from jobtrail.model.submission import ID_LABEL, RUN_LABEL
+from jobtrail.model.submission import ID_LABEL, RESUMED_BY_ANNOTATION, RUN_LABEL
 from jobtrail.submit.identity import digest
 from jobtrail.submit.plan import Plan
-from jobtrail.submit.steps import Existing, is_being_healed, serial, still_at_work
+from jobtrail.submit.steps import Existing, is_being_healed, still_at_work
 
 if TYPE_CHECKING:
     from jobtrail.healing.plans import SuccessorPlan
@@ -55,7 +56,8 @@ async def existing_workloads(api: Api, kind: Kind, plan: Plan | SuccessorPlan, a
         jobs = await ask(partial(labelled, api, kind, ""))
         existing = existing._replace(cron_jobs=[job for job in jobs if plan.takes_turns_in in job.owners])
     namesake = await ask(partial(api.workload, kind, plan.name(existing)))
-    label = namesake.labels.get(RUN_LABEL) if namesake and is_being_healed(namesake) else None
+    may_go_on = namesake and (is_being_healed(namesake) or RESUMED_BY_ANNOTATION in namesake.annotations)
+    label = namesake.labels.get(RUN_LABEL) if namesake and may_go_on else None
     if label not in (None, plan.run_label):
         existing = existing._replace(
             namesakes_run=await ask(partial(labelled, api, kind, f"{RUN_LABEL}={label}"))

@@ -87,6 +87,11 @@ def still_being_read(namesake: Workload) -> Obstacle:
     return Obstacle(id="name-in-use", summary=summary, settle=3)
 
 
+def still_counting(earlier: Workload, settle: float) -> Obstacle:
+    summary = f"{earlier.kind.ref(earlier.name)} has yet to say which of its indexes completed"
+    return Obstacle(id="earlier-try-running", summary=summary, settle=settle)
+
+
 def other_work_runs(job: Workload) -> Obstacle:
     summary = f"{job.kind.ref(job.name)} is doing other work under the same run id, and must end first"
     return Obstacle(id="earlier-try-running", summary=summary)

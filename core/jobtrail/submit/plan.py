@@ -9,8 +9,10 @@ from typing import Any
 from jobtrail.kube.parsing import dig, made
 from jobtrail.manifests.documents import Companion, Manifest
 from jobtrail.manifests.templates import pod_templates
+from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, POD
 from jobtrail.model.options import Options
+from jobtrail.model.record import heals_of, serial
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
     EXPIRES_LABEL,
@@ -36,6 +38,7 @@ from jobtrail.pods.verdict import by_conditions
 from jobtrail.submit import steps
 from jobtrail.submit.identity import Work, digest
 from jobtrail.submit.obstacles import Obstacle
+from jobtrail.submit.resumption import Resumption, resumption_of, try_to_resume
 from jobtrail.submit.steps import Existing, Step
 
 _SUFFIX = 8
@@ -127,9 +130,18 @@ class Plan:
     def must_stop_first(self, pods: Sequence[Pod], cluster_time: float) -> list[Pod]:
         return list(pods)
 
+    def resumption(self, existing: Existing) -> Resumption | None:
+        if not (earlier := try_to_resume(existing.ours, self.submission.round)):
+            return None
+        asked, has_changed = self.options.resume_indexes, self.is_other_work(earlier)
+        return resumption_of(earlier, self.manifest.body, asked, has_changed=has_changed)
+
     def name(self, existing: Existing) -> str:
         """The same for two requests that must not both run, so that the API server itself refuses one."""
         if not self.manifest.generated:
+            if (resumed := self.resumption(existing)) and not resumed.why_not:
+                earlier = resumed.earlier
+                return successor_name(earlier.name, earlier.uid, serial(earlier) + len(heals_of(earlier)) - 1)
             return self.manifest.name
         seed = f"{self.run_label}\0{_next_serial(existing)}"
         if self.takes_turns_in:
@@ -234,4 +246,4 @@ def _add_labels(labelled: Any, unless_set: Mapping[str, str], ours: Mapping[str,
 
 
 def _next_serial(existing: Existing) -> int:
-    return max(map(steps.serial, existing.ours), default=0) + 1
+    return max(map(serial, existing.ours), default=0) + 1

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import Kind
-from jobtrail.model.record import heals_of, record_of
+from jobtrail.model.record import heals_of, record_of, serial
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
     HEALING_ANNOTATION,
@@ -16,7 +16,6 @@ from jobtrail.model.submission import (
     REQUEST_ANNOTATION,
     ROUND_ANNOTATION,
     RUN_LABEL,
-    SERIAL_ANNOTATION,
     SUSPENDED_ANNOTATION,
 )
 from jobtrail.pods.verdict import by_conditions
@@ -32,7 +31,7 @@ _READ_WITHIN = 60  # seconds in which another run's wait may still be reading a 
 class Existing(NamedTuple):
     ours: Sequence[Workload] = ()  # they carry the run's label
     namesake: Workload | None = None  # it has the name that a new one needs
-    namesakes_run: Sequence[Workload] = ()  # if that is another run's, and has been healed
+    namesakes_run: Sequence[Workload] = ()  # if that is another run's, and has been healed or resumed
     cron_jobs: Sequence[Workload] = ()  # the Jobs of a CronJob that forbids two at once
 
 
@@ -90,11 +89,6 @@ def still_at_work(pods: Sequence[Pod], kind: Kind, run_label: str, ours: Sequenc
 
 def is_being_healed(job: Workload) -> bool:
     return HEALING_ANNOTATION in job.annotations and not record_of(job)
-
-
-def serial(job: Workload) -> int:
-    number = job.annotations.get(SERIAL_ANNOTATION, "")
-    return int(number) if number.isdecimal() else 0
 
 
 def _after_earlier_try(plan: Plan, job: Workload) -> Step | Obstacle | None:

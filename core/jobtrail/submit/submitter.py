@@ -8,13 +8,16 @@ stopping, is an `Obstacle`: it is reported, and the try is repeated with a back-
 
 from __future__ import annotations
 
+import math
 import uuid
 from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from jobtrail.aio import finished_if_quick, now
-from jobtrail.diagnosis.capacity import lacks_room_for_one_object
+from jobtrail.diagnosis.capacity import allows_only_one, lacks_room_for_one_object
 from jobtrail.inputs.redaction import without_values
 from jobtrail.kube.errors import ApiError, NotServed
 from jobtrail.kube.parsing import dig
@@ -31,6 +34,7 @@ from jobtrail.submit import leftovers, lookups, obstacles
 from jobtrail.submit.holdups import until_past
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
+from jobtrail.submit.resumption import Resumption, has_counted_all, skipped_by
 from jobtrail.submit.steps import Existing
 
 if TYPE_CHECKING:
@@ -39,8 +43,10 @@ if TYPE_CHECKING:
 
 Prepare = Callable[[], Awaitable[Ending | Obstacle | None]]
 
+_LACKS_THE_RIGHT = "the right to patch jobs/status is missing; apply the Role jobtrail-run"
 # In seconds:
 _ANSWER_AFTER_CANCEL = 0.3  # an answer to a create saves looking for the Job afterwards
+_COUNTS_WITHIN = 10  # for a Job to count a pod that has ended
 _CLOCK_ERROR = 2  # of our idea of the cluster's time, and of an event's whole seconds
 
 
@@ -55,6 +61,7 @@ class Submitter:
         self._seen: set[str] = set()  # the uids of workloads that came before ours
         self._log_shown: set[str] = set()  # uids
         self._may_list_pods = True
+        self._counted_by = math.inf
 
     async def submit(self) -> Workload | Ending:
         return await until_past(self._run, self._try, self._failures)
@@ -68,9 +75,13 @@ class Submitter:
             self._run.note_create(None, self._plan.name(existing))
         if isinstance(step, Obstacle):
             return step
+        resumed = self._plan.resumption(existing) if step.action in ("create", "delete") else None
+        if resumed and not await self._can_resume(resumed):
+            return None
         if not step.job:
             return (
                 await self._obstacle_to_creating(existing)
+                or (resumed and await self._obstacle_to_resuming(resumed.earlier))
                 or await self._prepare()
                 or await self._create(existing)
             )
@@ -87,6 +98,8 @@ class Submitter:
     def _submitted(self, job: Workload) -> Workload:
         self._run.take(job, is_new=True)
         self._outbox.notice(notices.submitted(self._run.target))
+        if job.indexes and (skipped := skipped_by(job)):
+            self._outbox.notice(notices.indexes_resumed(skipped, job.indexes.total))
         if isinstance(self._plan, Plan) and (ttl := self._plan.own_ttl) is not None and ttl < (job.ttl or 0):
             self._outbox.notice_once("ttl", notices.ttl_raised(ttl))
         return job
@@ -102,23 +115,55 @@ class Submitter:
         return job
 
     def _body(self, existing: Existing) -> dict[str, Any]:
-        return self._plan.body(existing, self._request_id, self._api.client.cluster_time())
+        body = self._plan.body(existing, self._request_id, self._api.client.cluster_time())
+        return resumed.held(body) if (resumed := self._plan.resumption(existing)) else body
+
+    # Skipping the indexes that an earlier try completed.
+
+    async def _can_resume(self, resumed: Resumption) -> bool:
+        if not resumed.why_not:
+            with suppress(ApiError):
+                await self._ask(partial(self._api.try_status_patch, resumed.earlier), handles_denial=True)
+                return True
+        self._run_all(resumed, resumed.why_not or _LACKS_THE_RIGHT)
+        return False
+
+    def _run_all(self, resumed: Resumption, why: str) -> None:
+        ref = self._kind.ref(resumed.earlier.name)
+        if resumed.is_required:
+            raise SettingsError(
+                f"the indexes that {ref} completed cannot be skipped: {why}", "resume_indexes"
+            )
+        self._outbox.notice(notices.indexes_run_again(ref, why))
+        self._plan = replace(self._plan, options=replace(self._plan.options, resume_indexes=False))
+
+    async def _obstacle_to_resuming(self, earlier: Workload) -> Ending | Obstacle | None:
+        """Its pods have stopped. If a queue has taken it back, it never gets a last condition."""
+        self._counted_by = min(self._counted_by, now() + _COUNTS_WITHIN)
+        if not has_counted_all(earlier) and now() < self._counted_by:
+            return obstacles.still_counting(earlier, settle=_COUNTS_WITHIN)
+        return None if self._plan.is_a_heal else await self._show_owed_log(earlier)
 
     # Replacing an earlier workload.
 
     async def _replace(self, job: Workload, existing: Existing) -> Ending | Obstacle | None:
-        ref = self._kind.ref(job.name)
         if refusal := await self._prepare() or await self._dry_run(job, self._body(existing)):
             return refusal
-        # As when its process was killed, so that it ended with nobody to show its log.
+        if unread := await self._show_owed_log(job):
+            return unread
+        if await self._ask(partial(self._run.gate.make_way, job)):
+            self._outbox.notice(notices.replaced(self._kind.ref(job.name)))
+        return None
+
+    async def _show_owed_log(self, job: Workload) -> Ending | None:
+        """As when its process was killed, so that it ended with nobody to show its log."""
+        ref = self._kind.ref(job.name)
         owes_log = UNREAD_ANNOTATION in job.annotations and self._run.options.show_log and by_conditions(job)
         if owes_log and job.uid not in self._log_shown:
             self._outbox.notice(notices.earlier_log(ref))
             if not await self._run.show_log(job):
                 return endings.earlier_log_unread(self._api.namespace, ref)
             self._log_shown.add(job.uid)
-        if await self._ask(partial(self._run.gate.make_way, job)):
-            self._outbox.notice(notices.replaced(ref))
         return None
 
     async def _dry_run(self, old: Workload, body: dict[str, Any]) -> Ending | Obstacle | None:
@@ -170,7 +215,11 @@ class Submitter:
                 body, ("spec", "template", "metadata", "labels")
             )
             id_label = labels.get(ID_LABEL)
-            return None if await leftovers.make_room(self._run, self._kind, id_label) else result
+            if (resumed := self._plan.resumption(existing)) and allows_only_one(result.quote):
+                self._run_all(resumed, "the quota has no room for a second Job beside it")
+                return None
+            spared = resumed.earlier.uid if resumed else ""
+            return None if await leftovers.make_room(self._run, self._kind, id_label, spared) else result
         return result
 
     async def _send(self, body: dict[str, Any]) -> Workload | Ending | Obstacle:

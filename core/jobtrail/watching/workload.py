@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Awaitable, Callable, Mapping
 from dataclasses import replace
 from typing import TYPE_CHECKING
 
@@ -27,9 +28,15 @@ from jobtrail.watching.loop import Loop
 if TYPE_CHECKING:
     from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
 
+EarlierResults = Callable[[Workload], Awaitable[Mapping[int, Result]]]  # of the indexes that a Job skips
+
 
 async def follow_workload(
-    session: NamespaceSession, wait: WaitProgress, progress: WorkloadProgress, workload: Workload
+    session: NamespaceSession,
+    wait: WaitProgress,
+    progress: WorkloadProgress,
+    workload: Workload,
+    earlier_results: EarlierResults | None = None,
 ) -> FinalFacts:
     options, wakeup = wait.options, Wakeup()
     output = LogReporter(wait.outbox, progress.history, wait.patterns.diagnoser)
@@ -56,7 +63,7 @@ async def follow_workload(
         if not ending.is_verdict:
             return facts
         return await _after_verdict(
-            facts, snapshot, wait, progress, tails, pods_confirmed=loop.pods_confirmed
+            facts, snapshot, wait, progress, tails, earlier_results, pods_confirmed=loop.pods_confirmed
         )
     finally:
         watcher.close()
@@ -85,6 +92,7 @@ async def _after_verdict(
     wait: WaitProgress,
     progress: WorkloadProgress,
     tails: Tails,
+    earlier_results: EarlierResults | None,
     *,
     pods_confirmed: bool,
 ) -> FinalFacts:
@@ -102,7 +110,9 @@ async def _after_verdict(
     if (record := record_of(workload)) and record.has_result and record.status == facts.ending.status:
         found = Result(record.result)
     elif indexes and not indexes.has_success_policy:
-        found = await words.result_by_index(indexes, earlier={})
+        found = await words.result_by_index(
+            indexes, await earlier_results(workload) if earlier_results else {}
+        )
     else:
         found = await words.result(about)
         if found.value is not None and workload.completions > 1 and not workload.success_indexes:

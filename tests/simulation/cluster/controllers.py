@@ -5,7 +5,7 @@ from collections import Counter, defaultdict
 from dataclasses import dataclass, field
 from itertools import count
 
-from jobtrail.model.indexes import format_indexes
+from jobtrail.model.indexes import format_indexes, parse_indexes
 from tests.simulation.cluster.agenda import rfc3339, virtual_time
 from tests.simulation.cluster.store import (
     COMPANIONS,
@@ -47,6 +47,8 @@ class Controllers:
         may_orphan = change.type == "DELETED" or change.plural in COMPANIONS
         if may_orphan and any(self._store.objects[plural] for plural in COMPANIONS):
             self._agenda.after(self._chance.uniform(0.01, 1), self._collect_companions)
+        if change.plural == "jobs" and (change.type == "DELETED" or _owners(change.object)):
+            self._agenda.after(0.5, self._collect_jobs)
         if change.plural in ("jobs", "pods") and (job := self._jobs.get(owner_of(change.object))):
             progress = self.progress[uid_of(job)]
             if not progress.sync_is_due:
@@ -58,9 +60,14 @@ class Controllers:
         existing = {uid_of(each) for plural in ("jobs", "pods") for each in objects[plural].values()}
         for plural in COMPANIONS:
             for each in list(objects[plural].values()):
-                owners = {owner["uid"] for owner in each["metadata"].get("ownerReferences", ())}
-                if owners and not owners & existing:
+                if _owners(each) and not _owners(each) & existing:
                     self._store.delete(plural, each)
+
+    def _collect_jobs(self):
+        jobs = list(self._store.objects["jobs"].values())
+        for job in jobs:
+            if _owners(job) and _owners(job).isdisjoint(map(uid_of, jobs)):
+                self._store.delete("jobs", job)
 
     def _sync(self, job):
         progress, pods = self.progress[uid_of(job)], self._store.pods_of(job)
@@ -86,6 +93,8 @@ class Controllers:
     def _count(self, job, pods):
         """A pod that is being deleted counts as failed at once, unless the Job awaits its end."""
         progress = self.progress[uid_of(job)]
+        for index in parse_indexes(job["status"].get("completedIndexes", "")):  # whoever wrote them there
+            progress.succeeded.setdefault(index, None)
         for pod in pods:
             if _TRACKING in pod["metadata"]["finalizers"] and (
                 is_over(pod) or (is_deleting(pod) and not _awaits_ends(job))
@@ -207,6 +216,10 @@ class Controllers:
         condition["lastTransitionTime"] = rfc3339(self._agenda.now)
         others = [each for each in job["status"].get("conditions", ()) if each["type"] != type_]
         job["status"]["conditions"] = [*others, condition]
+
+
+def _owners(thing):
+    return {owner["uid"] for owner in thing["metadata"].get("ownerReferences", ())}
 
 
 def _awaits_ends(job):

@@ -36,6 +36,7 @@ class Queue:
             self._agenda.after(self.full_until - self._agenda.now + 0.01, self._sync, job)
         elif spec.get("suspend"):
             self._admitted[uid_of(job)], spec["suspend"] = spec["parallelism"], False
+            job["metadata"]["generation"] = job["metadata"].get("generation", 1) + 1
             self._store.save("jobs", job)
 
 

@@ -52,7 +52,7 @@ class Server:
                 return 200, (self._watch if "watch" in params else self._list)(plural, params)
             if not (thing := self._store.get(plural, name)):
                 raise Refusal(404, f'{plural} "{name}" not found')
-            if subresource:
+            if subresource == "log":
                 return 200, self._log(thing, params)
             if method == "DELETE":
                 self._delete(plural, thing, body)

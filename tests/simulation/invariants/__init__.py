@@ -7,11 +7,11 @@ thing that is judged, and never a reason to look away.
 
 from inspect import getmembers, isgeneratorfunction
 
-from tests.simulation.invariants import endings, harm, healing, leftovers, lines, once, order, truth
+from tests.simulation.invariants import endings, harm, healing, indexes, leftovers, lines, once, order, truth
 
 INVARIANTS = {
     name: function
-    for module in (once, order, harm, leftovers, endings, truth, lines, healing)
+    for module in (once, order, harm, leftovers, endings, truth, lines, healing, indexes)
     for name, function in getmembers(module, isgeneratorfunction)
     if function.__module__ == module.__name__ and not name.startswith("_")
 }

@@ -66,7 +66,7 @@ def a_timeout_spans_resumes_and_does_not_wait_for_the_reader(world):
             held_up = process.held_up_for if process.invocation.in_parts else process.frozen_for
             due = _timeout_at(process) + held_up + _AFTER_LIMIT_IF_HEALTHY
             if (
-                facts.giving_up_means(process) != "keep"
+                facts.giving_up_means(world, process) != "keep"
                 and facts.decided_at(world, workload) > due - _AFTER_LIMIT_IF_HEALTHY
             ):
                 state = world.state_at(uid_of(workload), due)
@@ -125,8 +125,13 @@ def a_refusal_has_its_cause(world):
         refusal = process.error or [each.summary for each in process.outcomes if each.status == "refused"]
         if refusal:
             is_invalid = world.scenario.work.flaw == "invalid"
-            holds = is_invalid or any(
-                _stands_in_the_way(world, each, process) for each in world.workloads.values()
+            cannot_skip = process.options.get("resume_indexes") and (
+                ("patch", "jobs/status") in process.denied or facts.has_quota_of_one(world)
+            )
+            holds = (
+                is_invalid
+                or cannot_skip
+                or any(_stands_in_the_way(world, each, process) for each in world.workloads.values())
             )
             yield holds, f"process {process.number}: {refusal}"
 

@@ -2,6 +2,7 @@
 
 import math
 
+from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.store import heals_of, is_deleting, name_of, uid_of, verdict_of
 from tests.simulation.scenario import COMPANION
 
@@ -35,6 +36,10 @@ def is_calm(world):
     scenario = world.scenario
     meddled = scenario.events or scenario.swapped_at is not None
     return not (scenario.faults or meddled) and scenario.nodes == ("sound",)
+
+
+def has_quota_of_one(world):
+    return any(what == "quota-of-one" for _, what, _ in world.scenario.events)
 
 
 def sees_clearly(world):
@@ -125,9 +130,8 @@ def changes_made(world):
 def halts(write):
     """Whether it ends or suspends work that had not finished."""
     spec = write.request.body.get("spec", {})
-    return not write.verdict and (
-        write.verb == "delete" or "activeDeadlineSeconds" in spec or spec.get("suspend")
-    )
+    suspends = spec.get("suspend") and not spec.get("parallelism")  # with that, it only joins its queue
+    return not write.verdict and (write.verb == "delete" or "activeDeadlineSeconds" in spec or suspends)
 
 
 def created_at(world, workload):
@@ -153,9 +157,24 @@ def counted_runs(world, workload):
     if workload["kind"] == "Job":
         by_index = world.cluster.controllers.progress[uid_of(workload)].succeeded
         counted = [by_index.get(0)] if "successPolicy" in workload["spec"] else by_index.values()
-    return [
+    own = [
         run for run in world.runs_of(uid_of(workload)) if name_of(run.pod) in counted and run.exit_code == 0
     ]
+    skipped, earlier = skipped_indexes(world, workload), resumed_try(world, workload)
+    return own + [
+        run for run in (counted_runs(world, earlier) if earlier else ()) if index_of(run.pod) in skipped
+    ]
+
+
+def skipped_indexes(world, workload):
+    """Those that a Job counts as completed, with no pod of its own."""
+    by_index = world.cluster.controllers.progress[uid_of(workload)].succeeded
+    return {index for index, pod in by_index.items() if not pod}
+
+
+def resumed_try(world, workload):
+    uid = workload["metadata"].get("annotations", {}).get("jobtrail/resumes", "").partition("/")[2]
+    return world.workloads.get(uid)
 
 
 def cut_short(world, workload, within):
@@ -164,8 +183,11 @@ def cut_short(world, workload, within):
     return [run for run in runs if -1 <= run.ended_at - deleted_at(world, run.pod) <= within]
 
 
-def giving_up_means(process):
-    return process.options.get("on_give_up", "stop" if process.order else "keep")
+def giving_up_means(world, process):
+    choice = process.options.get("on_give_up", "stop" if process.order else "keep")
+    if choice == "suspend" and world.scenario.work.queued:  # its queue would resume it
+        return "stop" if process.order else "keep"
+    return choice
 
 
 def kept_for(world):

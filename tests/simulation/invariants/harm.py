@@ -68,7 +68,7 @@ def _goes_with_its_run(world, write):
     is_unfinished = (
         facts.is_being_healed(last) or is_stopped(last) or facts.decided_at(world, last) > write.time
     )
-    is_asked_for = facts.giving_up_means(write.process) == "delete"
+    is_asked_for = facts.giving_up_means(world, write.process) == "delete"
     return (
         is_asked_for
         and is_unfinished
@@ -78,7 +78,7 @@ def _goes_with_its_run(world, write):
 
 def a_stop_keeps_what_had_finished(world):
     for write in facts.changes_made(world):
-        if facts.halts(write) and facts.giving_up_means(write.process) == "stop":
+        if facts.halts(write) and facts.giving_up_means(world, write.process) == "stop":
             since = write.time - _FROM_LOOK_TO_WRITE - world.network.troubled_for - write.process.frozen_for
             runs = world.runs_of(uid_of(write.workload))
             done = [run for run in runs if run.exit_code == 0 and run.ended_at < since and not run.stopped]
@@ -130,7 +130,7 @@ def a_host_that_shuts_down_leaves_its_work_alone(world):
 
 def a_wait_only_reads(world):
     for process in world.processes:
-        if not process.order and facts.giving_up_means(process) == "keep":
+        if not process.order and facts.giving_up_means(world, process) == "keep":
             sent = [each.verb for each in world.writes if each.process is process]
             yield not sent, f"process {process.number} sent {sent}"
 
@@ -139,8 +139,15 @@ def without_tidy_the_work_is_left_alone(world):
     for process in world.processes:
         if not process.tidies:
             writes = [each for each in facts.changes_made(world) if each.process is process]
+            writes = [each for each in writes if not _sets_up_a_resumed_job(each)]
             sent = [each.verb for each in writes if not (_makes_way(world, each) or _closes_a_try(each))]
             yield not sent, f"process {process.number} sent {sent}"
+
+
+def _sets_up_a_resumed_job(write):
+    """Part of submitting too."""
+    annotations = write.request.body.get("metadata", {}).get("annotations", {})
+    return "status" in write.request.body or {"jobtrail/held", "jobtrail/resumed-by"} & set(annotations)
 
 
 def _closes_a_try(write):

@@ -26,7 +26,7 @@ def giving_up_is_applied(world):
         its = (
             each for each in reversed(process.answers_for) if facts.place_of(each) == facts.place_of(outcome)
         )
-        made, choice = workload or next(its, None), facts.giving_up_means(process)
+        made, choice = workload or next(its, None), facts.giving_up_means(world, process)
         is_shut_down = process.held_back_at is not None and process.invocation.host == "stops"
         applies = (
             outcome.status in facts.GIVEN_UP and choice != "keep" and process.tidies and not is_shut_down
@@ -41,7 +41,7 @@ def giving_up_is_applied(world):
 def what_is_stopped_stays_stopped(world):
     """Even under a queue, which resumes whatever is merely suspended."""
     for write in facts.changes_made(world):
-        if facts.halts(write) and facts.giving_up_means(write.process) != "suspend":
+        if facts.halts(write) and facts.giving_up_means(world, write.process) != "suspend":
             due = write.time + _TO_TAKE_EFFECT
             runs = world.runs_of(uid_of(write.workload))
             late = [run for run in runs if run.started_at > due or (run.ended_at or math.inf) > due + _GRACE]
@@ -54,7 +54,12 @@ def nothing_stays_for_ever_or_goes_too_soon(world):
     wanted = facts.kept_for(world)
     for uid in world.made_by:
         workload = world.workloads[uid]
-        if workload["kind"] == "Job":
+        if owners := workload["metadata"].get("ownerReferences"):  # it goes with that
+            yield (
+                facts.resumed_try(world, world.workloads[owners[0]["uid"]]) is workload,
+                "it has a stray owner",
+            )
+        elif workload["kind"] == "Job":
             ttl = workload["spec"].get("ttlSecondsAfterFinished", math.inf)
             is_raised = ttl == _RAISED_TTL > wanted  # until its log is shown
             yield ttl == wanted or is_raised, f"{name_of(workload)} has the TTL {ttl}"

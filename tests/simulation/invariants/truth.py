@@ -193,7 +193,7 @@ def the_result_is_whole_and_the_right_pods(world):
 def the_indexes_ended_as_it_says(world):
     for process, outcome, workload in facts.ended(world):
         if outcome.indexes and outcome.uid not in world.others.namesakes:
-            runs = world.runs_of(uid_of(workload))
+            runs = [*world.runs_of(uid_of(workload)), *facts.counted_runs(world, workload)]
             worked = {index_of(run.pod) for run in runs if run.exit_code == 0}
             completed, failed = set(outcome.indexes.completed), set(outcome.indexes.failed)
             yield (

@@ -310,4 +310,29 @@ MUTANTS = (
         "ends_with_companions=False",
     ),
     Mutant("parked steps stay", "lifecycle.driver", "await self._order.unpark()", "pass"),
+    Mutant(
+        "a resumed Job starts before it knows what to skip",
+        "submit.resumption",
+        'body["spec"]["parallelism"] = 0',
+        "pass",
+    ),
+    Mutant(
+        "indexes of changed work are skipped",
+        "submit.resumption",
+        "if has_changed and not asked",
+        "if False",
+    ),
+    Mutant(
+        "indexes of another round are skipped",
+        "submit.resumption",
+        "fell_short and is_of_round",
+        "fell_short",
+    ),
+    Mutant("a resumed Job jumps its queue", "submit.resumption", 'spec["suspend"] = True', "pass"),
+    Mutant(
+        "a Job that its queue would resume is only suspended",
+        "lifecycle.cleanup_plan",
+        'case.asked_for == "suspend" and QUEUE_LABEL in workload.labels',
+        "False",
+    ),
 )
