@@ -27,7 +27,7 @@ def airflow(
 ) -> Iterator[Airflow]:
     """Airflow 3 with the wheel and the Kubernetes provider; or a given environment, with the zip."""
     environment = getattr(request, "param", WITH_CNCF)
-    dags = [DAGS / "cases.py", *DAGS.glob("*.yaml")]
+    dags = [DAGS / "cases.py", *(path for path in DAGS.glob("*.*") if path.suffix != ".py")]
     if environment is WITH_CNCF:
         dags += [DAGS / "compat_cases.py", *EXAMPLES.glob("*.py")]
     if CNCF in environment.beside:

@@ -324,14 +324,15 @@ def test_a_deferred_job_is_healed_in_the_triggerer_within_one_try(stage):
     stage.keeps_for_a_day("Failed", "Complete")
 
 
-def test_a_task_that_is_stopped_after_a_heal_deletes_the_successor(stage):
+def test_a_task_that_is_stopped_after_a_heal_stops_the_successor(stage):
     task = stage.run("healing", GATE)
     task.shows(" started on ")
     stage.ns.evict(first := stage.pod())
     stage.pod(other_than=(first,))
     task.mark("failed")
-    until(lambda: [job["metadata"]["name"] for job in stage.ns.list("Job")] == ["work"], what="it to go")
-    stage.keeps_for_a_day("Failed")
+    until(lambda: sum(job["status"].get("failed", 0) for job in stage.ns.list("Job")) == 2, what="it to stop")
+    until(lambda: all(pod["status"]["phase"] != "Running" for pod in stage.ns.pods()), what="its pod to end")
+    assert [job["spec"]["ttlSecondsAfterFinished"] for job in stage.ns.list("Job")] == [86400] * 2
 
 
 @pytest.mark.parametrize("dag_id", ["compat_healing_job", "compat_healing_pod"])

@@ -46,17 +46,27 @@ class FinalOutput:
 
     def fill_in(self, outcome: Outcome) -> Outcome:
         """Supply whatever the worker could no longer read."""
+        seen = None
         with suppress(ValueError):  # a secret that is a number is masked as a bare ***, which is not JSON
-            seen, result = json.loads(self.result_json), outcome.result
-            if outcome.workloads:  # then each has a result by its name
-                result = {name: seen.get(name) if own is None else own for name, own in result.items()}
-            outcome = replace(outcome, result=seen if result is None else result)
-        workloads = tuple(map(self._with_error, outcome.workloads))
-        last_lines = outcome.last_lines or self.last_lines
-        return replace(self._with_error(outcome), workloads=workloads, last_lines=last_lines)
+            seen = json.loads(self.result_json)
+        outcome = replace(outcome, last_lines=outcome.last_lines or self.last_lines)
+        if not outcome.workloads:
+            return self._with_result(outcome, seen)
+        pairs = zip(outcome.result, outcome.workloads, strict=True)  # each has its result under a name
+        filled = {name: self._with_result(each, (seen or {}).get(name)) for name, each in pairs}
+        return replace(
+            outcome,
+            workloads=tuple(filled.values()),
+            result={name: each.result for name, each in filled.items()},
+            result_error=next(filter(None, (each.result_error for each in filled.values())), ""),
+        )
 
-    def _with_error(self, outcome: Outcome) -> Outcome:
-        return replace(outcome, result_error=outcome.result_error or self.result_errors.get(outcome.name, ""))
+    def _with_result(self, outcome: Outcome, seen: Any) -> Outcome:
+        if outcome.result is not None:
+            return outcome
+        # Where the trigger saw the pod, the worker's complaint that it has gone is beside the point.
+        error = "" if seen is not None else self.result_errors.get(outcome.name) or outcome.result_error
+        return replace(outcome, result=seen, result_error=error)
 
 
 @dataclass

@@ -73,6 +73,20 @@ if "image" in RunJobOperator.template_fields:  # the first release has none of t
 if "heal" in RunJobOperator.template_fields:
     case("healing", heal=["memory", "disruption"], idempotent=True)
 
+if "script" in RunJobOperator.template_fields:
+    case(
+        "scripted",
+        job=None,
+        namespace=conf("namespace"),
+        image="busybox",
+        script="load.sh",
+        command=["{{ run_id }}"],
+        inputs=["rows.csv"],
+        cpu="100m",
+        memory="64Mi",
+        service_account="loader",
+    )
+
 with DAG("slow_to_exit", schedule=None):
     for seconds in range(2, 8):
         WaitJobOperator(
