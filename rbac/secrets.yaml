@@ -1,4 +1,4 @@
-# Bind it beside jobtrail-run, for `script`, `inputs`, Rundeck's `secret_options` or the library's `secret_env`.
+# Bind it beside jobtrail-run, for `script`, `inputs`, `secret_env`, Airflow's `connections` or Rundeck's `secret_options`.
 # It lets its holder read any Secret in the namespace, as the right to create Jobs already does.
 apiVersion: rbac.authorization.k8s.io/v1
 kind: Role

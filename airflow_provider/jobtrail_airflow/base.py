@@ -4,12 +4,12 @@ import json
 import time
 from collections.abc import Container, Iterator, Mapping
 from contextlib import contextmanager
-from dataclasses import asdict
+from dataclasses import asdict, replace
 from datetime import timedelta
 from typing import Any
 
 from jobtrail import Checkpoint, Connection, Notice, Options, Outcome, SettingsError, Submission
-from jobtrail.hosts import StepSubmission
+from jobtrail.hosts import Mask, StepSubmission
 from jobtrail_airflow.airflow_versions import (
     AIRFLOW_3,
     BaseOperator,
@@ -23,6 +23,7 @@ from jobtrail_airflow.deferral.state import Lease, Progress
 from jobtrail_airflow.deferral.xcom_store import XComStore
 from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
 from jobtrail_airflow.identity import submission_for
+from jobtrail_airflow.pod_secrets import Connections, PodSecrets, SecretEnv
 from jobtrail_airflow.private_names import Unsupported
 from jobtrail_airflow.task_log import MAY_REPEAT, PodStyle, TaskLog, escape_fold_markers
 from jobtrail_airflow.task_try import TaskTry
@@ -60,7 +61,10 @@ class FollowingOperator(BaseOperator):
     namespace: str | None
     deferrable: bool
     skip_on_exit_code: int | Container[int] | None
+    connections: Connections = None
+    secret_env: SecretEnv = None
 
+    _secrets = PodSecrets()
     _waiting = False  # inside `_handling_kills`, which catches _Terminated
     _terminated = False  # a SIGTERM came before the wait began
 
@@ -141,7 +145,7 @@ class FollowingOperator(BaseOperator):
             raise exceptions.AirflowException(
                 "the task's jobtrail_* XComs were deleted while it was deferred"
             )
-        secrets.restore(lease.encrypted_secrets)
+        self._restore_secrets(lease)
         state.erase(store)
         with self._worker_wait(context, progress) as wait:
             if why := _WHY_A_WORKER.get(event["reason"]):
@@ -180,10 +184,13 @@ class FollowingOperator(BaseOperator):
         if progress.checkpoint.name:
             self._prepare_to_resume(progress.checkpoint)
         try:
+            if not progress.checkpoint.name:
+                self._secrets = PodSecrets.of(self, context)
             wait = WorkerWait(
                 connection=self._connect(),
                 options=self._options(context) | progress.options,
                 log=self._task_log(context),
+                mask=self._secrets.mask,
                 checkpoint=progress.checkpoint,
                 unshown=progress.unshown,
                 final_output=progress.final_output,
@@ -229,7 +236,8 @@ class FollowingOperator(BaseOperator):
         ti = context["ti"]
         overdue = time.time() >= (ti.start_date + self.execution_timeout).timestamp()
         store = XComStore(TaskTry.of(ti))
-        if overdue and (progress := Progress.read(store)):
+        if overdue and (lease := Lease.read(store)) and (progress := Progress.read(store)):
+            self._restore_secrets(lease)
             with self._worker_wait(context, progress) as wait:
                 wait.give_up(**self._options_at_timeout(context))
             state.erase(store)
@@ -237,15 +245,19 @@ class FollowingOperator(BaseOperator):
     def _try_to_defer(self, context: Context, wait: WorkerWait) -> None:
         """Defer, which raises. Return only if a triggerer could not mask the task's secrets."""
         try:
-            encrypted = secrets.encrypt_masked(self._connection_settings.secrets())
+            lease = Lease(
+                secrets.encrypt_masked(self._connection_settings.secrets()),
+                encrypted_pod_secrets=secrets.encrypt(self._secrets.mask.forms),
+            )
         except SettingsError as error:
             wait.log.show(Notice("not-deferred", f"waiting on the worker: {error}", "warning"))
             return
         task = TaskTry.of(context["ti"])
         store = XComStore(task)
         settled = {name: wait.options[name] for name in _SETTLED_AT_START if name in wait.options}
-        Progress(wait.checkpoint, options=settled, is_sealed=bool(encrypted)).write(store)
-        Lease(encrypted).write(store)
+        is_sealed = bool(lease.encrypted_secrets or lease.encrypted_pod_secrets)
+        Progress(wait.checkpoint, options=settled, is_sealed=is_sealed).write(store)
+        lease.write(store)
         limit = Options.parse(wait.options).timeout
         self.defer(
             trigger=JobTrigger(
@@ -259,6 +271,10 @@ class FollowingOperator(BaseOperator):
             timeout=timedelta(seconds=limit + _TRIGGER_GRACE_SECONDS) if limit else None,
         )
 
+    def _restore_secrets(self, lease: Lease) -> None:
+        secrets.restore(lease.encrypted_secrets)
+        self._secrets = PodSecrets(Mask(secrets.decrypt(lease.encrypted_pod_secrets)))
+
     def _conclude(self, context: Context, wait: WorkerWait, outcome: Outcome) -> Any:
         """Report the outcome. Return the task's value, or raise what makes Airflow skip, retry or fail it."""
         wait.log.show(outcome)
@@ -267,7 +283,7 @@ class FollowingOperator(BaseOperator):
         return self._return_value(outcome)
 
     def _submission(self, context: Context, job: object) -> StepSubmission:
-        return submission_for(context, job)
+        return replace(submission_for(context, job), secret_env=self._secrets.variables)
 
     def _options(self, context: Context) -> dict[str, str]:
         """The options as text, which any Airflow can store among a trigger's arguments."""

@@ -16,6 +16,7 @@ from jobtrail_airflow.airflow_versions import Context, conf
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.connection import DEFAULT_CONN_ID
 from jobtrail_airflow.manifest_secrets import mask_secret_objects
+from jobtrail_airflow.pod_secrets import Connections, SecretEnv
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
@@ -191,6 +192,9 @@ class RunJobOperator(_JobOperator):
     :param cpu: the main container's request and limit, such as ``2`` or ``500m``.
     :param memory: the main container's request and limit, such as ``2Gi``.
     :param service_account: the one that its pod runs as.
+    :param connections: the ids of Airflow connections, which the main container gets as ``AIRFLOW_CONN_*``.
+    :param secret_env: variables of the main container. Like the connections, they travel in a Secret that
+        lasts for the run, and are hidden in its lines and its result.
 
     .. make generate: docstring run
 
@@ -259,6 +263,7 @@ class RunJobOperator(_JobOperator):
         "cpu",
         "memory",
         "service_account",
+        "connections",
         *_CONNECTION_FIELDS,
         *options_for("run"),
     )
@@ -277,6 +282,8 @@ class RunJobOperator(_JobOperator):
         cpu: float | str | None = None,
         memory: int | str | None = None,
         service_account: str | None = None,
+        connections: Connections = None,
+        secret_env: SecretEnv = None,
         # make generate: parameters run
         on_finish: Literal["keep", "delete", "delete-succeeded"] | str | None = None,
         keep_for: Duration | None = None,
@@ -302,6 +309,8 @@ class RunJobOperator(_JobOperator):
         self.idempotent = idempotent
         self.max_memory = max_memory
         # end
+        self.connections = connections
+        self.secret_env = secret_env
         # A DAG's `default_args` often have these for other operators, and must not change a manifest.
         meant_for_others = (kwargs.get("default_args") or {}) if job is not None or from_ else {}
         self.job = job

@@ -12,6 +12,7 @@ from airflow.triggers.base import BaseTrigger, TriggerEvent
 
 import jobtrail
 from jobtrail import Notice, Options, SettingsError
+from jobtrail.hosts import Mask
 from jobtrail_airflow.connection import ConnectionSettings
 from jobtrail_airflow.deferral import kill, remote_logs, secrets, state
 from jobtrail_airflow.deferral.calls import call_airflow
@@ -119,7 +120,9 @@ class JobTrigger(BaseTrigger):
             progress.unshown = deque(entries(remote_logs.SHOWN_AGAIN))
         elif not progress.exact:
             progress.unshown.extendleft(entries(MAY_REPEAT))
-        mask = await call_airflow(lambda: secrets.masker(lease.encrypted_secrets))
+        mask = await call_airflow(
+            lambda: secrets.masker(lease.encrypted_secrets, lease.encrypted_pod_secrets)
+        )
         has_spool = Options.parse(self._options).spool_limit > 0
         relay = Relay(progress, TaskLog(self.log, self._style), mask, self._save, has_spool=has_spool)
         connection = await call_airflow(self._connect)
@@ -133,9 +136,11 @@ class JobTrigger(BaseTrigger):
             await show_and_flush(TaskLog(self.log), Notice("no-access", text, "warning"))
 
     async def _give_up_if_stopped(self) -> None:
-        if stored := await call_airflow(self._progress_if_stopped):
+        if stopped := await call_airflow(self._records_if_stopped):
+            lease, stored = stopped
+            mask = Mask(secrets.decrypt(lease.encrypted_secrets, lease.encrypted_pod_secrets))
             connection = await call_airflow(self._connect)
-            await kill.give_up(self._progress or stored, TaskLog(self.log), connection, self._options)
+            await kill.give_up(self._progress or stored, TaskLog(self.log), mask, connection, self._options)
             await call_airflow(lambda: state.erase(self._store), in_order=True)
 
     async def _save(self, dumped: str) -> None:
@@ -148,8 +153,8 @@ class JobTrigger(BaseTrigger):
         replace(lease, holder=self._holder).write(self._store)
         return lease, progress
 
-    def _progress_if_stopped(self) -> Progress | None:
-        """The stored progress if the task was stopped, or None if the trigger has only been replaced.
+    def _records_if_stopped(self) -> tuple[Lease, Progress] | None:
+        """The stored records if the task was stopped, or None if the trigger has only been replaced.
 
         Airflow also cancels a trigger that has moved to another triggerer, and calls that a kill. Usually the
         task is then still deferred. But the new trigger may have fired already, and the task then looks like
@@ -158,8 +163,9 @@ class JobTrigger(BaseTrigger):
         if self._task.state() == "deferred":
             return None
         lease = Lease.read(self._store)
-        is_ours = lease is not None and lease.holder in (None, self._holder)
-        return Progress.read(self._store) if is_ours else None
+        if lease and lease.holder in (None, self._holder) and (progress := Progress.read(self._store)):
+            return lease, progress
+        return None
 
     def _connect(self) -> jobtrail.Connection:
         load_core()

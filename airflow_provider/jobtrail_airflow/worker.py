@@ -9,6 +9,7 @@ from typing import Any
 
 import jobtrail
 from jobtrail import Checkpoint, Connection, Notice, Outcome, SettingsError, Status, Submission, Update
+from jobtrail.hosts import Mask
 from jobtrail_airflow.deferral.state import FinalOutput
 from jobtrail_airflow.signals import run_in_thread
 from jobtrail_airflow.task_log import Entry, TaskLog
@@ -26,6 +27,7 @@ class WorkerWait:
     connection: Connection
     options: dict[str, Any]
     log: TaskLog
+    mask: Mask  # of all these calls, only `start` is told the secrets that a pod gets
     checkpoint: Checkpoint = field(default_factory=Checkpoint)
     unshown: deque[Entry] = field(default_factory=deque)
     final_output: FinalOutput | None = None
@@ -41,7 +43,7 @@ class WorkerWait:
         """Follow the Job to its outcome, and leave it as it is."""
         last = run_in_thread(self._show(jobtrail.observe(self.checkpoint, **self._settings)))
         assert isinstance(last, Outcome)
-        return last
+        return self.mask.outcome(last)
 
     def clean_up(
         self, observed: Outcome, on_outcome: Callable[[Outcome], None] | None = None, **options: Any
@@ -67,7 +69,7 @@ class WorkerWait:
                 Notice("not-cleaned-up", f"the {observed.kind} is left as it is: {error}", "warning")
             )
             outcome = observed
-        return self.final_output.fill_in(outcome) if self.final_output else outcome
+        return self.mask.outcome(self.final_output.fill_in(outcome) if self.final_output else outcome)
 
     def give_up(self, **options: Any) -> None:
         """Apply `on_give_up`, because the task was stopped or ran out of time."""
@@ -76,7 +78,7 @@ class WorkerWait:
         outcome = run_in_thread(asyncio.wait_for(giving_up, _GIVE_UP_SECONDS))
         # With none of these, the task was stopped before it had a Job.
         if outcome.uid or outcome.details or outcome.workloads:
-            self.log.show(outcome)
+            self.log.show(self.mask(outcome))
 
     def show_backlog(self) -> None:
         """Show the lines that the trigger read and did not show.
@@ -105,7 +107,7 @@ class WorkerWait:
     def _show_one(self, update: Update) -> None:
         """An outcome is not shown yet: cleaning up may add to it."""
         if not isinstance(update, Outcome) and not self._is_outdated(update):
-            self.log.show(update)
+            self.log.show(self.mask(update))
 
     def _is_outdated(self, update: Update) -> bool:
         """Whether it says that there is no result, although the trigger read one before the pod went."""

@@ -20,6 +20,7 @@ from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
 from jobtrail.model.submission import FilePath, Inputs, StepSubmission
 from jobtrail.model.text import labelled, plain
 from jobtrail.model.variables import parse_variables
+from jobtrail.output.masking import Mask
 from jobtrail.pods.sidecars import working_containers
 from jobtrail.process.delivery import Reader
 from jobtrail.process.exit_code import run_main, wait_and_show
@@ -33,6 +34,7 @@ __all__ = [
     "FilePath",
     "HostProcess",
     "Inputs",
+    "Mask",
     "Reader",
     "StepSubmission",
     "Wakeup",

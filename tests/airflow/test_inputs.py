@@ -1,8 +1,13 @@
 """What a task gives its pods, and in which order."""
 
+import base64
+import json
+import uuid
+
 import pytest
 import yaml
 
+from tests.airflow.pods import connect
 from tests.airflow.stage import GATE, mentions, starting
 from tests.e2e.objects import FROM_SETTINGS, config_map
 
@@ -43,4 +48,38 @@ def test_a_script_runs_with_its_input_its_arguments_and_its_size(stage):
     (pod,) = stage.ns.pods()
     assert pod["spec"]["serviceAccountName"] == "loader"
     assert pod["spec"]["containers"][0]["resources"]["limits"] == {"cpu": "100m", "memory": "64Mi"}
+    assert stage.ns.list("Secret") == []
+
+
+@pytest.mark.parametrize("dag_id", ["secrets_run", "secrets_job", "secrets_pod"])
+def test_connections_and_secret_env_reach_the_pod_and_nothing_else(stage, dag_id):
+    name, password, token = (f"{kind}{uuid.uuid4().hex}" for kind in ("warehouse_", "p@ss/", "t"))
+    pin = "1e-7"  # too short for Airflow to mask, and a number to a native template
+    fields = {"conn_type": "postgres", "host": "db", "port": 5432, "login": "etl", "password": password}
+    extra = {"sslmode": "require", "api_key": token}
+    stage.airflow.request(
+        "POST", "connections", {"connection_id": name, "extra": json.dumps(extra), **fields}
+    )
+    stage.airflow.request("POST", "variables", {"key": name, "value": pin})
+    script = f"""
+field() {{ printenv AIRFLOW_CONN_{name.upper()} | sed 's/.*"'$1'": "//; s/".*//'; }}
+words="$(field sslmode) $(field password) $(field api_key) $PIN"
+echo "> $words"; {GATE}; echo '"'$words'"' | tee /dev/termination-log /airflow/xcom/return.json; sleep 1
+"""
+    task = stage.airflow.trigger(dag_id, conn_id=connect(stage), warehouse=name, script=script)
+    task.reaches("deferred")
+    task.shows("> require *** *** ***")
+
+    (secret,) = stage.ns.list("Secret")
+    given = {key: base64.b64decode(value).decode() for key, value in secret["data"].items()}
+    assert json.loads(given.pop(f"AIRFLOW_CONN_{name.upper()}")) == fields | {"extra": extra}
+    assert given == {"PIN": pin}
+    tables = ("trigger", "xcom", "rendered_task_instance_fields")
+    stored = stage.airflow.deployment.database.query("; ".join(f"SELECT * FROM {each}" for each in tables))
+
+    stage.release()
+    assert (task.ends(), task.xcom()) == ("success", "require *** *** ***")
+    xcoms = [task.xcom(key) for key in task.xcom_keys()]
+    elsewhere = json.dumps([stored, xcoms, task.log(), stage.ns.list("Job"), stage.ns.pods()])
+    assert [each for each in (password, token, f'"{pin}', f" {pin}") if each in elsewhere] == []
     assert stage.ns.list("Secret") == []

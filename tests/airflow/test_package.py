@@ -18,7 +18,7 @@ def test_parsing_a_dag_imports_no_client(stage):
     program = """
 import runpy, sys
 runpy.run_path("dags/jobtrail_example.py")
-found = [name for name in ("aiohttp", "kubernetes", "jobtrail.following") if name in sys.modules]
+found = [name for name in ("aiohttp", "kubernetes", "jobtrail.lifecycle") if name in sys.modules]
 """
     assert stage.evaluate(program) == []
 
@@ -243,3 +243,37 @@ for processors in ((), (print,)):  # as Elasticsearch's and CloudWatch's have th
         found.append(stopped_triggerer_loses_its_log())
 """
     assert stage.evaluate(program) == [False, True, False]
+
+
+def test_a_hook_reads_back_the_connection_that_a_pod_is_given_and_bad_arguments_are_named(stage):
+    program = """
+import json, os
+from airflow.sdk import DAG, BaseHook
+from jobtrail import SettingsError
+from jobtrail_airflow import RunJobOperator
+from jobtrail_airflow.pod_secrets import PodSecrets
+
+def variables(**arguments):
+    try:
+        with DAG("dag"):
+            return PodSecrets.of(RunJobOperator(task_id="task", **arguments), {}).variables
+    except SettingsError as error:
+        return str(error)
+
+odd = dict(conn_type="http", host="https://a/b?c", password="p w\\n'ü", extra={"n": 1, "deep": {"a": []}})
+os.environ["AIRFLOW_CONN_ODD"] = json.dumps(odd)
+os.environ["AIRFLOW_CONN_COPY"] = variables(connections="odd")["AIRFLOW_CONN_ODD"]
+copy = BaseHook.get_connection("copy")
+found = [
+    odd == dict(conn_type=copy.conn_type, host=copy.host, password=copy.password, extra=copy.extra_dejson),
+    variables(connections=[7]),
+    variables(secret_env=["A=b"]),
+    variables(secret_env={"A": "{{ nothing }}"}),
+]
+"""
+    assert stage.evaluate(program) == [
+        True,
+        "connections: must be a list of connections' ids",
+        "secret_env: must be a dict from names to text, which may be a template",
+        "secret_env: cannot be rendered: 'nothing' is undefined",
+    ]

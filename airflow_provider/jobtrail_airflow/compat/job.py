@@ -11,8 +11,9 @@ from kubernetes.client import ApiException
 from jobtrail import Outcome, Submission
 from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
-from jobtrail_airflow.compat.official import XCOM_FOLDER, XCOM_SIDECAR, chosen
+from jobtrail_airflow.compat.official import ADDED_TEMPLATE_FIELDS, XCOM_FOLDER, XCOM_SIDECAR, chosen
 from jobtrail_airflow.failures import lost_result
+from jobtrail_airflow.pod_secrets import Connections, SecretEnv
 
 _RANDOM_SUFFIX_LENGTH = 8
 _RESULTS_ANNOTATION = "jobtrail/xcom"  # for a retry, which finds the Job without its pods
@@ -29,6 +30,8 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
     As with the official one, it waits only if ``wait_until_job_complete`` is set.
 
     :param jobtrail_options: any of jobtrail's options for a run, such as ``{"queue_timeout": "1h"}``.
+    :param connections: as for RunJobOperator.
+    :param secret_env: likewise.
     """
 
     name: str | None
@@ -37,11 +40,22 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
     _results: Sequence[Any] = ()
     _no_results: Exception | None = None
 
-    template_fields: Sequence[str] = (*official.KubernetesJobOperator.template_fields, "jobtrail_options")
+    template_fields: Sequence[str] = (*official.KubernetesJobOperator.template_fields, *ADDED_TEMPLATE_FIELDS)
 
-    def __init__(self, *, jobtrail_options: Mapping[str, object] | None = None, **kwargs: Any) -> None:
+    def __init__(
+        self,
+        *,
+        jobtrail_options: Mapping[str, object] | None = None,
+        connections: Connections = None,
+        secret_env: SecretEnv = None,
+        **kwargs: Any,
+    ) -> None:
         super().__init__(**kwargs)
+        if (connections or secret_env) and not self.wait_until_job_complete:
+            raise ValueError("connections and secret_env need wait_until_job_complete=True")
         self.jobtrail_options = jobtrail_options
+        self.connections = connections
+        self.secret_env = secret_env
 
     def execute(self, context: Context) -> Any:
         """Submit the Job. If it is not to be waited for, the official operator does all the work."""
@@ -156,7 +170,7 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
             text = self.client.read_namespaced_pod_log(
                 pod, namespace, container=XCOM_SIDECAR, _preload_content=False
             ).data
-            return json.loads(text) if text.strip() else None
+            return self._secrets.mask.in_value(json.loads(text)) if text.strip() else None
         except ApiException as error:
             raise exceptions.AirflowException(f"cannot read the XCom of pod {pod}: {error.reason}") from None
         except ValueError as error:

@@ -16,6 +16,7 @@ except ModuleNotFoundError as error:
     ) from error
 
 __all__ = [
+    "ADDED_TEMPLATE_FIELDS",
     "XCOM_FOLDER",
     "XCOM_SIDECAR",
     "KubernetesPodOperator",
@@ -24,6 +25,7 @@ __all__ = [
     "with_retries",
 ]
 
+ADDED_TEMPLATE_FIELDS = ("jobtrail_options", "connections")
 XCOM_SIDECAR: str = PodDefaults.SIDECAR_CONTAINER_NAME
 XCOM_FOLDER: str = PodDefaults.XCOM_MOUNT_PATH
 with_retries: Any = getattr(

@@ -22,11 +22,12 @@ from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import official
 from jobtrail_airflow.compat.login import callbacks_for, connection_of, has_own_login
-from jobtrail_airflow.compat.official import XCOM_SIDECAR, chosen
+from jobtrail_airflow.compat.official import ADDED_TEMPLATE_FIELDS, XCOM_SIDECAR, chosen
 from jobtrail_airflow.compat.pod_log import PodLog
 from jobtrail_airflow.deferral.state import Progress
 from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
 from jobtrail_airflow.identity import AIRFLOW_LABEL, is_own_pod
+from jobtrail_airflow.pod_secrets import Connections, SecretEnv
 from jobtrail_airflow.task_log import PodStyle, TaskLog
 from jobtrail_airflow.worker import WorkerWait
 
@@ -43,6 +44,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     Name it first: ``class MyOperator(JobtrailMixin, GKEStartPodOperator): pass``.
 
     :param jobtrail_options: any of jobtrail's options for a run, such as ``{"queue_timeout": "1h"}``.
+    :param connections: as for RunJobOperator.
+    :param secret_env: likewise.
     :param startup_timeout_seconds: as for the official operator, but with no limit by default.
     :param schedule_timeout_seconds: likewise.
     """
@@ -66,12 +69,14 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # Not on the mixin itself, where it would hide the fields of the class that it is mixed into.
         super().__init_subclass__(**kwargs)
-        cls.template_fields = tuple(dict.fromkeys((*cls.template_fields, "jobtrail_options")))
+        cls.template_fields = tuple(dict.fromkeys((*cls.template_fields, *ADDED_TEMPLATE_FIELDS)))
 
     def __init__(
         self,
         *,
         jobtrail_options: Mapping[str, object] | None = None,
+        connections: Connections = None,
+        secret_env: SecretEnv = None,
         startup_timeout_seconds: int | None = None,
         schedule_timeout_seconds: int | None = None,
         **kwargs: Any,
@@ -82,6 +87,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         }
         super().__init__(**kwargs, **{name: value for name, value in limits.items() if value is not None})
         self.jobtrail_options = jobtrail_options
+        self.connections = connections
+        self.secret_env = secret_env
         self._start_timeout = startup_timeout_seconds
         self._queue_timeout = schedule_timeout_seconds or startup_timeout_seconds
 
@@ -121,6 +128,10 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             if not (self._outcome and "returned a failure" in str(error)):
                 raise
             raise_unless_succeeded(self._outcome)
+
+    def extract_xcom(self, *args: Any, **kwargs: Any) -> Any:
+        """As the provider's, but without the secrets that the pod was given."""
+        return self._secrets.mask.in_value(super().extract_xcom(*args, **kwargs))
 
     def process_pod_deletion(self, pod: Any, **kwargs: Any) -> Any:
         """As the provider's, but a pod is kept while it has the only copy of lines that were wanted."""
@@ -220,8 +231,9 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     def _show_earlier_log(self, pod: V1Pod) -> Outcome | None:
         """For a pod that ended while no worker followed it."""
         log = TaskLog(self.log, self._style())
-        wait = WorkerWait(connection=self._connect(), options=self._options(self._replacing), log=log)
-        wait.options = {name: text for name, text in wait.options.items() if name in options_for("wait")}
+        given = self._options(self._replacing)
+        options = {name: text for name, text in given.items() if name in options_for("wait")}
+        wait = WorkerWait(connection=self._connect(), options=options, log=log, mask=self._secrets.mask)
         if not _is_over(pod) or isinstance(
             wait.start(f"pod/{pod.metadata.name}", pod.metadata.namespace), Outcome
         ):
@@ -333,6 +345,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             self.post_complete_action(
                 pod=self.pod, remote_pod=self.remote_pod, context=context, result=result
             )
+        if result is not None and not outcome.succeeded:  # the provider does this only if the base one failed
+            context["ti"].xcom_push(key="return_value", value=result)
         # Where it has the pod, the provider has skipped the task already, and by the base container's code.
         raise_unless_succeeded(outcome, None if self.remote_pod else self.skip_on_exit_code)
         return result

@@ -4,6 +4,7 @@ from typing import Any
 
 import jobtrail
 from jobtrail import Connection, Notice
+from jobtrail.hosts import Mask
 from jobtrail_airflow.deferral.flush import flush, show_and_flush
 from jobtrail_airflow.deferral.state import Progress
 from jobtrail_airflow.task_log import TaskLog
@@ -11,7 +12,9 @@ from jobtrail_airflow.task_log import TaskLog
 _BACKLOG_SECONDS = 12  # about half of what Airflow allows for a kill
 
 
-async def give_up(progress: Progress, log: TaskLog, connection: Connection, options: dict[str, Any]) -> None:
+async def give_up(
+    progress: Progress, log: TaskLog, mask: Mask, connection: Connection, options: dict[str, Any]
+) -> None:
     """Show the lines that were read and not shown, and then apply `on_give_up`."""
     error = None
     if not await flush(log, progress.unshown, _BACKLOG_SECONDS) or progress.was_behind:
@@ -23,4 +26,4 @@ async def give_up(progress: Progress, log: TaskLog, connection: Connection, opti
     outcome = await jobtrail.give_up(
         progress.checkpoint, connection=connection, output_error=lambda: error, **options
     )
-    await show_and_flush(log, outcome)
+    await show_and_flush(log, mask(outcome))

@@ -7,7 +7,7 @@ stored encrypted with the Fernet key, which is how Airflow keeps Connections in 
 
 import json
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from contextlib import suppress
 from functools import partial
 from urllib.parse import urlsplit
@@ -26,8 +26,15 @@ def encrypt_masked(except_for: Iterable[str]) -> str:
 
     :param except_for: more secrets that the other processes will learn by themselves.
     """
-    secrets = masked_secrets().difference(except_for, _configured_secrets())
+    return encrypt(masked_secrets().difference(except_for, _configured_secrets()))
+
+
+def encrypt(secrets: Collection[str]) -> str:
     return seal(json.dumps(list(secrets))) if secrets else ""
+
+
+def decrypt(*encrypted: str) -> list[str]:
+    return [secret for each in encrypted if each for secret in json.loads(unseal(each))]
 
 
 def seal(text: str) -> str:
@@ -41,12 +48,12 @@ def unseal(sealed: str) -> str:
         raise SettingsError("differs from that of the worker that deferred", "[core] fernet_key") from None
 
 
-def masker(encrypted: str) -> Callable[[str], str]:
+def masker(*encrypted: str) -> Callable[[str], str]:
     """Return a function that masks these secrets in a text, and those that this process knows too.
 
     They are not added to Airflow's own masker, which in a triggerer would keep every task's secrets for ever.
     """
-    secrets = sorted(_decrypt(encrypted), key=len, reverse=True)
+    secrets = sorted(decrypt(*encrypted), key=len, reverse=True)
     mask = partial(re.compile("|".join(map(re.escape, secrets))).sub, "***") if secrets else str
     redact = redactor()
     return lambda text: str(redact(mask(text)))
@@ -54,12 +61,8 @@ def masker(encrypted: str) -> Callable[[str], str]:
 
 def restore(encrypted: str) -> None:
     """Have Airflow mask these secrets in the worker that resumes the task, which renders no manifest."""
-    for secret in _decrypt(encrypted):
+    for secret in decrypt(encrypted):
         mask_secret(secret)
-
-
-def _decrypt(encrypted: str) -> list[str]:
-    return list(json.loads(unseal(encrypted))) if encrypted else []
 
 
 def _fernet() -> MultiFernet:

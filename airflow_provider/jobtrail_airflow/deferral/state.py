@@ -139,14 +139,17 @@ class Lease:
 
     encrypted_secrets: str
     holder: str | None = None
+    # Those that the pods were given. They are hidden however short they are, and in the result too.
+    encrypted_pod_secrets: str = ""
 
     @classmethod
     def read(cls, store: XComStore) -> Lease | None:
         data = _read(store, "lease")
-        return None if data is None else cls(data["masks"], data.get("holder"))
+        return None if data is None else cls(data["masks"], data.get("holder"), data.get("pod_masks", ""))
 
     def write(self, store: XComStore) -> None:
-        store.write("lease", _dumps(masks=self.encrypted_secrets, holder=self.holder))
+        text = _dumps(masks=self.encrypted_secrets, holder=self.holder, pod_masks=self.encrypted_pod_secrets)
+        store.write("lease", text)
 
 
 def write_progress(store: XComStore, dumped: str) -> None:

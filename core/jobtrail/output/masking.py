@@ -17,12 +17,14 @@ _SHORTEST_START = 4
 
 
 class Mask:
+    """`forms` are the texts that it hides: the lines of each value, and the value as JSON spells it."""
+
     def __init__(self, values: Iterable[str]) -> None:
         forms = {form for value in values for form in _forms(value) if form}
         self._bytes = sorted((form.encode(errors="surrogateescape") for form in forms), key=len, reverse=True)
-        self._texts = [form.decode(errors="replace") for form in self._bytes]
+        self.forms = [form.decode(errors="replace") for form in self._bytes]
         self._in_bytes = re.compile(b"|".join(map(re.escape, self._bytes)))
-        self._in_text = re.compile("|".join(map(re.escape, self._texts)))
+        self._in_text = re.compile("|".join(map(re.escape, self.forms)))
 
     @classmethod
     def of(cls, target: object) -> "Mask":
@@ -38,7 +40,7 @@ class Mask:
                 return replace(update, text=self._text(update.text), quote=self._text(update.quote))
             case Status():
                 return replace(update, detail=self._text(update.detail))
-        return self._outcome(update)
+        return self.outcome(update)
 
     def _lines(self, update: Lines) -> Lines:
         joined = b"\n".join(update.lines)
@@ -46,17 +48,19 @@ class Mask:
             return update
         return replace(update, lines=tuple(self._in_bytes.sub(HIDDEN.encode(), joined).split(b"\n")))
 
-    def _outcome(self, outcome: Outcome) -> Outcome:
+    def outcome(self, outcome: Outcome) -> Outcome:
+        if not self.forms:
+            return outcome
         return replace(
             outcome,
             message=self._text(outcome.message),
             cause=self._text(outcome.cause),
             attempts=tuple(replace(each, message=self._text(each.message)) for each in outcome.attempts),
             last_lines=tuple(map(self._text, outcome.last_lines)),
-            result=self._value(outcome.result),
+            result=self.in_value(outcome.result),
             details=tuple(map(self._text, outcome.details)),
             whereabouts=tuple(map(self._text, outcome.whereabouts)),
-            workloads=tuple(map(self._outcome, outcome.workloads)),
+            workloads=tuple(map(self.outcome, outcome.workloads)),
             heals=tuple(replace(each, cause=self._text(each.cause)) for each in outcome.heals),
         )
 
@@ -64,19 +68,22 @@ class Mask:
         masked = self._in_text.sub(HIDDEN, text)
         if len(text) < _LONG:
             return masked
-        starts = (form[:size] for form in self._texts for size in range(_SHORTEST_START, len(form)))
+        starts = (form[:size] for form in self.forms for size in range(_SHORTEST_START, len(form)))
         cut = max(filter(masked.endswith, starts), key=len, default="")
         return masked.removesuffix(cut) + HIDDEN if cut else masked
 
-    def _value(self, value: Any) -> Any:
+    def in_value(self, value: Any) -> Any:
+        """A JSON value, with the secrets in it hidden."""
+        if not self.forms:
+            return value
         match value:
             case dict():
-                return {self._value(key): self._value(each) for key, each in value.items()}
+                return {self.in_value(key): self.in_value(each) for key, each in value.items()}
             case list():
-                return list(map(self._value, value))
+                return list(map(self.in_value, value))
             case str():
                 return self._in_text.sub(HIDDEN, value)
-        return HIDDEN if value is not None and json.dumps(value) in self._texts else value
+        return HIDDEN if value is not None and json.dumps(value) in self.forms else value
 
 
 def _forms(value: str) -> Iterator[str]:

@@ -8,6 +8,7 @@ from mishaps import fail_first_try, pose_as_another_airflow
 
 from jobtrail_airflow import RunJobOperator, compat
 from jobtrail_airflow.compat import KubernetesJobOperator
+from jobtrail_airflow.decorators import kubernetes_cmd_task
 
 for dag_id, arguments in {
     "compat": {"wait_until_job_complete": True, "do_xcom_push": True, "backoff_limit": 1},
@@ -78,3 +79,19 @@ for dag_id, operator, arguments in (
             pre_execute=pose_as_another_airflow,
             **arguments,
         )
+
+WITH_SECRETS = {
+    "task_id": "task",
+    "image": "busybox",
+    "kubernetes_conn_id": "{{ dag_run.conf.conn_id }}",
+    "connections": ["{{ dag_run.conf.warehouse }}"],
+    "secret_env": {"PIN": "{{ var.value.get(dag_run.conf.warehouse) }}"},
+}
+with DAG("secrets_run", schedule=None, render_template_as_native_obj=True):
+    RunJobOperator(command=COMMAND, **WITH_SECRETS)
+with DAG("secrets_job", schedule=None):
+    KubernetesJobOperator(
+        cmds=COMMAND, name="work", wait_until_job_complete=True, do_xcom_push=True, **WITH_SECRETS
+    )
+with DAG("secrets_pod", schedule=None):
+    kubernetes_cmd_task(lambda: COMMAND, name="work", do_xcom_push=True, **WITH_SECRETS)()
