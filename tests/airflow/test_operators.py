@@ -67,7 +67,7 @@ def test_a_retry_after_a_failure_starts_afresh_and_the_error_names_the_cause(sta
     assert task.ends(attempt=2) == "failed"
     (first,), (second,) = (starting("> ", task.log(attempt)) for attempt in (1, 2))
     assert first != second
-    (error,) = starting("AirflowException: job/work failed", task.log(2))
+    (error,) = starting("JobFailedError: job/work failed", task.log(2))
     assert "7" in error
     assert task.xcom("outcome")["container_exit_code"] == 7
 
@@ -111,7 +111,7 @@ def test_a_stuck_job_fails_with_its_cause_and_fix_and_is_not_retried(stage):
     task = stage.run("deferred_retrying", "true", container={"image": "Not A Name"})
     assert task.ends() == "failed"
     assert task.details()["try_number"] == 1
-    (error,) = starting("AirflowFailException: job/work is stuck", task.log())
+    (error,) = starting("JobStuckForGoodError: job/work is stuck", task.log())
     assert "Not A Name" in error
     assert "fix: " in error
     stage.becomes_empty()
@@ -122,6 +122,7 @@ def test_a_job_that_gets_stuck_while_deferred_is_given_up(stage):
     assert task.ends() == "failed"
     assert task.was_deferred()
     assert task.xcom("outcome")["rule"] == "image-not-found"
+    assert starting("JobStuckError: ", task.log())
     stage.becomes_empty()
 
 
@@ -132,6 +133,17 @@ def test_execution_timeout_fails_the_task_and_deletes_its_job(stage, dag_id):
     assert mentions(task.log(), "submitted job/work")
     assert task.was_deferred() == (dag_id == "deferred_limited")
     stage.becomes_empty()
+
+
+def test_a_retry_policy_can_tell_a_disruption_from_a_lack_of_memory(stage):
+    job = hungry(40)
+    task = stage.run("with_a_policy", f"{GATE}; {job['script']}", container=job["container"])
+    task.shows(" started on ")
+    stage.ns.evict(first := stage.pod())
+    stage.release(stage.pod(other_than=(first,)))
+    assert (task.ends(attempt=2), task.details()["try_number"]) == ("failed", 2)
+    assert starting("JobDisruptedError: ", task.log(1))
+    assert starting("JobOutOfMemoryError: ", task.log(2))
 
 
 def test_an_exit_code_can_skip_the_task(stage):
@@ -383,7 +395,7 @@ def test_a_result_that_cannot_be_given_whole_fails_a_task_that_pushes_it_for_goo
 ):
     task = stage.run(dag_id, f"{write} >/dev/termination-log")
     assert (task.ends(), task.details()["try_number"]) == (state, 1)
-    errors = starting("AirflowFailException: job/work succeeded, but its result cannot be pushed", task.log())
+    errors = starting("PermanentJobError: job/work succeeded, but its result cannot be pushed", task.log())
     assert len(errors) == (state == "failed")
 
 
@@ -394,5 +406,5 @@ def test_a_result_that_cannot_be_given_whole_and_that_only_the_trigger_saw_fails
     task.shows("started on")
     stage.release()
     assert task.ends() == "failed"
-    (error,) = starting("AirflowFailException: job/work succeeded, but", task.log())
+    (error,) = starting("PermanentJobError: job/work succeeded, but", task.log())
     assert "NaN" in error

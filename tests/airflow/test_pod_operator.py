@@ -111,7 +111,7 @@ def test_a_retry_reattaches_to_a_pod_that_the_official_operator_started(stage):
 def test_a_pod_that_cannot_start_fails_the_task_with_the_cause_and_the_fix(stage):
     task = run_pod(stage, "jobtrail_deferred", "true", image="No Such Image")
     assert task.ends() == "failed"
-    (error,) = starting("AirflowFailException: pod/task-", task.log())
+    (error,) = starting("JobStuckForGoodError: pod/task-", task.log())
     assert ("is stuck" in error, "fix: " in error) == (True, True)
     stage.becomes_empty()
 
@@ -128,7 +128,7 @@ def test_a_start_up_timeout_that_the_user_set_holds(stage):
         ],
     )
     assert task.ends() == "failed"
-    assert mentions(task.log(), "no container started in 5s")
+    assert mentions(starting("JobTimedOutError", task.log()), "no container started in 5s")
 
 
 @pytest.mark.side_by_side
@@ -150,7 +150,7 @@ def test_a_task_waits_for_each_container_that_it_declared_and_says_for_which(sta
     stage.touch(stage.pod(), "/tmp/go", container="upload")
     assert (task.ends(), task.xcom()) == (state, 7)
     assert "[upload] > uploaded" in task.log()
-    assert mentions(starting("AirflowException", task.log()), "container upload") == bool(code)
+    assert mentions(starting("JobFailedError", task.log()), "container upload") == bool(code)
     stage.becomes_empty()
 
 
@@ -158,7 +158,7 @@ def test_a_task_waits_for_each_container_that_it_declared_and_says_for_which(sta
 def test_an_xcom_that_is_not_json_fails_the_task_for_good(stage):
     task = run_pod(stage, "jobtrail_xcom", "echo '{' >/airflow/xcom/return.json")
     assert (task.ends(), task.details()["try_number"]) == ("failed", 1)
-    assert mentions(starting("AirflowFailException", task.log()), "return.json is not JSON")
+    assert mentions(starting("PermanentJobError", task.log()), "return.json is not JSON")
     stage.becomes_empty()
 
 

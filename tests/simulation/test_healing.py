@@ -32,6 +32,19 @@ def test_a_healed_job_whose_lines_could_not_be_written_is_kept(on_finish):
     assert len(world.cluster.store.objects["jobs"]) == len(world.workloads) == 3
 
 
+@pytest.mark.parametrize(
+    ("scenario", "trouble"),
+    [
+        ({"work": HUNGRY}, "memory"),
+        ({"work": Work("pod", interval=15), "events": ((5, "evict", 0),)}, "disruption"),
+        ({"work": Work(failures=9)}, None),
+    ],
+)
+def test_the_outcome_names_the_trouble_although_healing_is_off(scenario, trouble):
+    outcome = last(**scenario).outcome
+    assert (outcome.succeeded, outcome.trouble) == (False, trouble)
+
+
 def test_one_timeout_covers_all_the_tries():
     process = last(work=replace(HUNGRY, interval=5), options=ALL | {"timeout": 35})
     assert (process.outcome.status, len(process.outcome.heals), process.ended_at < 40) == (

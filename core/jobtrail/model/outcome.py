@@ -7,7 +7,7 @@ from dataclasses import asdict, dataclass, replace
 from datetime import datetime, timezone
 from typing import Any, Literal
 
-from jobtrail.model.heals import Heal
+from jobtrail.model.heals import Heal, HealKind
 from jobtrail.model.indexes import Indexes
 from jobtrail.model.text import plain
 
@@ -144,6 +144,7 @@ class Outcome:
     kept_until: datetime | None = None
     whereabouts: tuple[str, ...] = ()  # the last of the `details`, which say what became of the workload
     indexes: Indexes | None = None  # of an Indexed Job
+    trouble: HealKind | None = None  # what ended it, if that was not the work's own failure
 
     @property
     def ref(self) -> str:

@@ -7,7 +7,7 @@ from typing import NamedTuple
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.logs.last_lines import LastLines
 from jobtrail.model.durations import format_duration
-from jobtrail.model.heals import Heal, latest_sizes
+from jobtrail.model.heals import Heal, HealKind, latest_sizes
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Cleanup, Ending, Gap, Outcome, as_datetime
 from jobtrail.model.snapshot import Snapshot
@@ -37,6 +37,7 @@ class FinalFacts:
     unseen_pods: Sequence[str] = ()
     advice: str = ""  # on healing, to add to the fix
     indexes: IndexEndings | None = None
+    trouble: HealKind | None = None
 
     @property
     def notice_about_result(self) -> Notice | None:
@@ -110,6 +111,7 @@ def outcome_of(
         result_error=facts.result.error if ending.status == "succeeded" else "",
         workload_finished=ending.job_finished,
         heals=target.heals,
+        trouble=facts.trouble,
         indexes=facts.indexes.numbers if facts.indexes else None,
     )
     interleaved = shows_log and bool(facts.snapshot and facts.snapshot.workload.parallel)

@@ -7,6 +7,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from jobtrail.aio import Wakeup, now
+from jobtrail.healing.trouble import after_ending
 from jobtrail.kube.session import NamespaceSession
 from jobtrail.logs.context import LogContext, StreamSlots
 from jobtrail.logs.tails import QUICK_DRAIN, Tails
@@ -60,6 +61,8 @@ async def follow_workload(
         if not (snapshot.pods_visible if given_up else loop.pods_confirmed):
             unread.append(Gap.of_all_pods("they could not be listed"))
         facts = FinalFacts(ending, snapshot, unread=tuple(unread) if options.show_log else ())
+        if trouble := after_ending(ending, snapshot, progress.history.pods, wait.patterns.diagnoser):
+            facts = replace(facts, trouble=trouble.kind)
         if not ending.is_verdict:
             return facts
         return await _after_verdict(

@@ -4,9 +4,10 @@ import atexit
 import time
 from datetime import timedelta
 from importlib import import_module
+from importlib.util import find_spec
 from pathlib import Path
 
-from airflow import DAG
+from airflow import DAG, __version__
 from bystander import WaitForFile
 from mishaps import fail_first_try
 
@@ -86,6 +87,17 @@ if "script" in RunJobOperator.template_fields:
         memory="64Mi",
         service_account="loader",
     )
+
+if find_spec("jobtrail_airflow.exceptions") and __version__ >= "3.3":
+    from airflow.sdk import ExceptionRetryPolicy, RetryAction, RetryRule
+
+    from jobtrail_airflow.exceptions import JobDisruptedError, JobError
+
+    rules = [
+        RetryRule(exception=JobDisruptedError, action=RetryAction.RETRY),
+        RetryRule(exception=JobError, action=RetryAction.FAIL),
+    ]
+    case("with_a_policy", retries=5, retry_policy=ExceptionRetryPolicy(rules=rules), deferrable=False)
 
 with DAG("slow_to_exit", schedule=None):
     for seconds in range(2, 8):
