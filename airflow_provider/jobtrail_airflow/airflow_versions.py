@@ -33,9 +33,12 @@ else:
     MASKER_MODULE = "airflow.utils.log.secrets_masker"
 
 if AIRFLOW_3:
-    from airflow.sdk import Variable
+    from airflow.sdk import BaseOperatorLink, Variable
+    from airflow.sdk.bases.xcom import BaseXCom as LinkXCom  # the API server reads links from the database
 else:
+    from airflow.models.baseoperatorlink import BaseOperatorLink
     from airflow.models.variable import Variable
+    from airflow.models.xcom import XCom as LinkXCom
 
 Context = Any
 
@@ -44,7 +47,9 @@ __all__ = [
     "MASKER_MODULE",
     "BaseHook",
     "BaseOperator",
+    "BaseOperatorLink",
     "Context",
+    "LinkXCom",
     "Variable",
     "conf",
     "exceptions",

@@ -4,7 +4,7 @@ Nothing imports this at run time. A type that lists choices is joined with `str`
 be a template: an editor still offers the choices, and a wrong one is refused when the task starts.
 """
 
-from collections.abc import Container, Sequence
+from collections.abc import Container, Mapping, Sequence
 from os import PathLike
 from typing import Any, Literal, TypedDict
 
@@ -85,6 +85,7 @@ class SharedArguments(AirflowArguments, total=False):
     in_cluster: bool | None
     deferrable: bool
     skip_on_exit_code: int | Container[int] | None
+    links: Mapping[str, str] | None
     # make generate: templated-keywords both
     timeout: Duration | None
     queue_timeout: Duration | None

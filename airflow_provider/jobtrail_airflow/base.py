@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Container, Iterator, Mapping
+from collections.abc import Collection, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import timedelta
@@ -23,6 +23,7 @@ from jobtrail_airflow.deferral.state import Lease, Progress
 from jobtrail_airflow.deferral.xcom_store import XComStore
 from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
 from jobtrail_airflow.identity import submission_for
+from jobtrail_airflow.links import Links, buttons_for, store_urls, urls_for
 from jobtrail_airflow.pod_secrets import Connections, PodSecrets, SecretEnv
 from jobtrail_airflow.private_names import Unsupported
 from jobtrail_airflow.task_log import MAY_REPEAT, PodStyle, TaskLog, escape_fold_markers
@@ -61,12 +62,19 @@ class FollowingOperator(BaseOperator):
     namespace: str | None
     deferrable: bool
     skip_on_exit_code: int | Container[int] | None
+    operator_extra_links: Collection[Any]
     connections: Connections = None
     secret_env: SecretEnv = None
 
     _secrets = PodSecrets()
     _waiting = False  # inside `_handling_kills`, which catches _Terminated
     _terminated = False  # a SIGTERM came before the wait began
+
+    def __init__(self, *, links: Links = None, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.links = links
+        if buttons := buttons_for(links):
+            self.operator_extra_links = (*self.operator_extra_links, *buttons)
 
     def _target(self, context: Context) -> list[str] | Submission:
         """The names of the Jobs to wait for, or the Job to submit."""
@@ -116,6 +124,7 @@ class FollowingOperator(BaseOperator):
                 return self._conclude(context, wait, started)
             context["ti"].xcom_push(key="job_name", value=wait.checkpoint.name)
             context["ti"].xcom_push(key="job_namespace", value=wait.checkpoint.namespace)
+            self._publish_links(context, wait, wait.checkpoint)
             if self.deferrable and started.state != "finishing":
                 self._try_to_defer(context, wait)
             return self._finish(context, wait)
@@ -175,6 +184,7 @@ class FollowingOperator(BaseOperator):
         outcome = wait.clean_up(observed, before_clean_up)
         if any(each.heals for each in outcome.workloads or [outcome]):  # a successor has another name
             context["ti"].xcom_push(key="job_name", value=wait.checkpoint.name)
+        self._publish_links(context, wait, outcome)
         self._after_clean_up(context, outcome)
         return self._conclude(context, wait, outcome)
 
@@ -186,6 +196,7 @@ class FollowingOperator(BaseOperator):
         try:
             if not progress.checkpoint.name:
                 self._secrets = PodSecrets.of(self, context)
+                urls_for(self, context, progress.checkpoint)  # a mistake must show before anything runs
             wait = WorkerWait(
                 connection=self._connect(),
                 options=self._options(context) | progress.options,
@@ -270,6 +281,16 @@ class FollowingOperator(BaseOperator):
             method_name=_RESUME,
             timeout=timedelta(seconds=limit + _TRIGGER_GRACE_SECONDS) if limit else None,
         )
+
+    def _publish_links(self, context: Context, wait: WorkerWait, job: Checkpoint | Outcome) -> None:
+        try:
+            store_urls(urls := urls_for(self, context, job), context)
+        except Exception as error:  # a template may look up a Variable; the Job must be followed all the same
+            wait.log.show(Notice("link", f"could not store the links: {error}", "warning"))
+            return
+        if isinstance(job, Checkpoint):  # a mapped task can have no buttons
+            for name, url in urls.items():
+                wait.log.show(Notice("link", f"{name}: {url}"))
 
     def _restore_secrets(self, lease: Lease) -> None:
         secrets.restore(lease.encrypted_secrets)

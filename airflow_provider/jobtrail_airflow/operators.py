@@ -15,6 +15,7 @@ from jobtrail.hosts import LARGEST_DOCUMENT, Duration, FilePath, Inputs, options
 from jobtrail_airflow.airflow_versions import Context, conf
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.connection import DEFAULT_CONN_ID
+from jobtrail_airflow.links import Links
 from jobtrail_airflow.manifest_secrets import mask_secret_objects
 from jobtrail_airflow.pod_secrets import Connections, SecretEnv
 
@@ -47,6 +48,7 @@ class _JobOperator(FollowingOperator):
         in_cluster: bool | None = None,
         deferrable: bool = conf.getboolean("operators", "default_deferrable", fallback=False),
         skip_on_exit_code: int | Container[int] | None = None,
+        links: Links = None,
         # make generate: parameters both
         timeout: Duration | None = None,
         queue_timeout: Duration | None = None,
@@ -66,7 +68,7 @@ class _JobOperator(FollowingOperator):
         # end
         **kwargs: Unpack[AirflowArguments],
     ) -> None:
-        super().__init__(**kwargs)
+        super().__init__(links=links, **kwargs)
         self.namespace = namespace
         self.kubernetes_conn_id = kubernetes_conn_id
         self.config_file = config_file
@@ -225,6 +227,8 @@ class RunJobOperator(_JobOperator):
     :param deferrable: whether to wait in a triggerer, and free the worker. By default,
         ``[operators] default_deferrable``.
     :param skip_on_exit_code: one or more exit codes of the container that mark the task as skipped.
+    :param links: buttons on the task, as a dict from their names to URLs. In a URL's template, ``job`` has
+        ``name``, ``namespace``, ``uid``, ``start_ms`` and ``end_ms``.
 
     .. make generate: docstring both
 

@@ -12,6 +12,7 @@ def get_provider_info() -> dict[str, Any]:
         "description": "Wait for a Kubernetes Job: its verdict, every log line once, and never in silence.",
         "operators": [{"integration-name": "Kubernetes", "python-modules": ["jobtrail_airflow.operators"]}],
         "triggers": [{"integration-name": "Kubernetes", "python-modules": ["jobtrail_airflow.trigger"]}],
+        "extra-links": ["jobtrail_airflow.links.JobLink"],
         "task-decorators": [
             {"name": "jobtrail", "class-name": "jobtrail_airflow.decorators.kubernetes_task"},
             {"name": "jobtrail_cmd", "class-name": "jobtrail_airflow.decorators.kubernetes_cmd_task"},

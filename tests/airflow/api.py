@@ -131,6 +131,10 @@ class TaskRun:
             each["key"] for each in self._airflow.request("GET", f"{self._path}/xcomEntries")["xcom_entries"]
         }
 
+    def links(self) -> dict[str, str | None]:
+        found = self._airflow.request("GET", f"{self._path}/links")
+        return found.get("extra_links", found)
+
     def mark(self, state: str) -> None:
         wet = {"dry_run": False} if self._airflow.major == 2 else {}
         self._airflow.request("PATCH", self._path, {"new_state": state, **wet})

@@ -1,8 +1,10 @@
 """The operators on Airflow 3, judged by the task log, the XComs and the cluster."""
 
 import json
+import re
 import shlex
 import signal
+import time
 import uuid
 
 import pytest
@@ -408,3 +410,24 @@ def test_a_result_that_cannot_be_given_whole_and_that_only_the_trigger_saw_fails
     assert task.ends() == "failed"
     (error,) = starting("PermanentJobError: job/work succeeded, but", task.log())
     assert "NaN" in error
+
+
+@pytest.mark.parametrize(("dag_id", "key"), [("links_run", "job_name"), ("links_pod", "pod_name")])
+def test_links_are_buttons_while_the_task_runs_and_get_the_jobs_end(stage, dag_id, key):
+    task = stage.airflow.trigger(dag_id, namespace=stage.ns.name, script=GATE)
+    task.shows(" started on ")
+    logs = f"https://logs.example/{stage.ns.name}/{task.xcom(key)}?task=task"
+    assert (task.links()["Logs"], task.links()["Graphs"].endswith("000&to=now")) == (logs, True)
+    assert f"jobtrail: Logs: {logs}" in task.log()
+
+    released = time.time()
+    stage.release()
+    assert task.ends() == "success"
+    start, end = (int(each) / 1000 for each in re.findall(r"\d+", task.links()["Graphs"]))
+    assert (task.links()["Logs"], start <= released <= end <= time.time() + 1) == (logs, True)
+
+
+def test_a_link_that_is_no_url_is_refused_before_anything_runs(stage):
+    task = stage.airflow.trigger("links_wrong", namespace=stage.ns.name, script="true")
+    assert (task.ends(), stage.ns.list("Job")) == ("failed", [])
+    assert "AirflowFailException: links: 'Logs' must begin with https:// or http://" in task.log()

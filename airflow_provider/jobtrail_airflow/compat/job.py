@@ -32,6 +32,7 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
     :param jobtrail_options: any of jobtrail's options for a run, such as ``{"queue_timeout": "1h"}``.
     :param connections: as for RunJobOperator.
     :param secret_env: likewise.
+    :param links: likewise.
     """
 
     name: str | None
@@ -51,8 +52,8 @@ class KubernetesJobOperator(FollowingOperator, official.KubernetesJobOperator):
         **kwargs: Any,
     ) -> None:
         super().__init__(**kwargs)
-        if (connections or secret_env) and not self.wait_until_job_complete:
-            raise ValueError("connections and secret_env need wait_until_job_complete=True")
+        if (connections or secret_env or self.links) and not self.wait_until_job_complete:
+            raise ValueError("connections, secret_env and links need wait_until_job_complete=True")
         self.jobtrail_options = jobtrail_options
         self.connections = connections
         self.secret_env = secret_env

@@ -46,6 +46,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     :param jobtrail_options: any of jobtrail's options for a run, such as ``{"queue_timeout": "1h"}``.
     :param connections: as for RunJobOperator.
     :param secret_env: likewise.
+    :param links: likewise.
     :param startup_timeout_seconds: as for the official operator, but with no limit by default.
     :param schedule_timeout_seconds: likewise.
     """
@@ -81,7 +82,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         schedule_timeout_seconds: int | None = None,
         **kwargs: Any,
     ) -> None:
-        limits = {
+        limits: dict[str, Any] = {
             "startup_timeout_seconds": startup_timeout_seconds,
             "schedule_timeout_seconds": schedule_timeout_seconds,
         }
@@ -112,6 +113,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
                 raise_unless_succeeded(error.args[0])
             context["ti"].xcom_push(key="pod_name", value=wait.checkpoint.name)
             context["ti"].xcom_push(key="pod_namespace", value=wait.checkpoint.namespace)
+            self._publish_links(context, wait, wait.checkpoint)
             self._call_back("on_pod_creation", context, pod=self.remote_pod)
             if self._defers and not _is_over(self.remote_pod):
                 if why := self._why_not_deferred():
@@ -328,6 +330,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         self._outcome = outcome
         if outcome.heals:  # a successor has another name
             context["ti"].xcom_push(key="pod_name", value=outcome.name)
+        self._publish_links(context, wait, outcome)
         self._report(wait, outcome)
         self.remote_pod = None if outcome.out_of_contact else self._read_pod(outcome)
         self.pod = self.remote_pod or self.pod

@@ -80,6 +80,18 @@ for dag_id, operator, arguments in (
             **arguments,
         )
 
+LINKS = {
+    "Logs": "https://logs.example/{{ job.namespace }}/{{ job.name }}?task={{ task.task_id }}",
+    "Graphs": "https://graphs.example/?from={{ job.start_ms }}&to={{ job.end_ms or 'now' }}",
+}
+for dag_id, operator, arguments in (
+    ("links_run", RunJobOperator, {"command": COMMAND, "links": LINKS}),
+    ("links_pod", compat.KubernetesPodOperator, {"cmds": COMMAND, "links": LINKS, "deferrable": False}),
+    ("links_wrong", RunJobOperator, {"command": COMMAND, "links": {"Logs": "logs.example/{{ job.name }}"}}),
+):
+    with DAG(dag_id, schedule=None):
+        operator(task_id="task", namespace="{{ dag_run.conf.namespace }}", image="busybox", **arguments)
+
 WITH_SECRETS = {
     "task_id": "task",
     "image": "busybox",
