@@ -267,6 +267,16 @@ def test_compat_returns_each_pods_result_despite_a_ttl_of_zero(stage):
     stage.becomes_empty()
 
 
+def test_compats_kueue_job_waits_in_its_queue_while_deferred_and_then_runs(stage):
+    task = run_compat(stage, "compat_kueue", "echo '> admitted'; echo 7 >/airflow/xcom/return.json")
+    task.reaches("deferred")
+    (job,) = stage.ns.list("Job")
+    assert (job["metadata"]["labels"]["kueue.x-k8s.io/queue-name"], stage.ns.pods()) == ("queue-of-task", [])
+    task.shows("suspended")
+    stage.ns.patch("Job", job["metadata"]["name"], {"spec": {"suspend": False}})  # as Kueue admits it
+    assert (task.ends(), task.xcom(), starting("> ", task.log())) == ("success", 7, ["> admitted"])
+
+
 def test_compat_only_submits_unless_told_to_wait(stage):
     task = stage.airflow.trigger("compat_detached", namespace=stage.ns.name, script="sleep 600")
     assert task.ends() == "success"

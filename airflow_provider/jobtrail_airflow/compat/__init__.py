@@ -2,6 +2,12 @@
 
 from jobtrail_airflow.compat import official  # noqa: F401  (first, for its error if the provider is missing)
 from jobtrail_airflow.compat.job import KubernetesJobOperator
+from jobtrail_airflow.compat.kueue import KubernetesStartKueueJobOperator
 from jobtrail_airflow.compat.pod import JobtrailMixin, KubernetesPodOperator
 
-__all__ = ["JobtrailMixin", "KubernetesJobOperator", "KubernetesPodOperator"]
+__all__ = [
+    "JobtrailMixin",
+    "KubernetesJobOperator",
+    "KubernetesPodOperator",
+    "KubernetesStartKueueJobOperator",
+]

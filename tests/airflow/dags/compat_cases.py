@@ -65,6 +65,19 @@ for dag_id, operator, arguments in (
         )
 
 COMMAND = ["sh", "-c", "{{ dag_run.conf.script }}"]
+with DAG("compat_kueue", schedule=None):
+    compat.KubernetesStartKueueJobOperator(
+        task_id="task",
+        queue_name="queue-of-{{ task.task_id }}",
+        name="queued",
+        kubernetes_conn_id="{{ dag_run.conf.conn_id }}",
+        namespace="{{ dag_run.conf.namespace }}",
+        image="busybox",
+        cmds=COMMAND,
+        wait_until_job_complete=True,
+        do_xcom_push=True,
+    )
+
 for dag_id, operator, arguments in (
     ("shared_run", RunJobOperator, {"command": COMMAND}),
     ("shared_job", KubernetesJobOperator, {"cmds": COMMAND, "name": "work", "wait_until_job_complete": True}),
