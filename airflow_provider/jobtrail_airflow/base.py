@@ -2,7 +2,7 @@
 
 import json
 import time
-from collections.abc import Collection, Container, Iterator, Mapping
+from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import timedelta
@@ -19,6 +19,7 @@ from jobtrail_airflow.airflow_versions import (
 )
 from jobtrail_airflow.connection import ConnectionSettings
 from jobtrail_airflow.deferral import secrets, state
+from jobtrail_airflow.deferral.cloud_login import CloudLogin
 from jobtrail_airflow.deferral.state import Lease, Progress
 from jobtrail_airflow.deferral.xcom_store import XComStore
 from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
@@ -110,6 +111,13 @@ class FollowingOperator(BaseOperator):
     def _connect(self) -> Connection:
         return self._connection_settings.resolve()
 
+    def _cloud_login(self) -> CloudLogin | None:
+        return None
+
+    def _logged_in_again(self, context: Context, work: Callable[[], Any]) -> Any:
+        """Do some work after a deferral, where `_connect` depends on what `execute` sets up."""
+        return work()
+
     def _style(self) -> PodStyle | None:
         return None
 
@@ -148,6 +156,9 @@ class FollowingOperator(BaseOperator):
 
         :param event: the trigger's event, whose `reason` says why it fired.
         """
+        return self._logged_in_again(context, lambda: self._resume(context, event["reason"]))
+
+    def _resume(self, context: Context, reason: str) -> Any:
         store = XComStore(TaskTry.of(context["ti"]))
         lease, progress = Lease.read(store), Progress.read(store)
         if not lease or not progress:
@@ -157,8 +168,8 @@ class FollowingOperator(BaseOperator):
         self._restore_secrets(lease)
         state.erase(store)
         with self._worker_wait(context, progress) as wait:
-            if why := _WHY_A_WORKER.get(event["reason"]):
-                wait.log.show(Notice(event["reason"], why))
+            if why := _WHY_A_WORKER.get(reason):
+                wait.log.show(Notice(reason, why))
             if not progress.exact:
                 wait.log.show(MAY_REPEAT)
             wait.show_backlog()
@@ -249,15 +260,19 @@ class FollowingOperator(BaseOperator):
         store = XComStore(TaskTry.of(ti))
         if overdue and (lease := Lease.read(store)) and (progress := Progress.read(store)):
             self._restore_secrets(lease)
-            with self._worker_wait(context, progress) as wait:
-                wait.give_up(**self._options_at_timeout(context))
+            self._logged_in_again(context, lambda: self._give_up_at_timeout(context, progress))
             state.erase(store)
+
+    def _give_up_at_timeout(self, context: Context, progress: Progress) -> None:
+        with self._worker_wait(context, progress) as wait:
+            wait.give_up(**self._options_at_timeout(context))
 
     def _try_to_defer(self, context: Context, wait: WorkerWait) -> None:
         """Defer, which raises. Return only if a triggerer could not mask the task's secrets."""
+        cloud = self._cloud_login()
         try:
             lease = Lease(
-                secrets.encrypt_masked(self._connection_settings.secrets()),
+                secrets.encrypt_masked(() if cloud else self._connection_settings.secrets()),
                 encrypted_pod_secrets=secrets.encrypt(self._secrets.mask.forms),
             )
         except SettingsError as error:
@@ -276,7 +291,8 @@ class FollowingOperator(BaseOperator):
                 task=asdict(task),
                 cluster=asdict(self._connection_settings),
                 options={name: text for name, text in wait.options.items() if name not in _ONLY_TO_START},
-                **({"name_containers": style.name_containers} if (style := self._style()) else {}),
+                name_containers=style.name_containers if (style := self._style()) else None,
+                cloud=asdict(cloud) if cloud else None,
             ),
             method_name=_RESUME,
             timeout=timedelta(seconds=limit + _TRIGGER_GRACE_SECONDS) if limit else None,

@@ -93,6 +93,17 @@ class ConnectionSettings:
         return {"in_cluster": in_pod and self.in_cluster is None}
 
 
+def kubeconfig_for(cluster: dict[str, Any], user: dict[str, Any]) -> str:
+    return json.dumps(
+        {
+            "current-context": "it",
+            "contexts": [{"name": "it", "context": {"cluster": "it", "user": "it"}}],
+            "clusters": [{"name": "it", "cluster": cluster}],
+            "users": [{"name": "it", "user": user}],
+        }
+    )
+
+
 def _legacy_first(extra: tuple[str, object]) -> bool:
     """A sort key. An extra under its plain name comes last, and so overrides the same one with the prefix."""
     return not extra[0].startswith(_LEGACY_PREFIX)

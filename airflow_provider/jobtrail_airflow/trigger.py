@@ -16,6 +16,7 @@ from jobtrail.hosts import Mask
 from jobtrail_airflow.connection import ConnectionSettings
 from jobtrail_airflow.deferral import kill, remote_logs, secrets, state
 from jobtrail_airflow.deferral.calls import call_airflow
+from jobtrail_airflow.deferral.cloud_login import CloudLogin
 from jobtrail_airflow.deferral.flush import show_and_flush
 from jobtrail_airflow.deferral.relay import Reason, Relay
 from jobtrail_airflow.deferral.state import Lease, Progress
@@ -43,6 +44,7 @@ class JobTrigger(BaseTrigger):
     :param cluster: where the cluster's credentials are, as the fields of a `ConnectionSettings`.
     :param options: jobtrail's options, as text.
     :param name_containers: given only for a pod operator, whose lines have a `PodStyle`.
+    :param cloud: given only for EKS and GKE, as the fields of a `CloudLogin`. It then stands for `cluster`.
     """
 
     def __init__(
@@ -53,12 +55,16 @@ class JobTrigger(BaseTrigger):
         cluster: dict[str, Any],
         options: dict[str, str],
         name_containers: bool | None = None,
+        cloud: dict[str, Any] | None = None,
     ) -> None:
         super().__init__()
         self._arguments = {"version": version, "task": task, "cluster": cluster, "options": options}
         self._style = None
         if name_containers is not None:
             self._arguments["name_containers"], self._style = name_containers, PodStyle(name_containers)
+        self._cloud = None
+        if cloud:
+            self._arguments["cloud"], self._cloud = cloud, CloudLogin(**cloud)
         self._version = version
         self._task = TaskTry(**task)
         self._store = XComStore(self._task)
@@ -125,7 +131,7 @@ class JobTrigger(BaseTrigger):
         )
         has_spool = Options.parse(self._options).spool_limit > 0
         relay = Relay(progress, TaskLog(self.log, self._style), mask, self._save, has_spool=has_spool)
-        connection = await call_airflow(self._connect)
+        connection = await self._connect()
         return await relay.run(jobtrail.observe(progress.checkpoint, connection=connection, **self._options))
 
     async def _try_to_give_up(self) -> None:
@@ -139,7 +145,7 @@ class JobTrigger(BaseTrigger):
         if stopped := await call_airflow(self._records_if_stopped):
             lease, stored = stopped
             mask = Mask(secrets.decrypt(lease.encrypted_secrets, lease.encrypted_pod_secrets))
-            connection = await call_airflow(self._connect)
+            connection = await self._connect()
             await kill.give_up(self._progress or stored, TaskLog(self.log), mask, connection, self._options)
             await call_airflow(lambda: state.erase(self._store), in_order=True)
 
@@ -167,6 +173,8 @@ class JobTrigger(BaseTrigger):
             return lease, progress
         return None
 
-    def _connect(self) -> jobtrail.Connection:
-        load_core()
-        return self._connection_settings.resolve()
+    async def _connect(self) -> jobtrail.Connection:
+        await call_airflow(load_core)
+        return await (
+            self._cloud.connect() if self._cloud else call_airflow(self._connection_settings.resolve)
+        )

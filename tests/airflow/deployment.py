@@ -89,6 +89,10 @@ class Deployment:
             "PYTHONPATH": str(home / "site"),
             "PYTHONUNBUFFERED": "1",
             "PYTHONWARNINGS": "ignore",
+            # So that no cloud's library asks a metadata server for credentials.
+            "AWS_EC2_METADATA_DISABLED": "true",
+            "NO_GCE_CHECK": "true",
+            "AIRFLOW__COSMOS__ENABLE_TELEMETRY": "false",
         } | {f"AIRFLOW__{name.upper()}": str(value) for name, value in self._settings(unserved).items()}
 
     def __enter__(self) -> "Deployment":

@@ -23,7 +23,7 @@ class Production(Deployment):
         super().__init__(PRODUCTION, home, dags)
         extra = {"endpoint_url": f"http://127.0.0.1:{self._s3_port}", "region_name": "us-east-1"}
         connection = {"conn_type": "aws", "login": "airflow", "password": self._password, "extra": extra}
-        self._environment |= {"AIRFLOW_CONN_S3": json.dumps(connection), "AWS_EC2_METADATA_DISABLED": "true"}
+        self._environment |= {"AIRFLOW_CONN_S3": json.dumps(connection)}
 
     def start(self) -> None:
         redis = ("--bind", "127.0.0.1", "--port", str(self._redis_port), "--save", "")

@@ -6,7 +6,7 @@ builds the pod, decides whether to reattach, reads the XCom and applies `on_fini
 changes to those hold. jobtrail creates the pod, follows it, and says how it ended.
 """
 
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import replace
 from json import JSONDecodeError
@@ -21,9 +21,16 @@ from jobtrail.hosts import StepSubmission, labelled, options_for, parse_flag, wo
 from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import official
-from jobtrail_airflow.compat.login import callbacks_for, connection_of, has_own_login
+from jobtrail_airflow.compat.login import (
+    callbacks_for,
+    cloud_class_of,
+    cloud_login_of,
+    connection_of,
+    has_own_login,
+)
 from jobtrail_airflow.compat.official import ADDED_TEMPLATE_FIELDS, XCOM_SIDECAR, chosen
 from jobtrail_airflow.compat.pod_log import PodLog
+from jobtrail_airflow.deferral.cloud_login import CloudLogin
 from jobtrail_airflow.deferral.state import Progress
 from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
 from jobtrail_airflow.identity import AIRFLOW_LABEL, is_own_pod
@@ -59,6 +66,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     _is_resumed = False
     _outcome: Outcome | None = None
     _step: StepSubmission | None = None
+    _after_login: Callable[[], Any] | None = None  # what a worker that resumes the task has come to do
     _replacing: Context = None  # set while the provider may delete an earlier try's pod
 
     # Older providers lack these arguments. A newer one sets them on the instance.
@@ -103,6 +111,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
 
     def execute_sync(self, context: Context) -> Any:
         """Create the pod, or reattach to it. Then defer, or follow it here and return its XCom."""
+        if self._after_login:
+            return self._after_login()
         self.pod_request_obj = self.pod_request_obj or self.build_pod_request_obj(context)
         self._call_back("on_pod_manifest_created", context, pod_request=self.pod_request_obj)
         with self._worker_wait(context, Progress()) as wait:
@@ -258,6 +268,16 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
 
     def _connect(self) -> Connection:
         return connection_of(self)
+
+    def _cloud_login(self) -> CloudLogin | None:
+        return cloud_login_of(self)
+
+    def _logged_in_again(self, context: Context, work: Callable[[], Any]) -> Any:
+        """A cloud's operator logs in around its `execute`, which leads to `execute_sync`."""
+        if not (cloud_class := cloud_class_of(self)):
+            return work()
+        self._after_login, self.deferrable = work, False
+        return cloud_class.execute(self, context)
 
     def _style(self) -> PodStyle:
         return PodStyle(self.container_name_log_prefix_enabled, self.log_formatter)
