@@ -12,6 +12,7 @@ def after_reading(stage, program):
     job = stage.ns.manifest("printf '> %01000d\\n' $(seq 300); sleep 1")
     prelude = f"""
 import asyncio, json, socket, types, structlog, jobtrail
+from jobtrail.hosts import Mask
 from jobtrail_airflow.deferral.state import Progress
 from jobtrail_airflow.task_log import TaskLog, entries
 progress, options = Progress(), dict(on_finish="delete")
@@ -38,7 +39,7 @@ from jobtrail_airflow.deferral import kill
 ours, supervisors = socket.socketpair()
 structlog.configure(logger_factory=structlog.BytesLoggerFactory(ours.makefile("wb", buffering=0)))
 ours.sendall(b"x" * 100_000 * {stalled})
-asyncio.run(kill.give_up(progress, log, connection, options))
+asyncio.run(kill.give_up(progress, log, Mask(()), connection, options))
 """
     shown = after_reading(stage, program)
     assert len(starting("> ", shown)) == (0 if stalled else 300)
@@ -50,7 +51,7 @@ def test_a_worker_that_is_stopped_as_it_resumes_shows_the_backlog_first(stage):
     program = """
 from jobtrail_airflow.worker import WorkerWait
 resumed = dict(checkpoint=progress.checkpoint, unshown=progress.unshown)
-WorkerWait(connection=connection, options=options, log=log, **resumed).give_up()
+WorkerWait(connection=connection, options=options, log=log, mask=Mask(()), **resumed).give_up()
 """
     assert len(starting("> ", after_reading(stage, program))) == 300
     assert not stage.job_uid()
