@@ -9,6 +9,7 @@ from benchmarks.process import PROGRAMS, Command
 from tests.airflow.environments import WITH_CNCF
 from tests.cluster import Namespace, programs
 from tests.cluster.api import Object
+from tests.release.source import unpack
 from tests.rundeck import Plugin
 from tools import dist
 
@@ -19,16 +20,21 @@ class Commands:
     def __init__(self, home: Path) -> None:
         self._home = home
         self.wheel = dist.wheel(home)
-        self._plugin = Plugin(dist.rundeck_zip(self.wheel, home), home / "plugin")
+        self._plugin = _installed(dist.rundeck_zip(self.wheel, home), home / "plugin")
         self._python, self._library = self._plugin.bin / "python3", self._plugin.base / "lib"
-        # As after any first run. Nothing imports `kubernetes` unless an auth provider needs it.
-        compiler = [sys.executable, "-m", "compileall", "-q", "-x", "/kubernetes/"]
-        subprocess.run([*compiler, self._plugin.base], check=True)
 
     def step(self, kubeconfig: Path, job: str = "work") -> Command:
         """The Rundeck step that waits."""
-        argv: list[str | Path] = [self._python, "-E", "-S", self._plugin.base / "step.py", "wait"]
-        return self._command(argv, kubeconfig, RD_CONFIG_NAME=job)
+        return self._step(self._plugin, kubeconfig, job)
+
+    def released_step(self, commit: str, kubeconfig: Path) -> Command:
+        """The same, out of the zip that an earlier commit builds."""
+        folder = self._home / commit
+        folder.mkdir()
+        source = unpack(commit, folder)
+        subprocess.run([sys.executable, "-m", "tools.dist"], cwd=source.root, check=True, capture_output=True)
+        (archive,) = source.root.glob("dist/jobtrail-rundeck-*.zip")
+        return self._step(_installed(archive, folder / "plugin"), kubeconfig, "work")
 
     def jobtrail(self, kubeconfig: Path, *arguments: str) -> Command:
         argv: list[str | Path] = [self._python, "-m", "jobtrail", *arguments]
@@ -50,5 +56,16 @@ class Commands:
         file.write_text(json.dumps(manifest))
         return self._command([WITH_CNCF.python(), PROGRAMS / "job_operator.py", file, ns.name], kubeconfig)
 
+    def _step(self, plugin: Plugin, kubeconfig: Path, job: str) -> Command:
+        argv: list[str | Path] = [plugin.bin / "python3", "-E", "-S", plugin.base / "step.py", "wait"]
+        return self._command(argv, kubeconfig, RD_CONFIG_NAME=job)
+
     def _command(self, argv: list[str | Path], kubeconfig: Path, **variables: str) -> Command:
         return Command(argv, {"HOME": str(self._home), "KUBECONFIG": str(kubeconfig), **variables})
+
+
+def _installed(archive: Path, folder: Path) -> Plugin:
+    """With bytecode, as after any first run. Only an auth provider would import `kubernetes`."""
+    plugin = Plugin(archive, folder)
+    subprocess.run([sys.executable, "-m", "compileall", "-q", "-x", "/kubernetes/", plugin.base], check=True)
+    return plugin

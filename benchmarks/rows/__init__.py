@@ -5,6 +5,7 @@ from benchmarks.rows import (
     deferred_load,
     exit_delay,
     finished_log,
+    kept_jobs,
     line_delay,
     live_log,
     many_waits,
@@ -24,11 +25,13 @@ ROWS = {
     "line-delay": line_delay.measure,
     "quiet-job": quiet_job.measure,
     "many-waits": many_waits.measure,
+    "ten-thousand-waits": many_waits.measure_ten_thousand,
+    "kept-jobs": kept_jobs.measure,
     "wide-job": wide_job.measure,
 }
 
 # Rows that read a clock run alone, and before those that leave the cluster much to clear away.
-# The last two only count requests, CPU time and memory, and one of them does little but sleep.
+# The two that share a stage only count requests, CPU time and memory, and one does little but sleep.
 STAGES = (
     ["finished-log"],
     ["exit-delay"],
@@ -40,4 +43,6 @@ STAGES = (
     ["deferred-load"],
     ["many-waits"],
     ["quiet-job", "wide-job"],
+    ["kept-jobs"],
+    ["ten-thousand-waits"],
 )

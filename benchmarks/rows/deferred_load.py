@@ -32,6 +32,7 @@ def measure(bench: Bench) -> list[Figure]:
             what = f"{len(tasks.arrivals)} tasks at {rate} lines a second"
             figures += [
                 Figure(f"{what}: printed to logged, at worst", "s", delay, under(3)),
+                Figure(f"{what}: logged", "a second", len(numbers) * len(tasks.arrivals) / took),
                 Figure(f"{what}: share of a core for Airflow's supervisor", "%", 100 * cpu / took),
             ]
         left = tasks.not_deferred()

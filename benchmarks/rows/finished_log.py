@@ -7,6 +7,8 @@ from benchmarks.bench import Bench
 from benchmarks.figures import Figure, times, under
 from benchmarks.process import Command, Process, Timed, Usage
 
+BASELINE = "b323af3"
+
 
 def measure(bench: Bench) -> list[Figure]:
     count, rounds = bench.size(70_000, quick=7_000), bench.size(5, quick=1)
@@ -16,18 +18,19 @@ def measure(bench: Bench) -> list[Figure]:
         readers = {
             "jobtrail": bench.commands.step(ns.kubeconfig),
             "kubectl logs": bench.commands.kubectl(ns.kubeconfig, "logs", "job/work"),
+            BASELINE: bench.commands.released_step(BASELINE, ns.kubeconfig),
             "stern": bench.commands.stern(ns.kubeconfig, "--no-follow"),
         }
         # In turns, so that a drift in the machine's speed hits all alike. The first round warms caches.
         _, *runs = [{name: _read(each, count) for name, each in readers.items()} for _ in range(rounds + 1)]
         starts = [{name: _first_line(each) for name, each in readers.items()} for _ in range(rounds)]
 
-    first = {name: median(each[name] for each in starts) for name in readers}
+    first = {name: median(each[name] for each in starts) for name in (BASELINE, *readers)}
     wall = {name: median(run[name].wall for run in runs) for name in readers}
     peak = {name: median(run[name].peak_mib for run in runs) for name in readers}
     return [
         Figure(f"wall time, {count:,} lines", "s", wall.pop("jobtrail"), times(1.25, "kubectl logs"), wall),
-        Figure("time to the first line", "s", first.pop("jobtrail"), times(3, "kubectl logs"), first),
+        Figure("time to the first line", "s", first.pop("jobtrail"), times(0.6, BASELINE), first),
         Figure("peak memory", "MiB", peak.pop("jobtrail"), under(90), peak),
     ]
 

@@ -4,7 +4,7 @@ import time
 from concurrent.futures import ThreadPoolExecutor
 
 from benchmarks.bench import Bench
-from benchmarks.figures import Figure, times, under
+from benchmarks.figures import Figure, Goal, times, under
 from benchmarks.process import Process
 from tests.cluster import Namespace
 from tests.support import until
@@ -13,7 +13,15 @@ SETTLE = 4  # for the first requests to end, and their idle connections to close
 
 
 def measure(bench: Bench) -> list[Figure]:
-    total, running = bench.size(1000, quick=100), bench.size(50, quick=5)
+    return _measure(bench, bench.size(1000, quick=100), under(150), under(5), under(200))
+
+
+def measure_ten_thousand(bench: Bench) -> list[Figure]:
+    return _measure(bench, bench.size(10_000, quick=200), under(50), None, under(250))
+
+
+def _measure(bench: Bench, total: int, memory: Goal, quiet: Goal | None, stalls: Goal) -> list[Figure]:
+    running = bench.size(50, quick=5)
     seconds = bench.size(70, quick=5)  # long enough for every timer of a quiet wait to fire
     names = [f"job-{number}" for number in range(total)]
     few = total // 10  # these include all that run, so that later waits add no log streams
@@ -24,7 +32,7 @@ def measure(bench: Bench) -> list[Figure]:
 
             def grow(start: int, end: int) -> None:
                 follower.tell(names[start:end])
-                follower.wait_for(b"following", times=end)
+                follower.wait_for(b"following", times=end, timeout=300)
                 follower.let_run(SETTLE)
 
             grow(0, 1)
@@ -41,16 +49,18 @@ def measure(bench: Bench) -> list[Figure]:
 
     fewer = f"{few} waits"
     return [
-        Figure(f"memory for each of {total:,} waits", "KiB", 1024 * each, under(150)),
-        Figure("share of a core when quiet", "%", 100 * share, under(5)),
-        Figure("longest loop stall, start included", "ms", 1000 * stall, under(200)),
+        Figure(f"memory for each of {total:,} waits", "KiB", 1024 * each, memory),
+        Figure("share of a core when quiet", "%", 100 * share, quiet),
+        Figure("longest loop stall, start included", "ms", 1000 * stall, stalls),
         Figure("connections other than logs", "", watches, times(1, fewer), {fewer: watches_of_few}),
     ]
 
 
 def _create(ns: Namespace, names: list[str], running: set[str]) -> None:
     def create(name: str) -> None:
-        ns.job("echo started; sleep 900", name=name, spec={"suspend": name not in running})
+        # The Job controller would be busy with so many for minutes, on the same cores.
+        held = {"suspend": True, "managedBy": "example.com/queue"}
+        ns.job("echo started; sleep 900", name=name, spec={} if name in running else held)
 
     def all_run() -> bool:
         time.sleep(1)

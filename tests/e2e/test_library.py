@@ -198,12 +198,11 @@ async def test_waits_share_watches_only_with_the_same_credentials(ns, proxy):
         assert await waits == [[str(number)] for number in range(12)]
 
 
-async def test_a_single_wait_asks_only_for_its_own_objects(ns, proxy):
-    ns.job(**stepped("echo one; step 1"))
-    async with aclosing(jobtrail.follow("work", kubeconfig=proxy.kubeconfig)) as stream:
-        await read_until(stream, "one")
-        advance(ns, ns.running_pod(), 1)
-        assert [update async for update in stream][-1].succeeded
+async def test_a_few_waits_ask_only_for_their_own_objects(ns, proxy):
+    names = ["first", "second"]
+    for name in names:
+        ns.job("echo one; sleep 2", name=name)
+    assert (await outcome_of(names, kubeconfig=proxy.kubeconfig)).succeeded
     collections = [each for each in proxy.requests if "limit=" in each or "watch=" in each]
     assert collections
     assert all("Selector=" in request for request in collections)

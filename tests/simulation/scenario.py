@@ -142,6 +142,7 @@ class Scenario:
     events: tuple = ()  # (time, what, seconds)
     invocations: tuple = (Invocation(),)
     loud: bool = False  # each batch of lines fills the memory that a wait has for them
+    shares_watches: bool = True  # from two waits on, as a real process does when it has many
     disk: str = "sound"  # or: full, fills, read-only
     names: tuple = (NAME,)  # of the workloads, which are otherwise alike
     by_selector: bool = False  # a wait finds them all, in place of naming them

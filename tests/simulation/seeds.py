@@ -56,6 +56,7 @@ def _plain(seed, chance):
         companion=(submits and chance.rarely(0.3, "stays", "run", "secret")) or "",
         identity=chance.choice(("step", "step", "person", "person", "nobody")),
         swapped_at=chance.rarely(0.05, 0, 0, 1),
+        shares_watches=chance.of("watches").random() < 0.5,
     )
 
 

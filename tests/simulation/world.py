@@ -13,6 +13,7 @@ import aiohttp
 
 from jobtrail import Checkpoint, Submission
 from jobtrail.hosts import StepSubmission
+from jobtrail.kube import session
 from jobtrail.output import backlog
 from jobtrail.submit import identity
 from tests.simulation.clock import virtual_loop
@@ -85,6 +86,7 @@ class World:
                 patch.object(aiohttp, "ClientSession", partial(Session, self.network, self.processes)),
                 patch.object(tempfile, "TemporaryFile", self.disk.temporary_file),
                 patch.object(backlog, "_IN_MEMORY", 1 if self.scenario.loud else backlog._IN_MEMORY),
+                patch.object(session, "_MOST_WAITS_APART", 1 if self.scenario.shares_watches else 10),
                 patch.object(identity, "pbkdf2_hmac", lambda *given: hashlib.pbkdf2_hmac(*given[:3], 1)),
             ):
                 self._loop.run_until_complete(self._play())

@@ -17,23 +17,29 @@ from jobtrail.model.snapshot import Object, Query
 Scope = Query | Resource
 
 _SNAPSHOTS_AT_ONCE = 25
+# A wait's own watches cost it about four connections. A shared one reads all that the namespace holds, which
+# can be thousands of kept Jobs and their pods.
+_MOST_WAITS_APART = 10
 
 
 class NamespaceSession:
-    """A lone wait watches only its own objects. Several share one namespace-wide watch for each resource."""
+    """A few waits watch only their own objects. Many share one namespace-wide watch for each resource."""
 
     def __init__(self, api: Api) -> None:
         self.api = api
         self.waits = 0
+        self._is_shared = False
         self.snapshot_limiter = RateLimiter(_SNAPSHOTS_AT_ONCE)  # a shared watch that breaks wakes every wait
         self._watches: dict[Scope, tuple[ListWatch, asyncio.Task[None]]] = {}
         self._scopes: dict[QueryCache, Scope] = {}
         self._tasks = TaskSet(self._on_watch_end)
 
     def count_wait(self, change: int) -> None:
-        was_shared = self.waits > 1
+        """Sharing lasts until one wait is left, since each new start would list the namespace again."""
         self.waits += change
-        if was_shared != (self.waits > 1):
+        was_shared = self._is_shared
+        self._is_shared = self.waits > (1 if was_shared else _MOST_WAITS_APART)
+        if self._is_shared != was_shared:
             for cache in list(self._scopes):
                 self._move(cache, self._scope_for(cache.query))
 
@@ -69,7 +75,7 @@ class NamespaceSession:
             await self.api.client.close()
 
     def _scope_for(self, query: Query) -> Scope:
-        return query.resource if self.waits > 1 else query
+        return query.resource if self._is_shared else query
 
     def _move(self, cache: QueryCache, scope: Scope) -> None:
         if self._scopes[cache] != scope:
