@@ -81,6 +81,10 @@ class Process:
         """Only `follow` can be told not to."""
         return self.invocation.tidy or self.invocation.in_parts or self.invocation.how == "give-up"
 
+    @property
+    def cleans_up(self):
+        return self.tidies and not (self.held_back_at is not None and self.invocation.host == "stops")
+
     async def run(self):
         self._task = asyncio.ensure_future(
             self._give_up() if self.invocation.how == "give-up" else self._follow()

@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.simulation.cluster.store import heals_of
+from tests.simulation.cluster.store import heals_of, verdict_of
+from tests.simulation.invariants.facts import is_being_healed
 from tests.simulation.scenario import FOR_GOOD, Interruption, Invocation, Reader, Scenario, Work
 from tests.simulation.test_cases import fates, last, play
 from tests.simulation.world import World
@@ -64,7 +65,10 @@ def test_a_process_may_be_killed_at_any_request(shape, sequel):
         world = play(work=work, options=ALL, invocations=invocations, companion="run", identity="step")
         outcome = world.processes[-1].outcome
         if sequel != "give-up":
-            assert (outcome.status, len(outcome.heals), len(world.workloads)) == ("succeeded", 2, 3), step
+            # A failure that has no heal on it yet is one like any other, so a retry makes a new try.
+            closed = [each for each in world.processes[0].created if verdict_of(each) == "failed"]
+            made = 3 + (sequel == "retry" and not all(map(is_being_healed, closed)))
+            assert (outcome.status, len(outcome.heals), len(world.workloads)) == ("succeeded", 2, made), step
         assert max((len(heals_of(each)) for each in world.workloads.values()), default=0) <= 2
 
 

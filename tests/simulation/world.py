@@ -18,7 +18,16 @@ from jobtrail.output import backlog
 from jobtrail.submit import identity
 from tests.simulation.clock import virtual_loop
 from tests.simulation.cluster import Cluster
-from tests.simulation.cluster.store import COMPANIONS, is_deleting, is_stopped, owner_of, uid_of, verdict_of
+from tests.simulation.cluster.store import (
+    COMPANIONS,
+    UID_LABEL,
+    is_deleting,
+    is_over,
+    is_stopped,
+    owner_of,
+    uid_of,
+    verdict_of,
+)
 from tests.simulation.disk import Disk
 from tests.simulation.network import Network, Session
 from tests.simulation.others import Others
@@ -228,5 +237,7 @@ class World:
         store, kubelet = self.cluster.store, self.cluster.kubelet
         delivered = {line for process in self.processes for line in process.delivered}
         pods = [pod for pod in store.pods_of(workload) if not is_deleting(pod)]
+        if is_stopped(workload):  # its controller is about to delete these, whatever else is done
+            pods = [pod for pod in pods if is_over(pod) or UID_LABEL not in pod["metadata"]["labels"]]
         runs = filter(None, (kubelet.served_run(pod, previous) for pod in pods for previous in (False, True)))
         return [line for run in runs for line in run.served() if line[1] not in delivered]

@@ -105,12 +105,17 @@ async def clean_up(
     :param on_update: gets the rest of such a workload's updates, and its outcome before the clean-up.
         Without it, that workload is kept with its log unread.
     """
-    cleaned = await _last(_resumed(partial(Driver.clean_up, observed=outcome), checkpoint, settings))
-    pairs = zip(outcome.workloads or [outcome], cleaned.workloads or [cleaned], strict=True)
-    if not on_update or all(before.has_verdict or not after.has_verdict for before, after in pairs):
-        return cleaned
-    observed = await _last(observe(checkpoint, **settings), on_update)
-    return await clean_up(checkpoint, observed, on_update=on_update, **settings)
+    settled: list[Outcome] = []
+    while True:
+        part = partial(Driver.clean_up, observed=outcome, settled=settled)
+        cleaned = await _last(_resumed(part, checkpoint, settings))
+        pairs = list(zip(outcome.workloads or [outcome], cleaned.workloads or [cleaned], strict=True))
+        settled = [after for before, after in pairs if before.has_verdict or not after.has_verdict]
+        if not on_update or len(settled) == len(pairs):
+            return cleaned
+        outcome = await _last(
+            _resumed(partial(Driver.observe, settled=settled), checkpoint, settings), on_update
+        )
 
 
 async def give_up(

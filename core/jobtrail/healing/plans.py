@@ -30,7 +30,9 @@ class HealablePlan(Plan):
         )
         stored = StoredRun(kind, body, [*companions])
         tries = (
-            job for job in existing.ours if job.annotations.get(ROUND_ANNOTATION) == self.submission.round
+            job
+            for job in (*existing.ours, *existing.replaced)
+            if job.annotations.get(ROUND_ANNOTATION) == self.submission.round
         )
         inherited = (tuple(filter(stored.still_needs, heals_after(job))) for job in tries)
         return stored.workload_body(max(inherited, key=len, default=()), body["metadata"]["name"])

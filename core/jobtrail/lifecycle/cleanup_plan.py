@@ -50,7 +50,8 @@ class Situation:
     has_finished_pods: bool
     others_succeeded: bool  # the other workloads of the call
     cluster_time: float
-    healed_with_unread: Collection[str] = ()  # the uids of predecessors
+    pods_seen_to_end: int
+    healed_and_read: Collection[str] = ()  # the uids of the predecessors whose lines this wait has shown
     marks: Mapping[str, str] = field(default_factory=dict)  # annotations to go with the record
 
     @property
@@ -98,6 +99,8 @@ def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
     if would_be_resumed and not case.target.submitted:  # nobody has asked for it to be stopped for good
         return CleanupPlan("patch", Cleanup("kept", (whereabouts.queue_would_resume(workload.kind),)))
     if case.asked_for == "stop" or would_be_resumed or (case.asked_for == "suspend" and is_at_rest):
+        if workload.ended_pods > case.pods_seen_to_end and UNREAD_ANNOTATION in workload.annotations:
+            case = replace(case, has_unread=True)  # a pod has ended since the wait last looked
         has_finished_part = case.has_finished_pods or workload.ended_pods or case.target.heals
         has_finished_part = has_finished_part or SKIPS_ANNOTATION in workload.annotations
         is_worth_keeping = has_finished_part or case.has_unread or is_at_rest or not case.target.submitted
@@ -117,7 +120,8 @@ def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
 
 def plan_for_predecessor(case: Situation, old: Workload) -> CleanupPlan:
     """It is kept as a failed one is, and tells whoever finds it how the run ended."""
-    case = replace(case, marks={}, has_unread=case.has_unread or old.uid in case.healed_with_unread)
+    owes_log = UNREAD_ANNOTATION in old.annotations and old.uid not in case.healed_and_read
+    case = replace(case, marks={}, has_unread=case.has_unread or owes_log)
     is_unwanted = case.asked_for == "delete" and not case.has_unread
     return CleanupPlan("delete") if is_unwanted else _kept(case, old, "patch", "kept")
 

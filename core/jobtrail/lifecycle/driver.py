@@ -53,12 +53,14 @@ class Driver:
         self._order = Order(requests, progress, self._runs)
         self._sessions: list[NamespaceSession] = []
         self._refusals: dict[Run, SettingsError] = {}
+        self._settled: dict[str, Outcome] = {}  # by uid
         self._turns, self._only_to_heal = Turns(), False
 
     # The calls. Each is a stretch of the table.
 
-    async def follow(self) -> Outcome:
-        async with self._running():
+    async def follow(self, settled: Sequence[Outcome] = ()) -> Outcome:
+        """`settled` are those that an earlier call has cleaned up. Their outcomes stand."""
+        async with self._running(settled):
             return await self._to_the_end() if await self._select() else self._outcome()
 
     async def start(self) -> Status | Outcome:
@@ -73,14 +75,15 @@ class Driver:
             have_ended = all(run.workload.gone or by_conditions(run.workload) for run in self._runs)
             return Status("finishing" if have_ended else "pending")
 
-    async def observe(self) -> Outcome:
+    async def observe(self, settled: Sequence[Outcome] = ()) -> Outcome:
         self._only_to_heal = True
-        return await self.follow()
+        return await self.follow(settled)
 
-    async def clean_up(self, observed: Outcome) -> Outcome:
-        async with self._running():
+    async def clean_up(self, observed: Outcome, settled: Sequence[Outcome] = ()) -> Outcome:
+        async with self._running(settled):
             for run, outcome in zip(self._runs, observed.workloads or [observed], strict=True):
-                run.go_on_after(outcome)
+                if run.phase is not Phase.DONE:
+                    run.go_on_after(outcome)
             await self._clean_up(lambda run: run.phase is Phase.FOLLOW)
             return self._outcome()
 
@@ -138,7 +141,10 @@ class Driver:
                 done, _ = await asyncio.wait(tasks, timeout=timeout, return_when=asyncio.FIRST_EXCEPTION)
                 for task in done:
                     task.result()
-                joining = await self._new_matches(is_last_look=not unfinished) if is_open else []
+                joining = await self._new_matches(is_last_look=False) if is_open and unfinished else []
+                if is_open and not (joining or unfinished):  # the last may have ended during that look
+                    with NeverSilent(self._runs[0].progress):
+                        joining = await self._new_matches(is_last_look=True)
         except Exception:
             for run, task in unfinished.items():
                 if not task.done() and (text := whereabouts.if_unknown(run.target)):
@@ -165,13 +171,19 @@ class Driver:
         return several.combined(outcomes) if outcomes[1:] else outcomes[0]
 
     def _outcome_of(self, run: Run) -> Outcome:
-        return several.refused(run.target, self._refusals[run]) if run in self._refusals else run.outcome()
+        if run in self._refusals:
+            return several.refused(run.target, self._refusals[run])
+        return self._settled.get(run.target.uid) or run.outcome()
 
     @asynccontextmanager
-    async def _running(self) -> AsyncIterator[None]:
+    async def _running(self, settled: Sequence[Outcome] = ()) -> AsyncIterator[None]:
         """At the end, see to the objects that last for the run, unless the task is cancelled."""
+        self._settled = {each.uid: each for each in settled if each.uid}
         try:
-            self._join(self._requests.each, self._progress.waits)
+            for run in self._join(self._requests.each, self._progress.waits):
+                if outcome := self._settled.get(run.target.uid):
+                    run.go_on_after(outcome)
+                    run.phase = Phase.DONE
             try:
                 yield
             except Exception:

@@ -399,7 +399,8 @@ class Run:
         return Result.ENDED
 
     def _situation(self) -> Situation:
-        runs = (run for pod in self.current.history.pods.values() for run in pod.runs if run.role == "main")
+        pods = self.current.history.pods.values()
+        runs = (run for pod in pods for run in pod.runs if run.role == "main")
         # A result may hold a secret, and more people can read a Job than its pods' logs.
         may_be_recorded = self.facts.result.is_known and SECRETS_ANNOTATION not in self.workload.annotations
         return Situation(
@@ -409,7 +410,8 @@ class Run:
             result=self.facts.result._replace(is_known=may_be_recorded),
             has_unread=bool(self.facts.unread),
             has_finished_pods=any(run.exit for run in runs),
-            healed_with_unread=[each.target.uid for each in self.progress.workloads[:-1] if each.unread],
+            pods_seen_to_end=sum(bool(pod.over or pod.disruption) for pod in pods),
+            healed_and_read=[each.target.uid for each in self.progress.workloads[:-1] if not each.unread],
             marks=cut_short_mark(self.current.history.export()),
             others_succeeded=self.others_succeeded,
             cluster_time=self.api.client.cluster_time(),

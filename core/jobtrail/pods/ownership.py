@@ -5,7 +5,9 @@ from collections.abc import Iterable
 from dataclasses import replace
 
 from jobtrail.model.kinds import ABOUT, ADMISSIONS, EVENTS, NAME, PODS
+from jobtrail.model.record import record_of
 from jobtrail.model.snapshot import Admission, Event, Object, Pod, Query, Snapshot, Workload
+from jobtrail.model.submission import UNREAD_ANNOTATION
 from jobtrail.pods.history import PodHistory
 
 _QUEUED_JOB = "kueue.x-k8s.io/job-uid"
@@ -15,7 +17,16 @@ _SAMPLE = 4
 
 
 def pod_query(workload: Workload) -> Query:
+    if _may_have_spared_pods(workload):
+        return Query(PODS, "job-name", workload.name)
     return Query(PODS, *(workload.selector or (NAME, workload.name)))
+
+
+def _may_have_spared_pods(job: Workload) -> bool:
+    """A stop takes the label with the Job's uid off its running pods, if their lines are unread."""
+    is_by_uid = job.selector and job.selector[1] == job.uid
+    record = record_of(job) if is_by_uid and UNREAD_ANNOTATION in job.annotations else None
+    return bool(record and record.status == "stopped")
 
 
 def queries_for(snapshot: Snapshot) -> list[Query]:

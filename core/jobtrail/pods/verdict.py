@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 
+from jobtrail.model.kinds import POD
 from jobtrail.model.outcome import Ending, OutcomeStatus
 from jobtrail.model.record import Record, record_of
 from jobtrail.model.snapshot import Condition, Exit, Pod, Snapshot, Workload
@@ -91,7 +92,10 @@ def seconds_to_stay(snapshot: Snapshot, ending: Ending) -> float:
 
 def _killed(workload: Workload, records: Mapping[str, PodRecord]) -> bool:
     """Whether a bare pod was taken away before it had done its work."""
-    if not (itself := records.get(workload.uid)) or not itself.disruption:
+    if not (itself := records.get(workload.uid)):
+        # It went before its containers were seen. Only a pod that has not ended is given time to stop.
+        return workload.kind is POD and workload.gone and workload.delete_by > workload.deleted_at
+    if not itself.disruption:
         return False
     main = next((run for run in reversed(itself.runs) if run.container == itself.main_container), None)
     if main and main.exit and not main.exit.code:
@@ -106,7 +110,8 @@ def _unless_cut_short(ending: Ending, workload: Workload, records: Mapping[str, 
         return ending
     # A Job stops its own pods when it is suspended, or has met its success policy. It does not count those.
     its_own_doing = (SUSPENDED, DELETED) if ending.reason == BY_POLICY else (SUSPENDED,)
-    if not any(pod.cut_short and pod.disruption not in its_own_doing for pod in records.values()):
+    cut_short = (pod for pod in records.values() if pod.cut_short and pod.disruption not in its_own_doing)
+    if not any(_can_decide(pod, workload) for pod in cut_short):
         return ending
     finished = sum(has_finished(pod) for pod in records.values())
     unseen = max(0, workload.ended_pods - len(records))
@@ -120,6 +125,12 @@ def _unless_cut_short(ending: Ending, workload: Workload, records: Mapping[str, 
 def has_finished(pod: PodRecord) -> bool:
     exits = (run.exit for run in pod.runs if run.container == pod.main_container)
     return not pod.cut_short and (pod.may_have_run_unseen or any(each and not each.code for each in exits))
+
+
+def _can_decide(pod: PodRecord, workload: Workload) -> bool:
+    """A success policy may name the indexes that count."""
+    spans = workload.success_indexes
+    return not spans or pod.index is None or any(pod.index in span for span in spans)
 
 
 def _final(workload: Workload) -> Condition | None:

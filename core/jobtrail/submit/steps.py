@@ -33,6 +33,7 @@ class Existing(NamedTuple):
     namesake: Workload | None = None  # it has the name that a new one needs
     namesakes_run: Sequence[Workload] = ()  # if that is another run's, and has been healed or resumed
     cron_jobs: Sequence[Workload] = ()  # the Jobs of a CronJob that forbids two at once
+    replaced: Sequence[Workload] = ()  # they were among `ours` until this submission deleted them
 
 
 class Step(NamedTuple):

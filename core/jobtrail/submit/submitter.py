@@ -60,6 +60,7 @@ class Submitter:
         self._failures = Failures()  # of creates and dry runs
         self._seen: set[str] = set()  # the uids of workloads that came before ours
         self._log_shown: set[str] = set()  # uids
+        self._replaced: list[Workload] = []
         self._may_list_pods = True
         self._counted_by = math.inf
 
@@ -115,7 +116,8 @@ class Submitter:
         return job
 
     def _body(self, existing: Existing) -> dict[str, Any]:
-        body = self._plan.body(existing, self._request_id, self._api.client.cluster_time())
+        known = existing._replace(replaced=self._replaced)
+        body = self._plan.body(known, self._request_id, self._api.client.cluster_time())
         return resumed.held(body) if (resumed := self._plan.resumption(existing)) else body
 
     # Skipping the indexes that an earlier try completed.
@@ -151,6 +153,7 @@ class Submitter:
             return refusal
         if unread := await self._show_owed_log(job):
             return unread
+        self._replaced += (each for each in existing.ours if each.uid == job.uid)
         if await self._ask(partial(self._run.gate.make_way, job)):
             self._outbox.notice(notices.replaced(self._kind.ref(job.name)))
         return None

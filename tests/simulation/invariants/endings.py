@@ -116,7 +116,9 @@ def _most_requests(world, process):
     if process.number or scenario.namesake or scenario.rival or "heal" in scenario.options:
         retrying_for += _FOR_EARLIER_WORK
     retries = 70 + 4 * min(lasted, retrying_for) if retrying_for else 0
-    return 35 * max(len(world.workloads), places) + 8 * pods + places * (0.6 * lasted + retries)
+    # Each of the parts reads the cluster anew, and two are repeated if a workload finishes meanwhile.
+    for_a_workload = 50 if process.invocation.in_parts else 35
+    return for_a_workload * max(len(world.workloads), places) + 8 * pods + places * (0.6 * lasted + retries)
 
 
 def a_refusal_has_its_cause(world):

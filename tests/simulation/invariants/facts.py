@@ -54,7 +54,10 @@ def is_undisturbed(world, process):
 
 
 def order_of(world, workload):
-    """None if jobtrail did not make it."""
+    """None if jobtrail did not make it. A successor is made from what its predecessor carries."""
+    healed = next((uid for uid, each in successors(world).items() if each is workload), None)
+    if healed:
+        return order_of(world, world.workloads[healed])
     maker = world.made_by.get(uid_of(workload))
     return maker and maker.order
 

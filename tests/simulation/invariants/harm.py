@@ -140,21 +140,27 @@ def without_tidy_the_work_is_left_alone(world):
         if not process.tidies:
             writes = [each for each in facts.changes_made(world) if each.process is process]
             writes = [each for each in writes if not _sets_up_a_resumed_job(each)]
-            sent = [each.verb for each in writes if not (_makes_way(world, each) or _closes_a_try(each))]
+            sent = [
+                each.verb
+                for each in writes
+                if not (_makes_way(world, each) or _ends_an_earlier_try(world, each))
+            ]
             yield not sent, f"process {process.number} sent {sent}"
+
+
+def _ends_an_earlier_try(world, write):
+    """Part of submitting: nothing may run beside the new workload, neither a heal nor an earlier round."""
+    if not facts.is_of_run(world, write.workload, write.process) or write.workload in write.process.created:
+        return False
+    if write.verb == "delete":
+        return facts.order_of(world, write.workload).round != write.process.order.round
+    return write.verdict == "failed" and "spec" not in write.request.body
 
 
 def _sets_up_a_resumed_job(write):
     """Part of submitting too."""
     annotations = write.request.body.get("metadata", {}).get("annotations", {})
     return "status" in write.request.body or {"jobtrail/held", "jobtrail/resumed-by"} & set(annotations)
-
-
-def _closes_a_try(write):
-    """Part of submitting: it notes that an earlier try has failed, so that nobody heals that beside ours."""
-    is_a_note = write.verb == "patch" and "spec" not in write.request.body
-    is_earlier = write.process.order and write.workload not in write.process.created
-    return is_a_note and is_earlier and write.verdict == "failed"
 
 
 def a_companion_comes_first_and_only_with_a_sound_manifest(world):
@@ -180,6 +186,15 @@ def a_companion_is_not_deleted_while_it_is_needed(world):
                 for each in users
                 if not any(one.workload is each and one.time <= write.time for one in halted)
             ]
-            yield not users, f"the companion was deleted at {write.time:.2f}"
+            holds = all(_is_made_again(world, write, each) for each in users)
+            yield holds, f"the companion was deleted at {write.time:.2f}"
     if world.scenario.companion == "stays" and world.companion_writes:
         yield bool(facts.companion(world)), "the ConfigMap is gone"
+
+
+def _is_made_again(world, write, workload):
+    """Until a workload is its owner, nothing shows another process that it is needed. Pods wait for it."""
+    maker = world.made_by[uid_of(workload)]
+    its = [each for each in world.companion_writes if each.process is maker]
+    since = [each for each in its if each.time > facts.created_at(world, workload)]
+    return maker is not write.process and since and since[0].verb == "create"

@@ -27,11 +27,10 @@ def giving_up_is_applied(world):
             each for each in reversed(process.answers_for) if facts.place_of(each) == facts.place_of(outcome)
         )
         made, choice = workload or next(its, None), facts.giving_up_means(world, process)
-        is_shut_down = process.held_back_at is not None and process.invocation.host == "stops"
-        applies = (
-            outcome.status in facts.GIVEN_UP and choice != "keep" and process.tidies and not is_shut_down
-        )
-        if applies and made and facts.is_healthy(world):
+        applies = outcome.status in facts.GIVEN_UP and choice != "keep" and process.cleans_up
+        # The few seconds that it has after a signal pass while it is frozen, too.
+        has_time = facts.is_healthy(world) and not (process.frozen_for and process.signalled_at is not None)
+        if applies and made and has_time:
             state = world.state_at(uid_of(made), process.ended_at + 0.1)
             sign = {"suspend": "suspend", "stop": "activeDeadlineSeconds"}.get(choice)
             holds = not state or verdict_of(state) or state["spec"].get(sign) or facts.is_being_healed(state)
@@ -90,7 +89,7 @@ def the_ending_says_until_when_it_is_kept(world):
             outcome.has_verdict
             and outcome.fate == "kept"
             and process.order
-            and process.tidies
+            and process.cleans_up
             and facts.is_healthy(world)
         ):
             state = world.state_at(outcome.uid, process.ended_at)

@@ -51,12 +51,11 @@ def a_selector_follows_what_appears(world):
             followed = {each.uid for each in process.outcomes}
             until = max(facts.decided_at(world, world.workloads[uid]) for uid in followed)
             for uid, each in world.workloads.items():
-                if (
-                    process.chain[0].began_at
-                    < facts.created_at(world, each)
-                    < until
-                    < facts.deleted_at(world, each)
-                ):
+                created_at, deleted_at = facts.created_at(world, each), facts.deleted_at(world, each)
+                # Of one that came and went while the cluster could not be asked, no list shows a trace.
+                was_blind = not facts.is_healthy(world) or process.earlier or process.frozen_for
+                is_missable = was_blind and deleted_at < process.ended_at
+                if process.chain[0].began_at < created_at < until < deleted_at and not is_missable:
                     yield uid in followed, f"process {process.number} succeeds without {name_of(each)}"
 
 
@@ -150,7 +149,11 @@ def the_fate_is_true(world):
             }
             yield holds[outcome.fate], f"process {process.number} says {outcome.fate}"
             sent = [
-                each for each in world.writes if each.process is process and each.request.name == outcome.name
+                each
+                for each in world.writes
+                if each.process is process
+                and each.request.name == outcome.name
+                and each.time > facts.created_at(world, workload)
             ]
             if outcome.fate in ("kept", "stopped") and sent and sent[-1].status in (404, 409, 422):
                 holds = bool(world.state_at(outcome.uid, sent[-1].time)) or not facts.is_healthy(world)
@@ -220,6 +223,6 @@ def the_status_does_not_go_back(world):
             each for each in world.cluster.store.history if each.plural == "pods" and each.type == "ADDED"
         ]
         runs = world.cluster.kubelet.runs
-        if len(pods) == len(runs) == 1 and not (runs[0].stopped or runs[0].exit_code):
+        if len(pods) == len(runs) == 1 and not (runs[0].stopped or runs[0].exit_code or world.others.deleted):
             states = [update.state for _, update in process.updates if isinstance(update, Status)]
             yield ("running", "pending") not in pairwise(states), f"process {process.number}: {states}"

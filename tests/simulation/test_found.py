@@ -1,0 +1,84 @@
+"""Faults that a seed has found, each cut down to what it needs."""
+
+from dataclasses import replace
+
+from tests.simulation.cluster.store import heals_of
+from tests.simulation.network import Fault
+from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
+from tests.simulation.test_cases import fates, ids, last, play
+from tests.simulation.test_healing import ALL, HUNGRY, meddled_with
+
+BOTH = NAME, SECOND_NAME
+
+
+def killed_after(seconds):
+    return Invocation(interruption=Interruption("kill", 1, delay=seconds))
+
+
+def test_an_evicted_index_that_the_success_policy_does_not_name_decides_nothing():
+    def evict_the_follower(world):
+        world.cluster.kubelet.evict(world.cluster.store.get("pods", "work-00002"))
+
+    world = meddled_with(
+        4, evict_the_follower, work=Work("leader", interval=2, awaits_ends=True, stop_code=0)
+    )
+    assert fates(world) == [("succeeded", "deleted")]
+
+
+def test_a_pod_that_ended_while_nobody_looked_has_its_log_shown_before_it_is_replaced():
+    work, invocations = (
+        Work(failures=1, backoff_limit=1),
+        (killed_after(3), Invocation("give-up", 6), Invocation("retry", 5)),
+    )
+    world = play(work=work, identity="step", invocations=invocations)
+    assert (fates(world)[1], "earlier-log" in ids(world.processes[2])) == (("interrupted", "stopped"), True)
+
+
+def test_a_retry_leaves_the_unread_lines_of_a_job_that_an_earlier_try_healed():
+    work = replace(HUNGRY, needs_mib=100, failures=9, generated=True, ttl=0)
+    invocations = Invocation(reader=Reader("cannot-write")), Invocation("retry")
+    world = play(work=work, options=ALL, identity="step", invocations=invocations)
+    assert list(world.cluster.store.objects["jobs"].values()) == world.processes[0].created
+
+
+def test_a_retry_keeps_the_heals_of_the_very_job_that_it_replaces():
+    invocations = Invocation(), Invocation("retry"), Invocation("retry", 80)
+    work, options = replace(HUNGRY, needs_mib=100, failures=9, interval=10), ALL | {"keep_for": 100}
+    process = last(work=work, options=options, identity="step", invocations=invocations)
+    assert [len(heals_of(each)) for each in process.created] == [1]
+
+
+def test_a_workload_that_was_stopped_is_not_followed_again_with_one_that_finished_meanwhile():
+    # The reader holds the clean-up back, until the evicted one has failed.
+    invocations = (Invocation(in_parts=True, reader=Reader("stalls", 0, 25)),)
+    work, options = Work(lines=9, interval=15), {"timeout": 15}
+    process = last(
+        work=work, names=BOTH, events=((22, "evict", 0),), options=options, invocations=invocations
+    )
+    assert sorted(each.status for each in process.outcomes) == ["failed", "timed-out"]
+
+
+def test_a_selector_is_asked_once_more_if_the_last_workload_ends_during_a_look():
+    slow = Fault("jobs", 3, "answer-slow", FOR_GOOD, delay=5.5)
+    outcome = last(submits=False, by_selector=True, events=((6, "appear", 0),), faults=(slow,)).outcome
+    assert len(outcome.workloads) == 2
+
+
+def test_the_last_look_for_matches_is_not_silent():
+    down = Fault("log", 0, "link-down", FOR_GOOD)
+    process = last(submits=False, by_selector=True, faults=(down,), options={"reconnect_timeout": 110})
+    assert process.outcome.status == "unreachable"
+
+
+def test_a_retry_shows_the_log_of_a_pod_that_a_stop_has_spared():
+    first = Invocation(reader=Reader("stalls", 0, 40), interruption=Interruption("signal", 1, delay=6))
+    world = play(work=Work(lines=9), identity="step", invocations=(first, Invocation("retry", 5)))
+    assert world.cluster.kubelet.runs[0].printed[-1][1] in world.processes[1].delivered
+
+
+def test_an_evicted_pod_that_goes_just_after_it_was_found_has_not_succeeded():
+    work, slow = Work("pod", interval=15, stop_code=0), Fault("list", 0, "slow", 2.5, delay=1.5)
+    for tenths in range(50, 66):
+        late = (Invocation(after=tenths / 10),)
+        process = last(submits=False, work=work, events=((5, "evict", 0),), faults=(slow,), invocations=late)
+        assert not process.outcome.succeeded
