@@ -60,6 +60,11 @@ class RealStep(Step):
         return {"succeeded": 0, "failed": 1}.get(result, self.process.poll())
 
     @property
+    def err(self):
+        """Without the JVM's complaint that the driver has no logger."""
+        return [line for line in super().err if not line.startswith("SLF4J: ")]
+
+    @property
     def pod_lines(self):
         return [line for line in super().pod_lines if not line.startswith("rundeck: ")]
 
