@@ -332,7 +332,7 @@ providers:
     type: String
   - name: from
     title: From
-    description: In place of a manifest, cronjob/NAME runs that CronJob now.
+    description: In place of a manifest, cronjob/NAME runs that CronJob now, and job/NAME runs a copy of that Job.
     type: String
   - name: image
     title: Image

@@ -186,7 +186,7 @@ class RunJobOperator(_JobOperator):
     :param job: YAML or JSON text, a file's path, a dict, a ``V1Job``, or a list of these. A file is rendered
         as a template. Objects that are not workloads are applied first.
     :param image: in place of ``job``, an image to run once.
-    :param from_: in place of ``job``, ``cronjob/NAME``, to run that CronJob now.
+    :param from_: in place of ``job``, ``cronjob/NAME`` to run that now, or ``job/NAME`` to run a copy.
     :param command: replaces the main container's command and arguments. With ``script``, its arguments.
     :param script: text or a file's path, to run by its ``#!`` line or else with ``sh``. Text is a template,
         and a file is sent as it is.

@@ -141,6 +141,17 @@ def test_a_cron_job_takes_another_command_and_keeps_its_log_without_a_history(ns
     assert command("run", "--kubeconfig", limited, *arguments).exits(0).lines == ["monday"]
 
 
+def test_a_job_that_was_stopped_runs_again_as_a_copy_and_is_itself_left_alone(ns, jobtrail):
+    ns.job('echo "on $DAY"; [ -n "$DAY" ] || sleep 600')
+    ns.running_pod()
+    jobtrail("wait", "work", "--timeout", "1", "--on-give-up", "stop").exits(4)
+    original = ns.finished()
+    assert jobtrail("run", "--from", "job/work", "-e", "DAY=monday").exits(0).lines == ["on monday"]
+    assert [(job["metadata"]["uid"], job["spec"]) for job in ns.list("Job")] == [
+        (original["metadata"]["uid"], original["spec"])
+    ]
+
+
 def test_a_cron_job_that_is_missing_or_in_a_manifest_is_explained(ns, jobtrail, file_of):
     assert "cronjob/nightly does not exist" in jobtrail("run", "--from", "cronjob/nightly").exits(2).stderr
     assert "--from cronjob/nightly" in jobtrail("run", "-f", file_of(cron_job(ns, "true"))).exits(2).stderr

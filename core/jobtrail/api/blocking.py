@@ -91,7 +91,7 @@ def run(
 
     :param job: YAML or JSON text, a file's or a folder's path, a dict, a `V1Job`, or a list of these.
     :param image: in place of `job`, an image to run once.
-    :param from_: in place of `job`, `cronjob/NAME`, to run that CronJob now.
+    :param from_: in place of `job`, `cronjob/NAME` to run that CronJob now, or `job/NAME` to run a copy.
     :param command: replaces the main container's command and arguments.
     :param script: text or a file's path, to run by its `#!` line or with `sh`. `command` is its arguments.
     :param inputs: files for `$JOBTRAIL_INPUTS`: their paths, or a dict from names to paths or bytes.

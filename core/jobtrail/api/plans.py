@@ -20,13 +20,13 @@ def plans_for(
 ) -> tuple[list[Plan], tuple[Companion, ...]]:
     """`sources` are the contents of the submission's `job`, if it has one. Its other files have been read."""
     if (sources is not None) + bool(submission.image) + bool(submission.from_) != 1:
-        raise SettingsError("give exactly one of a manifest, an image, and a CronJob to run from")
+        raise SettingsError("give exactly one of a manifest, an image, and a CronJob or a Job to run from")
     if not submission.run_id.strip():
         raise SettingsError("must not be blank; leave it out for a run that has no id", "run_id")
     submission = replace(submission, command=_words(submission.command))
-    cron_job = templates.cron_job_name(submission.from_) if submission.from_ else ""
-    if cron_job:
-        objects = Objects((templates.job_for_cron_job(cron_job),))
+    origin = templates.Origin.parse(submission.from_) if submission.from_ else None
+    if origin:
+        objects = Objects((origin.job(),))
     elif submission.image:
         step = submission.name if isinstance(submission, StepSubmission) else ""
         objects = Objects((templates.job_for_image(submission.image, step),))
@@ -44,12 +44,12 @@ def plans_for(
         # It cannot have seen those of later steps, so a retry may mend them and still take its success.
         before_it = {name: content for step, name, content in digests if step <= manifest.step}
         work = Work(f"{ref}\0{seen[ref]}", f"{place}/{len(objects.workloads)}", before_it)
-        if not cron_job:
+        if not origin:
             templates.check_main_container(options, manifest.containers)
             manifest = templates.with_overrides(manifest, submission, options)  # noqa: PLW2901
         kind_of_plan = plan_class(manifest, options)
         plans.append(
-            kind_of_plan(submission, manifest, options, work, companions, cron_job, skipped=objects.skipped)
+            kind_of_plan(submission, manifest, options, work, companions, origin, skipped=objects.skipped)
         )
     return plans, companions
 

@@ -82,7 +82,7 @@ def parser() -> argparse.ArgumentParser:
     run = command(
         "run",
         "Submit a workload, follow it, and clean up.",
-        "(-f FILE | --from cronjob/NAME | --image IMAGE) [options] [-- COMMAND...]",
+        "(-f FILE | --from KIND/NAME | --image IMAGE) [options] [-- COMMAND...]",
     )
     _add_sources(run)
     wait = command(
@@ -130,7 +130,8 @@ def _add_sources(run: argparse.ArgumentParser) -> None:
     source = run.add_mutually_exclusive_group(required=True)
     text = "A manifest, or a folder of them; - is standard input. It may be repeated."
     source.add_argument("-f", "--filename", action="append", metavar="FILE", help=text)
-    source.add_argument("--from", metavar="cronjob/NAME", help="Run this CronJob now.")
+    text = "cronjob/NAME runs that CronJob now, and job/NAME runs a copy of that Job."
+    source.add_argument("--from", metavar="KIND/NAME", help=text)
     source.add_argument("--image", help="Run this image once, as a Job.")
     text = "Run this file, by its #! line or else with sh. The words after -- are its arguments."
     run.add_argument("--script", metavar="FILE", help=text)

@@ -123,6 +123,8 @@ def _shape_of_job(spec: Json, status: Json, annotations: Json) -> dict[str, Any]
         "wanted": min(parallelism, room),
         "parallel": parallelism > 1 and spec.get("completions") != 1,
         "width": min(parallelism, spec.get("completions", parallelism)) if "template" in spec else 0,
+        "parallelism": parallelism,
+        "deadline": spec.get("activeDeadlineSeconds"),
         "completions": completions,
         "tries": limit + 1 if limit < _UNLIMITED_TRIES else None,
         "ended_pods": own_successes + status.get("failed", 0),

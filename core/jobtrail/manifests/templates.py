@@ -1,13 +1,13 @@
-"""Workloads that need no manifest, from an image or a CronJob, and changes to the main container of any."""
+"""Jobs that need no manifest, from an image or an object, and changes to any workload's main container."""
 
 import copy
 import re
 from collections.abc import Iterator, Mapping
 from dataclasses import replace
-from typing import Any
+from typing import Any, Literal, NamedTuple
 
 from jobtrail.kube.parsing import dig, made, template_containers
-from jobtrail.manifests import script, secret_env
+from jobtrail.manifests import copies, script, secret_env
 from jobtrail.manifests.documents import Manifest, read_workload
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import Kind
@@ -33,17 +33,28 @@ def job_for_image(image: str, named_after: str = "") -> Manifest:
     return _job({"generateName": f"{name}-"}, {"backoffLimit": 0, "template": {"spec": pod}})
 
 
-def cron_job_name(source: str) -> str:
-    kind, slash, name = source.strip().partition("/")
-    if not slash or kind.lower().removesuffix(".batch") not in ("cronjob", "cronjobs", "cj"):
-        raise SettingsError("must be cronjob/NAME", "from")
-    try:
-        return valid_name(name)
-    except SettingsError as error:
-        raise SettingsError(error.problem, "from") from None
+class Origin(NamedTuple):
+    """The object in the cluster that a Job is made from."""
+
+    kind: Literal["cronjob", "job"]
+    name: str
+
+    @classmethod
+    def parse(cls, source: str) -> "Origin":
+        word, slash, name = source.strip().partition("/")
+        word = word.lower().removesuffix(".batch")
+        if not slash or word not in ("cronjob", "cronjobs", "cj", "job", "jobs"):
+            raise SettingsError("must be cronjob/NAME or job/NAME", "from")
+        try:
+            return cls("job" if word.startswith("job") else "cronjob", valid_name(name))
+        except SettingsError as error:
+            raise SettingsError(error.problem, "from") from None
+
+    def job(self, stored: dict[str, Any] | None = None) -> Manifest:
+        return (copies.under_a_new_name if self.kind == "job" else _job_for_cron_job)(self.name, stored)
 
 
-def job_for_cron_job(name: str, cron_job: Mapping[str, Any] | None = None) -> Manifest:
+def _job_for_cron_job(name: str, cron_job: Mapping[str, Any] | None) -> Manifest:
     """As `kubectl create job --from` makes it. Until the CronJob has been read, only the name is known."""
     template = dig(cron_job, ("spec", "jobTemplate")) or {}
     metadata = {

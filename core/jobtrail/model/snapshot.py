@@ -65,6 +65,8 @@ class Workload(Object):
     wanted: int = 1  # the children that it should have at work now
     parallel: bool = False
     width: int = 0  # how many pods it starts with, if it is a Job
+    parallelism: int = 1
+    deadline: int | None = None  # its activeDeadlineSeconds
     completions: int = 1
     tries: int | None = None
     ended_pods: int = 0

@@ -16,6 +16,7 @@ ROUND_ANNOTATION = "jobtrail/round"
 SERIAL_ANNOTATION = "jobtrail/serial"
 TTL_ANNOTATION = "jobtrail/ttl-seconds"  # for how long it is to stay after its end
 SUSPENDED_ANNOTATION = "jobtrail/suspended"
+BEFORE_STOP_ANNOTATION = "jobtrail/before-stop"  # what stopping a Job has overwritten in its spec
 REQUEST_ANNOTATION = "jobtrail/request"  # which request created it, in case that never heard the answer
 MANIFEST_ANNOTATION = "jobtrail/manifest"  # a digest
 WORK_ANNOTATION = "jobtrail/work"  # which part of its manifest it is, and what came with it
@@ -68,7 +69,7 @@ class Submission:
     """Run this image once, as a Job."""
 
     from_: str | None = None
-    """`cronjob/NAME`, to run that CronJob now."""
+    """`cronjob/NAME`, to run that CronJob now, or `job/NAME`, to run a copy of that Job."""
 
     command: Sequence[str] | str = field(default=(), repr=False, hash=False)
     """Replaces the main container's command and arguments. Text is split into words as a shell would."""

@@ -11,7 +11,7 @@ from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.objects import Address, ObjectsApi
 from jobtrail.kube.retry import persist
-from jobtrail.manifests.templates import check_main_container, job_for_cron_job, with_overrides
+from jobtrail.manifests.templates import check_main_container, with_overrides
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind
 from jobtrail.model.record import serial
@@ -99,20 +99,20 @@ async def came_and_went(
     return not await ask(partial(api.workload, kind, name))
 
 
-async def with_cron_job_template(api: Api, plan: Plan, ask: Ask) -> Plan:
-    """A plan that is not about a CronJob is whole already."""
-    if not (name := plan.cron_job):
+async def with_origin_read(api: Api, plan: Plan, ask: Ask) -> Plan:
+    """A plan that has no origin is whole already."""
+    if not (origin := plan.origin):
         return plan
-    address = Address(f"/apis/batch/v1/namespaces/{api.namespace}/cronjobs", name, api.namespace)
-    if not (cron_job := await ask(lambda: ObjectsApi(api.client).get(address))):
-        raise SettingsError(f"cronjob/{name} does not exist in {api.namespace}", "from")
-    manifest = job_for_cron_job(name, cron_job)
+    address = Address(f"/apis/batch/v1/namespaces/{api.namespace}/{origin.kind}s", origin.name, api.namespace)
+    if not (stored := await ask(lambda: ObjectsApi(api.client).get(address))):
+        raise SettingsError(f"{origin.kind}/{origin.name} does not exist in {api.namespace}", "from")
+    manifest = origin.job(stored)
     check_main_container(plan.options, manifest.containers)
     # Under `Replace` too it waits its turn: nobody who runs a Job by hand means to stop another.
-    may_overlap = cron_job["spec"].get("concurrencyPolicy", "Allow") == "Allow"
+    may_overlap = stored["spec"].get("concurrencyPolicy", "Allow") == "Allow"
     return replace(
         plan,
         manifest=with_overrides(manifest, plan.submission, plan.options),
-        cron_job="",
-        takes_turns_in="" if may_overlap else cron_job["metadata"]["uid"],
+        origin=None,
+        takes_turns_in="" if may_overlap else stored["metadata"]["uid"],
     )

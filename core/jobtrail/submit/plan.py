@@ -8,7 +8,7 @@ from typing import Any
 
 from jobtrail.kube.parsing import dig, made
 from jobtrail.manifests.documents import Companion, Manifest
-from jobtrail.manifests.templates import pod_templates
+from jobtrail.manifests.templates import Origin, pod_templates
 from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, POD
 from jobtrail.model.options import Options
@@ -55,7 +55,7 @@ class Plan:
     options: Options
     work: Work
     companions: Sequence[Companion] = ()
-    cron_job: str = ""  # the name of one whose template is still to be read into `manifest`
+    origin: Origin | None = None  # what is still to be read into `manifest`
     takes_turns_in: str = ""  # the uid of a CronJob that allows only one of its Jobs to run
     adopted_label: str = ""
     skipped: Sequence[tuple[str, str]] = ()  # of the whole manifest; see `Objects`

@@ -29,7 +29,7 @@ from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import notices
 from jobtrail.submit import obstacles
 from jobtrail.submit.companions import CompanionObject
-from jobtrail.submit.lookups import Ask, existing_workloads, under_run_id, with_cron_job_template
+from jobtrail.submit.lookups import Ask, existing_workloads, under_run_id, with_origin_read
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
 
@@ -150,7 +150,7 @@ class Preparation:
                 if plan.has_id and place not in earlier:
                     alike = [each for each, its in self._workloads if (each.manifest.kind, its) == place]
                     earlier[place] = await under_run_id(api, alike, ask)
-                whole = await with_cron_job_template(api, plan, ask)
+                whole = await with_origin_read(api, plan, ask)
                 identified.append(Planned(whole.identified(earlier.get(place, ()), parts), namespace))
             self._identified = identified
         return self._identified

@@ -5,11 +5,13 @@ Suspending would not do: a queue such as Kueue resumes whatever it has admitted.
 
 from __future__ import annotations
 
+import json
 from typing import TYPE_CHECKING, Any
 
 from jobtrail.kube.errors import ApiError
 from jobtrail.model.kinds import JOB, POD, QUEUE_LABEL, FieldPath
 from jobtrail.model.snapshot import Workload
+from jobtrail.model.submission import BEFORE_STOP_ANNOTATION
 
 if TYPE_CHECKING:
     from jobtrail.lifecycle.gate import Gate
@@ -33,6 +35,10 @@ async def stop(
     gate: Gate, workload: Workload, changes: Json, *, to_heal: bool = False, if_unchanged: bool = True
 ) -> bool:
     """One try, which makes the other `changes` too. False if the workload has changed since it was read."""
+    if workload.kind is JOB and BEFORE_STOP_ANNOTATION not in workload.annotations:
+        # The Job may be the only copy of its spec, and be run again from it.
+        before = json.dumps({"parallelism": workload.parallelism, "activeDeadlineSeconds": workload.deadline})
+        changes = merged(changes, at_path(("metadata", "annotations", BEFORE_STOP_ANNOTATION), before))
     try:
         stopping = merged(changes, patch_for(workload) or {})
         return await gate.patch(workload, stopping, to_heal=to_heal, if_unchanged=if_unchanged)

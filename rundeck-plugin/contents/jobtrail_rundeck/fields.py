@@ -147,7 +147,11 @@ _RUN = {
         "A file or a folder on the Rundeck server, in place of the text above.",
         per_step=True,
     ),
-    "from": Field("From", "In place of a manifest, cronjob/NAME runs that CronJob now.", per_step=True),
+    "from": Field(
+        "From",
+        "In place of a manifest, cronjob/NAME runs that CronJob now, and job/NAME runs a copy of that Job.",
+        per_step=True,
+    ),
     "image": Field(
         "Image",
         "In place of a manifest, an image to run once.",
