@@ -19,7 +19,9 @@ import yaml
 
 from tests.support import until
 
-WAIT, RUN = "jobtrail-wait-job", "jobtrail-run-job"
+WAIT, RUN, CREATE, RERUN, DELETE = (
+    f"jobtrail-{mode}-job" for mode in ("wait", "run", "create", "rerun", "delete")
+)
 # What Rundeck's own log filters look for, at the start of a line.
 DATA = re.compile(r"RUNDECK:DATA:\s*(\S+?)\s*=\s*(.+)")
 DIRECTIVES = ("RUNDECK:DATA:", "RUNDECK:PID:", "#BEGIN:RUNDECK:DATATYPE:", "#END:RUNDECK:DATATYPE")

@@ -7,6 +7,7 @@ import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
 from importlib import import_module
+from typing import Any
 
 from jobtrail.aio import Wakeup, first
 from jobtrail.inputs.files import read_file
@@ -23,6 +24,7 @@ from jobtrail.model.variables import parse_variables
 from jobtrail.output.masking import Mask
 from jobtrail.pods.sidecars import working_containers
 from jobtrail.process.delivery import Reader
+from jobtrail.process.errands import delete_and_show, detach_and_show, rerun_and_show
 from jobtrail.process.exit_code import run_main, wait_and_show
 from jobtrail.process.host import HostProcess, wait_under_host
 from jobtrail.process.streams import stderr, stdout
@@ -38,9 +40,12 @@ __all__ = [
     "Reader",
     "StepSubmission",
     "Wakeup",
+    "delete_and_show",
+    "detach_and_show",
     "first",
     "labelled",
     "load_client",
+    "load_yaml",
     "lock",
     "options_for",
     "parse_duration",
@@ -49,6 +54,7 @@ __all__ = [
     "plain",
     "read_file",
     "require_one_cluster",
+    "rerun_and_show",
     "run_main",
     "running_workloads",
     "secret_values",
@@ -69,6 +75,19 @@ def secret_values(manifest: object) -> list[str]:
     with suppress(SettingsError):
         return [value for source in manifest_sources(manifest) for value in secret_values(source.content)]
     return []
+
+
+def load_yaml(text: str, setting: str) -> Any:
+    """A part of a manifest, read as kubectl would. None if it is empty."""
+    from jobtrail.inputs.kubectl_yaml import load_objects
+
+    try:
+        documents = load_objects(text)
+    except ValueError as error:
+        raise SettingsError(str(error), setting) from None
+    if documents[1:]:
+        raise SettingsError("must be one YAML document", setting)
+    return documents[0] if documents else None
 
 
 def running_workloads(checkpoint: str, connection: Connection) -> list[str]:

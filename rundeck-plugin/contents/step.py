@@ -1,4 +1,4 @@
-"""What Rundeck runs: `step.py wait` or `step.py run`.
+"""What Rundeck runs: `step.py MODE`, such as `step.py wait`.
 
 Any Python must be able to parse this file, 2.7 included, so that an old one is told so in one line.
 """

@@ -10,13 +10,19 @@ from typing import TYPE_CHECKING, Any
 
 from jobtrail.aio import first, stop
 from jobtrail.api.request import Wanted, read_requests
+from jobtrail.lifecycle import errands
 from jobtrail.lifecycle.driver import Driver
 from jobtrail.lifecycle.gate import Tidy
 from jobtrail.lifecycle.group_progress import GroupProgress
 from jobtrail.lifecycle.request import Requests
+from jobtrail.lifecycle.rerun_plan import Rerun
 from jobtrail.model.checkpoint import Checkpoint, progress_of, tracking
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import JOB
+from jobtrail.model.names import split_target
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.settings import Settings
+from jobtrail.model.submission import Submission
 from jobtrail.model.updates import Status, Update
 from jobtrail.output.masking import Mask
 from jobtrail.output.outbox import OutputError
@@ -127,6 +133,45 @@ async def give_up(
     cancel = asyncio.Event()
     cancel.set()
     return await _last(_resumed(Driver.follow, checkpoint, settings, cancel, output_error))
+
+
+# For hosts. Each of these ends with a Status if it was done, and otherwise with an Outcome.
+
+
+def detach(
+    submission: Submission,
+    checkpoint: Checkpoint,
+    *,
+    cancel: asyncio.Event | None = None,
+    output_error: OutputError | None = None,
+    tidy: Tidy = True,
+    **settings: Any,
+) -> AsyncGenerator[Update, None]:
+    """Submit, and leave it to any later wait. Whatever would need a run that stays is refused."""
+    return _updates(Driver.detach, submission, checkpoint, settings, cancel, output_error, tidy)
+
+
+def rerun(
+    name: str, run_id: str, *, force: bool, cancel: asyncio.Event | None = None, **settings: Any
+) -> AsyncGenerator[Update, None]:
+    """Put a new Job of the same name and spec in a Job's place."""
+    return _errand(partial(errands.rerun, Rerun(run_id, force)), name, settings, cancel)
+
+
+def delete(
+    name: str, *, cancel: asyncio.Event | None = None, **settings: Any
+) -> AsyncGenerator[Update, None]:
+    """Delete a Job, and wait until its pods have gone."""
+    return _errand(errands.delete, name, settings, cancel)
+
+
+def _errand(
+    errand: errands.Errand, name: str, settings: Mapping[str, Any], cancel: asyncio.Event | None
+) -> AsyncGenerator[Update, None]:
+    kind, name = split_target(name, None)
+    if kind is not JOB:
+        raise SettingsError(f"must be a Job's, and not a {kind.name}'s", "name")
+    return _updates(partial(Driver.do, errand=errand), name, Checkpoint(), settings, cancel)
 
 
 def _resumed(

@@ -143,6 +143,8 @@ def _add_sources(run: argparse.ArgumentParser) -> None:
     run.add_argument(
         "--run-id", metavar="ID", help="While its Job exists, the same id reattaches and starts no twin."
     )
+    text = "Submit it, print the name to wait for, and stop."
+    run.add_argument("--detach", action="store_true", help=text)
     run.add_argument(
         "--dry-run", action="store_true", help="Print what would be sent, have the server check it, and stop."
     )

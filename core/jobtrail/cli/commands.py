@@ -16,6 +16,7 @@ from jobtrail.cli.console import Console
 from jobtrail.cli.log_folder import LogFolder
 from jobtrail.model.options import EVERYTHING, OPTIONS
 from jobtrail.model.sizes import LARGEST_DOCUMENT
+from jobtrail.process.errands import detach_and_show
 from jobtrail.process.exit_code import timeout_of, wait_and_show
 from jobtrail.process.streams import stderr, stdout
 
@@ -35,6 +36,8 @@ def execute(given: dict[str, Any]) -> int:
             return _explain(given, as_json=as_json)
         if given.get("dry_run"):
             return _dry_run(given, console, as_json=as_json)
+        if given.get("detach"):
+            return _detach(given, console, as_json=as_json)
         return _follow(given, console, as_json=as_json)
     except jobtrail.SettingsError as error:
         has_flag = error.option in OPTIONS or error.option in (
@@ -75,6 +78,28 @@ def _follow(given: dict[str, Any], console: Console, *, as_json: bool) -> int:
     if folder and folder.error:
         console.say([f"jobtrail: --log-dir is incomplete: {folder.error}"])
     return outcome.exit_code
+
+
+def _detach(given: dict[str, Any], console: Console, *, as_json: bool) -> int:
+    """As text, only the names go to stdout, so that a script can pass them to `wait`."""
+    if given["log_dir"]:
+        raise jobtrail.SettingsError("a detached run reads no log; give it to `jobtrail wait`", "log_dir")
+
+    def show(update: jobtrail.Update) -> None:
+        if as_json:
+            stdout.write(json_lines.encode(update))
+        elif isinstance(update, jobtrail.Lines):
+            stderr.write(update.to_bytes())
+        elif not isinstance(update, jobtrail.Status):
+            console.show(update)
+
+    started = detach_and_show(_submission(given), show, stdout if as_json else stderr, **_settings(given))
+    if isinstance(started, jobtrail.Outcome):
+        return started.exit_code
+    for each in started:
+        record = {"type": "detached", "kind": each.kind, "name": each.name, "namespace": each.namespace}
+        stdout.write(f"{json.dumps(record) if as_json else each.ref}\n".encode())
+    return 0
 
 
 def _dry_run(given: dict[str, Any], console: Console, *, as_json: bool) -> int:

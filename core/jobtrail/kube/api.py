@@ -129,10 +129,11 @@ class Api:
             if not error.not_found:
                 raise
 
-    async def delete(self, workload: Workload, *, if_unchanged: bool) -> bool:
+    async def delete(self, workload: Workload, *, if_unchanged: bool, pods_first: bool = False) -> bool:
         """False if it has changed since it was read, or a namesake has taken its place."""
         # The default would orphan a Job's pods, and Foreground hangs on a pod that a finalizer holds.
-        body = {"propagationPolicy": "Background", "preconditions": _preconditions(workload, if_unchanged)}
+        policy = "Foreground" if pods_first else "Background"
+        body = {"propagationPolicy": policy, "preconditions": _preconditions(workload, if_unchanged)}
         try:
             return await self._write("DELETE", workload, body)
         except ApiError as error:

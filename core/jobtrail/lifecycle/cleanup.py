@@ -12,7 +12,7 @@ from jobtrail.healing.placeholder import is_placeholder
 from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
-from jobtrail.lifecycle.cleanup_plan import CleanupPlan, Situation, held, plan_cleanup, plan_for_predecessor
+from jobtrail.lifecycle.cleanup_plan import CleanupPlan, Situation, plan_cleanup, plan_for_predecessor
 from jobtrail.lifecycle.gate import Gate
 from jobtrail.model.kinds import JOB
 from jobtrail.model.outcome import Cleanup
@@ -22,6 +22,7 @@ from jobtrail.pods.ownership import pod_query
 from jobtrail.report import whereabouts
 from jobtrail.submit import stopping
 from jobtrail.submit.lookups import labelled
+from jobtrail.submit.obstacles import held
 
 T = TypeVar("T")
 

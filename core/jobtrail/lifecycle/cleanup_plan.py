@@ -4,7 +4,7 @@ By default, little is deleted. What a retry or a person may need is kept, with a
 its TTL removes it later. docs/submitting.md has the table.
 """
 
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
@@ -12,7 +12,7 @@ from jobtrail.model.kinds import JOB, QUEUE_LABEL
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Cleanup, Ending
 from jobtrail.model.record import Record, record_of
-from jobtrail.model.snapshot import Object, Workload
+from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target
 from jobtrail.model.submission import (
     EXPIRES_LABEL,
@@ -36,7 +36,6 @@ from jobtrail.submit import stopping
 from jobtrail.submit.plan import default_ttl
 from jobtrail.submit.stopping import Json, at_path, merged
 
-_PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
 _LEFT_ALONE = Cleanup("kept")
 
 
@@ -200,12 +199,3 @@ def _purpose(
 
 def _annotated(annotations: dict[str, str | None]) -> Json:
     return {"metadata": {"annotations": annotations}}
-
-
-def held(objects: Iterable[Object]) -> dict[str, list[str]]:
-    """By name, the finalizers of other controllers that could keep these from going."""
-    present = (each for each in objects if not each.gone)
-    found = {
-        each.name: [name for name in each.finalizers if name not in _PASSING_FINALIZERS] for each in present
-    }
-    return {name: finalizers for name, finalizers in found.items() if finalizers}

@@ -16,6 +16,7 @@ from jobtrail.aio import first, now, stop, time_out_after
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession, join_session, leave_sessions
+from jobtrail.lifecycle.errands import Errand
 from jobtrail.lifecycle.gate import Gate, Tidy, Turns
 from jobtrail.lifecycle.group_progress import GroupProgress
 from jobtrail.lifecycle.locate import CLOCK_ERROR
@@ -35,6 +36,7 @@ from jobtrail.model.updates import Notice, Status
 from jobtrail.output.never_silent import NeverSilent
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import notices, several, whereabouts
+from jobtrail.report.outcome import outcome_before_contact
 from jobtrail.submit.companions import CompanionObject
 
 # In seconds:
@@ -86,6 +88,25 @@ class Driver:
                     run.go_on_after(outcome)
             await self._clean_up(lambda run: run.phase is Phase.FOLLOW)
             return self._outcome()
+
+    async def detach(self) -> Status | Outcome:
+        """`start`, with nobody to do the rest."""
+        options, nobody = self._requests.each[0].options, "needs a run that stays, and cannot be detached"
+        if self._order.has_steps:
+            raise SettingsError(f"has steps that wait for earlier ones, so it {nobody}", "manifest")
+        if options.heal:
+            raise SettingsError(nobody, "heal")
+        if options.on_finish not in (None, "keep"):
+            raise SettingsError(f"{options.on_finish} {nobody}; set `keep_for` instead", "on_finish")
+        return await self.start()
+
+    async def do(self, errand: Errand) -> Status | Outcome:
+        """No part of the table. As with `start`, an outcome means that it could not be done."""
+        async with self._running():
+            [run] = self._runs
+            with NeverSilent(run.progress):
+                done = await run.do(errand)
+            return done if isinstance(done, Status) else outcome_before_contact(done, run.target)
 
     # Driving.
 

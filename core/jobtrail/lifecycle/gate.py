@@ -80,6 +80,11 @@ class Gate:
         self._ask(to_heal=to_heal)
         return await self._api.delete(workload, if_unchanged=if_unchanged)
 
+    async def delete_after_its_pods(self, workload: Workload) -> bool:
+        """It stays, and keeps its name, until they have gone."""
+        self._ask(to_heal=False)
+        return await self._api.delete(workload, if_unchanged=False, pods_first=True)
+
     def _ask(self, *, to_heal: bool) -> None:
         if not (self.allows_healing() if to_heal else self.allows_tidying()):
             raise HeldBack

@@ -12,6 +12,7 @@ from jobtrail.kube.errors import ApiError, Misrouted, NotServed
 from jobtrail.kube.retry import Failures, persist
 from jobtrail.lifecycle.budget import FIRST_CONTACT
 from jobtrail.lifecycle.request import Request
+from jobtrail.lifecycle.rerun_plan import is_spare
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import ABOUT_NAME, EVENTS, Kind
 from jobtrail.model.options import EVERYTHING
@@ -42,7 +43,7 @@ class Locator:
     def __init__(self, api: Api, request: Request, outbox: Outbox) -> None:
         self._api, self._request, self._outbox = api, request, outbox
         self._reached = False
-        self._is_submitting = bool(request.plan)
+        self.purpose = "submitted" if request.plan else "followed"  # what a failure keeps it from being
 
     async def ask(self, question: Callable[[], Awaitable[T]], *, handles_denial: bool = False) -> T:
         """Errors end the wait, unless a right is missing and the caller `handles_denial`."""
@@ -61,7 +62,7 @@ class Locator:
 
     def note_contact(self) -> None:
         """For a wait that has its workload, so that an outage gets all of `reconnect_timeout`."""
-        self._reached, self._is_submitting = True, False
+        self._reached, self.purpose = True, "followed"
 
     async def find(self, elapsed: float = 0) -> Workload | Ending:
         request = self._request
@@ -88,7 +89,7 @@ class Locator:
             if error.status == 400:
                 raise SettingsError(str(error), "selector") from None
             raise
-        return cast("list[Workload]", listed)
+        return [each for each in cast("list[Workload]", listed) if not is_spare(each)]
 
     async def find_again(self, target: Target) -> Workload:
         kind = self._request.kind
@@ -162,9 +163,8 @@ class Locator:
         return endings.not_found(request.kind, request.target.namespace, waited, events, cluster_time)
 
     def _ending(self, error: ApiError, limit: float) -> Ending:
-        if self._reached and error.transient and not self._is_submitting:
+        if self._reached and error.transient and self.purpose == "followed":
             return endings.contact_lost(str(error), limit, denied=False)
         never_reached = error.transient and not self._reached
         fix = "; check the server's address, the context and the network" if never_reached else ""
-        verb = "submitted" if self._is_submitting else "followed"
-        return endings.cannot_be(verb, f"{error.with_fix}{fix}", denied=error.refused)
+        return endings.cannot_be(self.purpose, f"{error.with_fix}{fix}", denied=error.refused)

@@ -17,6 +17,7 @@ from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession
 from jobtrail.lifecycle import budget, cleanup, resumed
 from jobtrail.lifecycle.cleanup_plan import Situation
+from jobtrail.lifecycle.errands import Errand
 from jobtrail.lifecycle.gate import Gate, HeldBack
 from jobtrail.lifecycle.locate import Locator, NoContact
 from jobtrail.lifecycle.order import Order
@@ -30,6 +31,7 @@ from jobtrail.model.record import heals_of, serial, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
 from jobtrail.model.submission import ORIGINAL_ANNOTATION, REQUEST_ANNOTATION, RUN_LABEL, SECRETS_ANNOTATION
+from jobtrail.model.updates import Status
 from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, notices, several, whereabouts
@@ -121,6 +123,14 @@ class Run:
         self._end(found)
         self.cleanup = Cleanup("absent" if found.status == "gone" else "unknown")
         return None
+
+    async def do(self, errand: Errand) -> Status | Ending:
+        """In place of all the phases."""
+        try:
+            done = await self._unless_cut_short(partial(errand, self))
+        except NoContact as failure:
+            return failure.ending
+        return endings.ERRAND_CANCELLED if done is endings.INTERRUPTED else done
 
     async def apply_the_rest(self) -> None:
         """For the last workload, once all have succeeded. Its outcome is no success unless this is one."""

@@ -34,6 +34,16 @@ def under_its_own_name(job: Json) -> Json:
     return body
 
 
+def idle(job: Json, name: str) -> Json:
+    """Like `job`, so that a cluster's policies admit it. But it makes no pod, even if a queue resumes it."""
+    body = _again(job, keeps_selector=False)
+    _drop(body["metadata"], "annotations", _OF_A_DEPLOYER)
+    body["metadata"]["name"] = name
+    body["spec"] |= {"suspend": True, "parallelism": 0}
+    body["spec"].pop("ttlSecondsAfterFinished", None)
+    return body
+
+
 def under_a_new_name(name: str, job: Json | None = None) -> Manifest:
     """To run beside `job`. Until that has been read, only the name is known."""
     body = _again(job or {"metadata": {}, "spec": {}}, keeps_selector=False)

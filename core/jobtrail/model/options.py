@@ -27,7 +27,7 @@ OnGiveUp = Literal["keep", "stop", "suspend", "delete"]
 OnFinish = Literal["keep", "delete", "delete-succeeded"]
 Prefix = Literal["auto", "always", "never"]
 ResultSource = Literal["termination-message", "last-line"]
-Group = Literal["Main", "Output", "Limits", "Advanced"]
+Group = Literal["Main", "Clean-up", "Output", "Limits", "Advanced"]
 """A part of a form. All but the first are folded."""
 
 EVERYTHING = "*"  # as a selector
@@ -222,7 +222,7 @@ class Options:
         "On giving up",
         "What becomes of a Job that is stuck, timed out or cancelled. A wait keeps it; a run stops it.",
         _one_of(OnGiveUp),
-        group="Main",
+        group="Clean-up",
     )
     on_finish: OnFinish | None = _option(
         None,
@@ -231,7 +231,7 @@ class Options:
         "unless it succeeded with no run id.",
         _one_of(OnFinish),
         only="run",
-        group="Main",
+        group="Clean-up",
     )
     keep_for: float | None = _option(
         None,
@@ -239,7 +239,7 @@ class Options:
         "How long a Job that is kept stays after its end, unless it has a TTL of its own. 24h by default.",
         _DURATION,
         only="run",
-        group="Main",
+        group="Clean-up",
     )
     in_order: bool = _option(
         False,

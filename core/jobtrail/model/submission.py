@@ -33,6 +33,9 @@ RESUMED_BY_ANNOTATION = "jobtrail/resumed-by"  # on that try: the name of the Jo
 HELD_ANNOTATION = "jobtrail/held"  # the parallelism that it gets once it has been told what to skip
 CUT_SHORT_ANNOTATION = "jobtrail/cut-short"  # indexes that it counts as completed, and that were not
 PLACEHOLDER_ANNOTATION = "jobtrail/placeholder-for"  # see healing/placeholder
+RERUN_ANNOTATION = "jobtrail/rerun"  # a digest of the id of the request that made it in another Job's place
+SPARE_ANNOTATION = "jobtrail/spare"  # see lifecycle/rerun_plan
+SPARE_OF_ANNOTATION = "jobtrail/spare-of"  # a uid
 LIFETIME_ANNOTATION = "jobtrail/lifetime"  # the user's, on an object that is to go when its Job goes
 
 # Of `metadata`. A manifest that was dumped from a cluster has them.

@@ -80,17 +80,11 @@ def wait_and_show(
     **settings: Any,
 ) -> jobtrail.Outcome:
     """`jobtrail.wait`, inside `run_main`. No signal cuts short the showing of the outcome."""
-    if _owns_the_process:
-        import_client_quickly()
-    if timeout := timeout_of(settings):
-        streams.watchdog.limit_stalls(streams.STALL_AFTER_TIMEOUT, starting_in=timeout)
+    prepare_to_wait(settings)
 
     def on_update(update: jobtrail.Update) -> None:
-        global _outcome  # noqa: PLW0603
         if isinstance(update, jobtrail.Outcome):
-            interrupts.disarm()
-            _outcome = update
-            show(update)
+            show(note_outcome(update))
         else:
             with interrupts.postponed():  # or nobody would know how much of a write had arrived
                 show(update)
@@ -98,18 +92,36 @@ def wait_and_show(
     def output_error() -> str | None:
         return streams.stdout.error or other_output_error()
 
-    reader = Reader(streams.stdout)
-    piped = PipedOutput(
-        output_error, lambda: streams.stdout.written, reader.taken, reader.is_worth_waiting_for
-    )
     # Where the Job stays whatever happens, lines that are left in the pipe are not the only copy.
     may_delete = isinstance(target, jobtrail.Submission) or settings.get("on_give_up") not in (None, "keep")
     return jobtrail.wait(
         target,
         on_update=on_update,
-        output_error=piped if may_delete else output_error,
+        output_error=piped_output(streams.stdout, output_error) if may_delete else output_error,
         tidy=lambda: not interrupts.hung_up and tidy(),
         **settings,
+    )
+
+
+def prepare_to_wait(settings: dict[str, Any]) -> None:
+    if _owns_the_process:
+        import_client_quickly()
+    if timeout := timeout_of(settings):
+        streams.watchdog.limit_stalls(streams.STALL_AFTER_TIMEOUT, starting_in=timeout)
+
+
+def note_outcome(outcome: jobtrail.Outcome) -> jobtrail.Outcome:
+    """From now on, it gives the exit code."""
+    global _outcome  # noqa: PLW0603
+    interrupts.disarm()
+    _outcome = outcome
+    return outcome
+
+
+def piped_output(sink: streams.Sink, error: Callable[[], str | None] | None = None) -> PipedOutput:
+    reader = Reader(sink)
+    return PipedOutput(
+        error or (lambda: sink.error), lambda: sink.written, reader.taken, reader.is_worth_waiting_for
     )
 
 

@@ -15,6 +15,12 @@ from jobtrail.report.whereabouts import logs_command
 INTERRUPTED = Ending(
     status="interrupted", reason="Interrupted", summary="is no longer followed: the wait was cancelled"
 )
+ERRAND_CANCELLED = Ending(
+    status="interrupted",
+    reason="Interrupted",
+    summary="is left as it is now: the request was cancelled",
+    fix="the same request goes on from here",
+)
 THE_REST = "the rest of the manifest"
 NOT_STARTED = Ending(
     status="interrupted", reason="Interrupted", summary="was not started: the wait was cancelled"

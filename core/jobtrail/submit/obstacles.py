@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 
 from jobtrail.diagnosis.capacity import refusal_facts
@@ -12,6 +12,7 @@ from jobtrail.model.snapshot import Object, Pod, Workload
 from jobtrail.model.updates import Notice
 
 _OVERDUE_AFTER = 900  # seconds past the end of an object's grace period
+_PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
 # Anchored, because a webhook's own text can say anything.
 _QUOTA_IS_FULL = re.compile(r'\S+ "[^"]*" is forbidden: (exceeded quota|status unknown for quota): ')
 _NAME_IS_TAKEN = re.compile(r'(object is being deleted: )?\S+ "[^"]*" already exists')
@@ -28,13 +29,14 @@ class Obstacle:
     stuck_at: float = math.inf  # by the cluster's clock
     stuck_after: float = math.inf  # seconds in the queue
     settle: float = 0.0  # for this long it is normal, and is not reported
+    awaited: str = "submitted"  # what the workload will be, once this has passed
 
     def notice(self, ref: str) -> Notice:
-        text = f"{ref} is not submitted yet: {self.summary}"
+        text = f"{ref} is not {self.awaited} yet: {self.summary}"
         return Notice(self.id, text, "info" if self.queued else "warning", self.quote)
 
     def ending(self, status: OutcomeStatus, reason: str, what: str) -> Ending:
-        summary = f"{what}, and is not submitted: {self.summary}"
+        summary = f"{what}, and is not {self.awaited}: {self.summary}"
         return Ending(status=status, reason=reason, summary=summary, message=self.quote, fix=self.fix)
 
 
@@ -78,6 +80,30 @@ def name_in_use(namesake: Workload) -> Obstacle:
         stuck_at=_overdue_at([namesake]),
         settle=1,
     )
+
+
+def being_deleted(job: Workload, pods: Sequence[Object], awaited: str) -> Obstacle:
+    """For one that was asked to go only after its pods."""
+    others = f" and {len(pods) - 1} more" if pods[1:] else ""
+    summary = f"pod {pods[0].name}{others} must go first" if pods else f"job/{job.name} is being deleted"
+    finalizers = dict.fromkeys(name for names in held([job, *pods]).values() for name in names)
+    return Obstacle(
+        id="being-deleted",
+        summary=summary + (f", held by {', '.join(finalizers)}" if finalizers else ""),
+        fix="check the node or the controller that holds it; on a lost node, deleting a pod takes --force",
+        stuck_at=_overdue_at([job, *pods]),
+        settle=2,
+        awaited=awaited,
+    )
+
+
+def held(objects: Iterable[Object]) -> dict[str, list[str]]:
+    """By name, the finalizers of other controllers that could keep these from going."""
+    present = (each for each in objects if not each.gone)
+    found = {
+        each.name: [name for name in each.finalizers if name not in _PASSING_FINALIZERS] for each in present
+    }
+    return {name: finalizers for name, finalizers in found.items() if finalizers}
 
 
 def still_being_read(namesake: Workload) -> Obstacle:

@@ -33,6 +33,15 @@ def data_lines(outcome: Outcome) -> list[str]:
     }
     if isinstance(result, dict):
         data |= {f"result_{key}": value for key, value in result.items() if _KEY.fullmatch(key)}
+    return _lines(data)
+
+
+def name_lines(refs: list[str], namespace: str) -> list[str]:
+    """For a step that does not wait. The name is as a wait step takes it."""
+    return _lines({"name": ",".join(ref.removeprefix("job/") for ref in refs), "namespace": namespace})
+
+
+def _lines(data: dict[str, object]) -> list[str]:
     return [f"RUNDECK:DATA:jobtrail_{key}={_value(value)}" for key, value in data.items()]
 
 

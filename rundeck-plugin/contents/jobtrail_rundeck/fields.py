@@ -5,12 +5,23 @@ They are declared beside the scripts, whose errors name fields by title: Rundeck
 
 from collections.abc import Mapping
 from dataclasses import dataclass, replace
-from typing import Literal
+from typing import Any, Literal
 
 from jobtrail.hosts import OPTIONS, options_for
 
 # In the form's order. All but the first are folded.
-GROUPS = ("Main", "Connection", "Output", "Limits", "Advanced")
+GROUPS = (
+    "Main",
+    "Files",
+    "Job",
+    "Pod",
+    "Container",
+    "Clean-up",
+    "Connection",
+    "Output",
+    "Limits",
+    "Advanced",
+)
 
 
 @dataclass(frozen=True)
@@ -144,7 +155,8 @@ _RUN = {
     ),
     "manifest_file": Field(
         "Manifest file",
-        "A file or a folder on the Rundeck server, in place of the text above.",
+        "A file or a folder on the Rundeck server, in place of a manifest's text.",
+        "Files",
         per_step=True,
     ),
     "from": Field(
@@ -170,6 +182,7 @@ _RUN = {
         "Script",
         "A file to run, by its #! line or else with sh: a path on the Rundeck server, or a File option, "
         "written as option.NAME. It takes no text, which Rundeck would alter.",
+        "Files",
         per_step=True,
         keeps_references=True,
         more="See [Scripts](scripts.md#in-rundeck).",
@@ -178,12 +191,17 @@ _RUN = {
         "Inputs",
         "Files for the folder $JOBTRAIL_INPUTS, one on each line: a path on the Rundeck server, or a File "
         "option, written as option.NAME.",
+        "Files",
         editor="lines",
         per_step=True,
     ),
-    "cpu": Field("CPU", "The main container's request and limit, such as 2 or 500m.", per_step=True),
-    "memory": Field("Memory", "The main container's request and limit, such as 2Gi.", per_step=True),
-    "service_account": Field("Service account", "The one that the pod runs as.", per_step=True),
+    "cpu": Field(
+        "CPU", "The main container's request and limit, such as 2 or 500m.", "Container", per_step=True
+    ),
+    "memory": Field(
+        "Memory", "The main container's request and limit, such as 2Gi.", "Container", per_step=True
+    ),
+    "service_account": Field("Service account", "The one that the pod runs as.", "Pod", per_step=True),
     "env": replace(
         _option("env"),
         help=f"{OPTIONS['env'].help} Give one on each line. To pass an option's value unchanged, "
@@ -194,6 +212,7 @@ _RUN = {
         "Secret options",
         "Names of secure options, separated by commas. Each becomes a variable, through a Secret that goes "
         "with the Job. To name the variable, write: PASSWORD from option.db_password",
+        "Container",
         per_step=True,
     ),
     "namespace": Field(
@@ -204,10 +223,18 @@ _RUN = {
     "adopt": Field(
         "Adopt",
         "If an earlier execution with the same options left this step's Job running, follow that Job and "
-        "start none. The default is false.",
+        "start none. The default is true.",
         "Advanced",
         _FLAG,
         more="See [Kills and restarts](#kills-and-restarts).",
+    ),
+    "detach": Field(
+        "Detach",
+        "Submit the Job and go on, without waiting for it. The default is false.",
+        "Advanced",
+        _FLAG,
+        per_step=True,
+        more="See [Without waiting](#without-waiting).",
     ),
     "step_id": Field(
         "Step id",
@@ -217,6 +244,80 @@ _RUN = {
         per_step=True,
         more="See [Retries](#retries).",
     ),
+}
+
+
+def _of_job(title: str, help_: str, group: str, **more: Any) -> Field:
+    return Field(title, help_, group, per_step=True, **more)
+
+
+_ONE_JOB = {"name": _of_job("Name", "The Job's name.", "Main"), "namespace": _WAIT["namespace"]}
+_PAIRS = "As KEY=VALUE, separated by commas."
+_AS_IN_A_POD = "A YAML list, as in a pod's spec."
+
+# The names and meanings are those of Kubernetes-Create-Job.
+_CREATE = _ONE_JOB | {
+    "container_image": _of_job("Image", "The image to run.", "Main"),
+    "container_command": _of_job(
+        "Command", "Replaces the image's entry point. It is split at each space; quotes mean nothing.", "Main"
+    ),
+    "container_args": _of_job("Arguments", "One on each line.", "Main", editor="lines"),
+    "environments": _of_job("Environment", "NAME=VALUE, one on each line.", "Main", editor="lines"),
+    "labels": _of_job("Labels", f"Of the Job and its pods. {_PAIRS}", "Job"),
+    "annotations": _of_job("Annotations", f"Of the Job and its pods. {_PAIRS}", "Job"),
+    "completions": _of_job("Completions", "How many pods must succeed.", "Job"),
+    "parallelism": _of_job("Parallelism", "How many pods may run at once.", "Job"),
+    "backoff_limit": _of_job("Backoff limit", "How often a failed pod is retried. 6 by default.", "Job"),
+    "active_deadline_seconds": _of_job("Deadline", "The Job fails after so many seconds.", "Job"),
+    "job_restart_policy": _of_job(
+        "Restart policy", "Never, which is the default, or OnFailure.", "Pod", values=("Never", "OnFailure")
+    ),
+    "serviceaccount": _of_job("Service account", "The one that the pod runs as.", "Pod"),
+    "node_selectors": _of_job("Node selector", f"The labels that its node must have. {_PAIRS}", "Pod"),
+    "tolerations": _of_job("Tolerations", _AS_IN_A_POD, "Pod", editor="yaml"),
+    "imagepullsecrets": _of_job("Image pull secrets", "Names of Secrets, separated by commas.", "Pod"),
+    "volumes": _of_job("Volumes", _AS_IN_A_POD, "Pod", editor="yaml"),
+    "container_name": _of_job("Container name", "It is main by default.", "Container"),
+    "image_pull_policy": _of_job(
+        "Image pull policy",
+        "Always, Never or IfNotPresent. Kubernetes chooses by default.",
+        "Container",
+        values=("Always", "Never", "IfNotPresent"),
+    ),
+    "environments_secrets": _of_job(
+        "Environment from Secrets", "NAME=secret:key, one on each line.", "Container", editor="lines"
+    ),
+    "env_from": _of_job("Environment from whole objects", _AS_IN_A_POD, "Container", editor="yaml"),
+    "resources_requests": _of_job("Requests", "Such as cpu=4,memory=1Gi.", "Container"),
+    "resources_limits": _of_job("Limits", "Such as cpu=4,memory=1Gi.", "Container"),
+    "volume_mounts": _of_job("Volume mounts", _AS_IN_A_POD, "Container", editor="yaml"),
+    "keep_for": replace(
+        _option("keep_for"), help="Remove the Job this long after its end. By default it stays."
+    ),
+    "overrides": _of_job(
+        "Further YAML",
+        "A part of a Job's manifest, which is merged over what the other fields give.",
+        "Advanced",
+        editor="yaml",
+        keeps_references=True,
+        more="See [Further YAML](#further-yaml).",
+    ),
+    "api_version": _of_job("API version", "It is batch/v1 by default.", "Advanced"),
+    "selectors": _of_job(
+        "Selectors", "For steps moved from Kubernetes-Create-Job. It has no effect.", "Advanced"
+    ),
+    "replace": _option("replace"),
+    "queue_timeout": _option("queue_timeout"),
+}
+
+_RERUN = _ONE_JOB | {
+    "force": Field("Force", "Delete the Job even if it is still running. The default is true.", values=_FLAG),
+}
+
+_NOT_FOLLOWING = {
+    "timeout": replace(_option("timeout"), group="Limits"),
+    "reconnect_timeout": _option("reconnect_timeout"),
+    **_EVERY_STEP,
 }
 
 STEPS = (
@@ -231,5 +332,23 @@ STEPS = (
         "Run a Kubernetes Job",
         "Submit a Job, show its logs live, end as it ends, and clean up.",
         _form(_RUN, "run"),
+    ),
+    Step(
+        "create",
+        "Create a Kubernetes Job",
+        "Create a Job from these fields, and go on without waiting for it.",
+        _CREATE | _NOT_FOLLOWING,
+    ),
+    Step(
+        "rerun",
+        "Run a Kubernetes Job again",
+        "Replace a Job with a new one of the same name and spec, and go on without waiting for it.",
+        _RERUN | _NOT_FOLLOWING,
+    ),
+    Step(
+        "delete",
+        "Delete a Kubernetes Job",
+        "Delete a Job, and wait until its pods have gone.",
+        _ONE_JOB | _NOT_FOLLOWING,
     ),
 )

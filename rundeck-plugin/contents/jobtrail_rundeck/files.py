@@ -4,10 +4,13 @@ Rundeck stores an upload under a made-up name, which may differ in a retry. It g
 and the name that the user's file had as `file.NAME.fileName`.
 """
 
+import hashlib
+from contextlib import suppress
 from os.path import isfile
 from pathlib import Path, PureWindowsPath
 
 from jobtrail import SettingsError
+from jobtrail.hosts import LARGEST_DOCUMENT
 from jobtrail_rundeck.form import Form
 
 
@@ -31,6 +34,19 @@ def read_inputs(form: Form) -> dict[str, Path]:
         if inputs.setdefault(name, path) != path:
             raise SettingsError(f"two files have the name {name}; rename one", "inputs")
     return inputs
+
+
+def digest_of_files(form: Form) -> str:
+    """A path stays the same when somebody mends the file. Whatever cannot be read is reported later."""
+    given = [*(read_script(form) or {}).values(), *read_inputs(form).values()]
+    given += [Path(path)] if (path := form.text("manifest_file")) else []
+    whole = hashlib.sha256()
+    for each in given:
+        with suppress(OSError):
+            for file in filter(Path.is_file, sorted(each.iterdir()) if each.is_dir() else [each]):
+                with file.open("rb") as opened:
+                    whole.update(hashlib.sha256(opened.read(LARGEST_DOCUMENT)).digest())
+    return whole.hexdigest()
 
 
 def without_upload_paths(form: Form, field: str) -> str:

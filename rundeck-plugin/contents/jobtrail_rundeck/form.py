@@ -3,13 +3,10 @@
 import re
 from collections.abc import Mapping
 from dataclasses import dataclass, field
-from typing import Literal
 
 from jobtrail import SettingsError
 from jobtrail.hosts import parse_duration, parse_flag
 from jobtrail_rundeck.fields import STEPS
-
-Mode = Literal["wait", "run"]
 
 # An error names a field by its title in the form.
 TITLES = {name: each.title for step in STEPS for name, each in step.fields.items()}
@@ -51,13 +48,20 @@ class Form:
             if key.startswith(prefix)
         }
 
-    def title(self, setting: str) -> str:
-        """The title of the field that gave a setting."""
+    def title(self, setting: str, mode: str) -> str:
+        """The title of the field that gave a setting. The create step's whole form is its manifest."""
+        if (mode, setting) == ("create", "manifest"):
+            return "The Job"
         name = next(filter(self.text, _FIELDS.get(setting, ())), setting)
         return TITLES.get(name, name)
 
     def text(self, name: str) -> str | None:
         return self.context(f"config.{name}").strip() or None
+
+    def required(self, name: str) -> str:
+        if not (text := self.text(name)):
+            raise SettingsError("must be given", name)
+        return text
 
     def document(self, name: str) -> str | None:
         """Like `text`, but YAML that spans lines keeps its indentation and its line numbers."""

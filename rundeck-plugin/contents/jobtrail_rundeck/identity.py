@@ -1,4 +1,4 @@
-"""An id for a run step: the same in each retry of its execution, and shared with no other step.
+"""An id for a step: the same in each retry of its execution, and shared with no other step.
 
 Rundeck does not tell a script which step it is. So a step is known by where it runs and what it
 submits, and steps that are alike in both are numbered in the order in which they start:
@@ -12,12 +12,12 @@ import re
 import shutil
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
-from jobtrail_rundeck.files import without_upload_paths
+from jobtrail_rundeck.files import digest_of_files, without_upload_paths
 from jobtrail_rundeck.form import Form
 
 # Two Rundecks that share a cluster count their executions separately, hence the server's URL.
@@ -31,6 +31,7 @@ _CONTENT_IF_GIVEN = (
     "cpu",
     "memory",
     "service_account",
+    "name",
 )  # so that a step without them keeps the id that it had
 _FILES = ("script", "inputs")
 _MOST_INITIAL_TEXTS = 256
@@ -42,12 +43,22 @@ class StepIdentity(NamedTuple):
     execution: str
     step: str  # the same for this step in any execution of its job
     options: str  # a digest of the execution's options, less the secure ones and one that says to adopt
+    files: str  # a digest of what the files that it sends hold
     folder: Path
 
 
 def is_in_an_execution(form: Form) -> bool:
     """If not, the step was started by hand, and nothing will retry it."""
     return form.context("job.execid").isdecimal()
+
+
+def identity_of(form: Form, warn: Callable[[str], None]) -> StepIdentity | None:
+    """Without one, the step has an id that nothing shares. At worst a retry then starts a Job of its own."""
+    try:
+        return claim_identity(form) if is_in_an_execution(form) else None
+    except OSError as error:
+        warn(f"a retry will not find this step's Job, because the step could not be recorded: {error}")
+        return None
 
 
 def claim_identity(form: Form) -> StepIdentity:
@@ -77,6 +88,7 @@ def claim_identity(form: Form) -> StepIdentity:
         execution=execution,
         step=_digest(*place, *_around(execution, description), str(number)),
         options=_digest(*sorted(options)),
+        files="" if form.text("step_id") else digest_of_files(form),
         folder=claims,
     )
 

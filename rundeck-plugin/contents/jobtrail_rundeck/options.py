@@ -4,13 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 from jobtrail import SettingsError
-from jobtrail.hosts import options_for
-from jobtrail_rundeck.form import Form, Mode
+from jobtrail.hosts import OPTIONS
+from jobtrail_rundeck.fields import STEPS
+from jobtrail_rundeck.form import Form
 from jobtrail_rundeck.variables import read_env
 
 
-def read_options(mode: Mode, form: Form, warn: Callable[[str], None]) -> dict[str, Any]:
-    options: dict[str, Any] = {name: form.document(name) for name in options_for(mode)}
+def read_options(mode: str, form: Form, warn: Callable[[str], None]) -> dict[str, Any]:
+    [step] = (each for each in STEPS if each.mode == mode)
+    options: dict[str, Any] = {name: form.document(name) for name in step.fields if name in OPTIONS}
     options["reconnect_timeout"] = options["reconnect_timeout"] or _retries_times_sleep(form)
     if "env" in options:
         options["env"] = read_env(form, warn)

@@ -3,9 +3,9 @@
     VARDIR/jobtrail-runs/RUN_ID             JSON; the step that follows the run holds a lock on it
     VARDIR/jobtrail-runs/RUN_ID.adopted     the id of an earlier run, which this run's retries go on with
 
-A step that is killed keeps its lock until it has deleted its Job. So a retry, which waits for the lock, never
-reattaches to a Job that is about to go. A record that nobody has locked was left by a step that has ended
-without its Job, as when Rundeck shut down.
+A step that is killed keeps its lock until it has given up on its Job. So a retry, which waits for the lock,
+never reattaches to a Job that is about to stop. A record that nobody has locked was left by a step that has
+ended without its Job, as when Rundeck shut down.
 """
 
 import json
@@ -57,7 +57,7 @@ class Record:
 class _Left(NamedTuple):
     record: Record
     execution: str
-    has_same_options: bool
+    difference: str  # from this execution's work; blank if there is none
     workloads: str
 
 
@@ -90,14 +90,14 @@ class Run:
         self._record = own = self._await_lock(self._adopted.read_text() if is_adopted else self.id, patience)
         for left in () if is_adopted or _read(own.path) else self._left_running(connection):
             what = f"execution {left.execution} left {left.workloads} running, and nobody follows it"
-            if adopt and left.has_same_options and self._record is own:
+            if adopt and not left.difference and self._record is own:
                 self._adopted.write_text(left.record.path.name)
                 self._record = left.record
                 own.remove()
                 self._show(Notice("adopted", f"{what}; this execution adopts it"))
                 continue
             left.record.close()
-            why = "its options differ" if not left.has_same_options else f'"{TITLES["adopt"]}" is not set'
+            why = left.difference or f'"{TITLES["adopt"]}" is false'
             why = why if self._record is own else "another is adopted"
             self._show(Notice("left-running", f"{what}; it is not adopted, because {why}", "warning"))
 
@@ -109,7 +109,7 @@ class Run:
         if self._record and (is_news or isinstance(update, Outcome)):
             identity, checkpoint = self._identity, self.checkpoint.dumps()
             about = {"step": identity.step, "options": identity.options, "execution": identity.execution}
-            self._record.write(about | {"checkpoint": checkpoint})
+            self._record.write(about | {"files": identity.files, "checkpoint": checkpoint})
         self._show(update)
 
     def close(self) -> None:
@@ -135,10 +135,15 @@ class Run:
             if _read(path).get("step") != self._identity.step or not (record := Record.if_free(path)):
                 continue
             if (content := _read(path)) and (running := running_workloads(content["checkpoint"], connection)):
-                is_alike = content["options"] == self._identity.options
-                yield _Left(record, content["execution"], is_alike, ", ".join(running))
+                yield _Left(record, content["execution"], self._difference(content), ", ".join(running))
             else:
                 record.remove()
+
+    def _difference(self, content: dict[str, Any]) -> str:
+        if content["options"] != self._identity.options:
+            return "its options differ"
+        has_same_files = content.get("files") in (None, self._identity.files)  # 0.2.0 did not record them
+        return "" if has_same_files else "a file that the step sends has changed since"
 
 
 def _read(path: Path) -> dict[str, Any]:

@@ -23,10 +23,10 @@ def read_submission(form: Form) -> StepSubmission:
     if given[1:]:
         raise SettingsError(f'give either this or "{TITLES[given[1]]}", not both', given[0])
     return StepSubmission(
-        Path(path) if (path := form.text("manifest_file")) else _unspaced(form.document("manifest")),
+        Path(path) if (path := form.text("manifest_file")) else unspaced(form.document("manifest")),
         image=form.text("image"),
         from_=form.text("from"),
-        command=_unspaced(form.text("command")) or (),
+        command=unspaced(form.text("command")) or (),
         secret_env=read_secrets(form),
         script=read_script(form),
         inputs=read_inputs(form),
@@ -36,5 +36,5 @@ def read_submission(form: Form) -> StepSubmission:
     )
 
 
-def _unspaced(text: str | None) -> str | None:
+def unspaced(text: str | None) -> str | None:
     return text and _SPACED_BRACE.sub("${", text)

@@ -9,7 +9,7 @@ import jobtrail
 from jobtrail.model.kinds import KINDS
 from jobtrail.model.options import OPTIONS, options_for
 from jobtrail_rundeck.form import TITLES
-from tests.rundeck import RUN, WAIT
+from tests.rundeck import CREATE, DELETE, RERUN, RUN, WAIT
 from tests.support import ROOT
 
 TEXT = (ROOT / "plugin.yaml").read_text()
@@ -54,16 +54,37 @@ def test_errors_know_each_field_by_its_title():
     assert titles == set(TITLES.items())
 
 
-def test_wait_step_takes_every_setting_of_kubernetes_wait_job():
-    theirs = (
-        "name namespace retries sleep show_log config_file url token verify_ssl ssl_ca_cert debug interpreter"
-    )
-    assert set(theirs.split()) <= FIELDS[WAIT].keys()
+@pytest.mark.parametrize(
+    ("step", "own"),
+    [
+        (WAIT, "retries sleep show_log"),
+        (RERUN, "force"),
+        (DELETE, ""),
+        (
+            CREATE,
+            "api_version labels annotations selectors job_restart_policy completions parallelism "
+            "active_deadline_seconds backoff_limit node_selectors tolerations serviceaccount container_name "
+            "container_image imagepullsecrets image_pull_policy environments environments_secrets env_from "
+            "container_command container_args resources_requests resources_limits volumes volume_mounts",
+        ),
+    ],
+    ids=lambda text: text[:20],
+)
+def test_a_step_takes_every_setting_of_the_one_that_it_replaces(step, own):
+    shared = "name namespace config_file url token verify_ssl ssl_ca_cert debug interpreter"
+    assert {*shared.split(), *own.split()} <= FIELDS[step].keys()
+
+
+@pytest.mark.parametrize("step", FIELDS)
+def test_a_form_opens_with_a_few_fields_and_folds_the_rest(step):
+    folding = [each.get("renderingOptions", {}).get("grouping") for each in FIELDS[step].values()]
+    assert folding == sorted(folding, key=bool)
+    assert set(folding[7:]) == {"secondary"}
 
 
 @pytest.mark.parametrize("step", FIELDS)
 def test_a_project_can_give_the_connection_and_rules(step):
-    for name in (*CONNECTION, "rules"):
+    for name in CONNECTION | ({"rules"} if step in (WAIT, RUN) else set()):
         assert FIELDS[step][name]["scope"] == "Instance", name
         assert FIELDS[step][name].keys().isdisjoint({"default", "required"}), name
 
