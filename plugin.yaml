@@ -1101,9 +1101,10 @@ providers:
     scope: Instance
   - name: force
     title: Force
-    description: Delete the Job even if it is still running. The default is true.
+    description: Delete the Job even if it is still running.
     type: FreeSelect
     values: true,false
+    default: 'true'
     scope: Instance
   - name: config_file
     title: Kubeconfig file

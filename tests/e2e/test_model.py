@@ -334,3 +334,12 @@ def test_a_pod_that_is_taken_from_its_jobs_control_outlasts_the_stop_and_goes_wi
     side.until(lambda: side.status(path)["phase"] == "Failed")
     side.delete()
     side.until(lambda: not side.pods())
+
+
+def test_a_job_that_is_deleted_in_the_foreground_keeps_its_name_until_its_pods_have_gone(side):
+    side.create(STOPS_SLOWLY)
+    side.until(lambda: side.pods() and side.log())
+    assert side.request("DELETE", "jobs/work", {"propagationPolicy": "Foreground"})[0] == 200
+    assert is_name_taken(side.create(PRINTS, dryRun="All")[1]["message"])
+    side.until(lambda: side.request("GET", "jobs/work")[0] == 404)
+    assert not side.pods()

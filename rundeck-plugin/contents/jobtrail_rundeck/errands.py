@@ -30,7 +30,7 @@ def detach(submission: Submission, form: Form, log: ExecutionLog, settings: dict
 
 
 def rerun(form: Form, log: ExecutionLog, settings: dict[str, Any]) -> int:
-    name, force = form.required("name"), form.flag("force", default=True)
+    name, force = form.required("name"), form.flag("force")
     run_id = _run_id(form, log) or uuid.uuid4().hex
     return _exit_code(rerun_and_show(name, run_id, log.show, force=force, **settings))
 

@@ -311,7 +311,8 @@ _CREATE = _ONE_JOB | {
 }
 
 _RERUN = _ONE_JOB | {
-    "force": Field("Force", "Delete the Job even if it is still running. The default is true.", values=_FLAG),
+    # As in Kubernetes-Run-Job, it is on unless the step gives it, and a blank value is off.
+    "force": Field("Force", "Delete the Job even if it is still running.", values=_FLAG, default="true"),
 }
 
 _NOT_FOLLOWING = {

@@ -9,6 +9,7 @@ from jobtrail.model.indexes import format_indexes, parse_indexes
 from tests.simulation.cluster.agenda import rfc3339, virtual_time
 from tests.simulation.cluster.store import (
     COMPANIONS,
+    FOREGROUND,
     UID_LABEL,
     Refusal,
     holds,
@@ -75,10 +76,14 @@ class Controllers:
         controlled = [pod for pod in pods if UID_LABEL in pod["metadata"]["labels"]]
         for pod in (pod for pod in pods if pod not in controlled):
             self._release(pod)
-        if not self._store.exists("jobs", job):
+        awaits_pods = FOREGROUND in job["metadata"].get("finalizers", ())
+        if awaits_pods or not self._store.exists("jobs", job):
             for pod in pods:
                 self._release(pod)
                 self._store.delete("pods", pod)
+            if awaits_pods and not pods:
+                job["metadata"]["finalizers"].remove(FOREGROUND)
+                self._store.save("jobs", job)
         elif progress.finished_at is not None:
             self._expire(job)
         else:

@@ -6,7 +6,7 @@ import re
 
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.kubelet import stamped
-from tests.simulation.cluster.store import UID_LABEL, Refusal, name_of, uid_of
+from tests.simulation.cluster.store import FOREGROUND, UID_LABEL, Refusal, is_deleting, name_of, uid_of
 
 _KINDS = {"/api/v1": ("Pod", "ConfigMap", "Secret"), "/apis/batch/v1": ("Job",)}
 
@@ -82,6 +82,8 @@ class Server:
         for key, expected in options.get("preconditions", {}).items():
             if thing["metadata"][key] != expected:
                 raise Refusal(409, f"Precondition failed: {key} in precondition: {expected}")
+        if options.get("propagationPolicy") == "Foreground" and not is_deleting(thing):
+            thing["metadata"].setdefault("finalizers", []).append(FOREGROUND)
         self._store.delete(plural, thing)
 
     def _patch(self, plural, thing, patch, dry_run):

@@ -7,6 +7,7 @@ from itertools import count
 from tests.simulation.cluster.agenda import rfc3339
 
 UID_LABEL = "batch.kubernetes.io/controller-uid"
+FOREGROUND = "foregroundDeletion"
 COMPANIONS = ("configmaps", "secrets")
 
 

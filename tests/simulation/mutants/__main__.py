@@ -27,7 +27,7 @@ def main():
             moved = "" if seed == mutant.seed else f"; its seed in faults.py is {mutant.seed}"
             found = f"seed {seed} breaks {invariant}{moved}" if invariant else "NOT FOUND"
             print(f"{mutant.fault}: {found}", flush=True)
-            catches += [seed] if invariant else []
+            catches += [(seed, mutant.of_errands)] if invariant else []
         unsound = pool.apply(_fail_by_themselves, [catches])
     print(*(f"this fails with no fault planted: {line}\n" for line in unsound), sep="", end="")
     print(f"{len(catches)} of {len(chosen)} faults were found")
@@ -38,8 +38,11 @@ def _hunt(task):
     """The first seed that breaks an invariant, and which. A crash does not count."""
     mutant, seeds = task
     _plant(mutant)
-    from tests.simulation.replay import check
-    from tests.simulation.seeds import from_seed
+    if mutant.of_errands:
+        from tests.simulation.errands import check, from_seed
+    else:
+        from tests.simulation.replay import check
+        from tests.simulation.seeds import from_seed
 
     for seed in (mutant.seed, *range(seeds)):
         broken = [line.partition(":")[0] for line in check(from_seed(seed))[1]]
@@ -61,10 +64,13 @@ def _plant(mutant):
     SourceFileLoader.get_code = get_mutated_code
 
 
-def _fail_by_themselves(seeds):
+def _fail_by_themselves(catches):
+    from tests.simulation import errands
     from tests.simulation.replay import survey
 
-    return survey(set(seeds))[0]
+    failed, _ = survey({seed for seed, of_errands in catches if not of_errands})
+    of_errands = (errands.check(errands.from_seed(seed))[1] for seed, of_errands in catches if of_errands)
+    return failed + [wrong[0] for wrong in of_errands if wrong]
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """The faults. Each replaces one piece of text in one module of the core."""
 
+from functools import partial
 from typing import NamedTuple
 
 from tests.support import ROOT
@@ -11,6 +12,7 @@ class Mutant(NamedTuple):
     right: str
     wrong: str
     seed: int = 0  # which is known to find it, and is tried first
+    of_errands: bool = False  # the seed is one of that simulation's
 
     @property
     def module(self):
@@ -24,7 +26,46 @@ class Mutant(NamedTuple):
         return text.replace(self.right, self.wrong)
 
 
+_of_errands = partial(Mutant, of_errands=True)
+
 MUTANTS = (
+    _of_errands(
+        "a rerun deletes the Job with no spare",
+        "lifecycle.errands",
+        "return await self._save(spare_for(stored))",
+        "await run.ask(partial(run.gate.delete_after_its_pods, job))",
+    ),
+    _of_errands(
+        "a rerun reads the Job before its spare",
+        "lifecycle.errands",
+        "        spare = await _read(run, spare_name(run.target.name))\n"
+        "        stored, job = await run.ask(self._read_whole)\n",
+        "        stored, job = await run.ask(self._read_whole)\n"
+        "        spare = await _read(run, spare_name(run.target.name))\n",
+    ),
+    _of_errands(
+        "a rerun does not ask whether the Job would be taken",
+        "lifecycle.errands",
+        'await self._create(body, f"the cluster would not take it again, {unchanged}", dry_run=True)',
+        "pass",
+    ),
+    _of_errands(
+        "a rerun or a delete does not wait for the pods",
+        "lifecycle.gate",
+        "pods_first=True",
+        "pods_first=False",
+    ),
+    _of_errands(
+        "a rerun's spare runs", "manifests.copies", '{"suspend": True, "parallelism": 0}', '{"suspend": True}'
+    ),
+    _of_errands("a rerun's retry runs again", "lifecycle.rerun_plan", 'return "done before"', "return None"),
+    _of_errands("a rerun always forces", "lifecycle.rerun_plan", "if self.force or", "if True or"),
+    _of_errands(
+        "a rerun does not know a Job made meanwhile",
+        "lifecycle.rerun_plan",
+        'return "done"\n',
+        "return None\n",
+    ),
     Mutant(
         "a write has no UID precondition",
         "kube.api",

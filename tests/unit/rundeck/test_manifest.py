@@ -19,6 +19,15 @@ FIELDS = {
     for provider in MANIFEST["providers"]
 }
 CONNECTION = {"config_file", "stored_kubeconfig", "context", "url", "token", "verify_ssl", "ssl_ca_cert"}
+THEIR_FIELDS = {
+    WAIT: "retries sleep show_log",
+    RERUN: "force",
+    DELETE: "",
+    CREATE: """api_version labels annotations selectors job_restart_policy completions parallelism
+        active_deadline_seconds backoff_limit node_selectors tolerations serviceaccount container_name
+        container_image imagepullsecrets image_pull_policy environments environments_secrets env_from
+        container_command container_args resources_requests resources_limits volumes volume_mounts""",
+}
 both_steps = pytest.mark.parametrize(("step", "mode"), [(WAIT, "wait"), (RUN, "run")])
 
 
@@ -54,25 +63,10 @@ def test_errors_know_each_field_by_its_title():
     assert titles == set(TITLES.items())
 
 
-@pytest.mark.parametrize(
-    ("step", "own"),
-    [
-        (WAIT, "retries sleep show_log"),
-        (RERUN, "force"),
-        (DELETE, ""),
-        (
-            CREATE,
-            "api_version labels annotations selectors job_restart_policy completions parallelism "
-            "active_deadline_seconds backoff_limit node_selectors tolerations serviceaccount container_name "
-            "container_image imagepullsecrets image_pull_policy environments environments_secrets env_from "
-            "container_command container_args resources_requests resources_limits volumes volume_mounts",
-        ),
-    ],
-    ids=lambda text: text[:20],
-)
-def test_a_step_takes_every_setting_of_the_one_that_it_replaces(step, own):
+@pytest.mark.parametrize("step", THEIR_FIELDS)
+def test_a_step_takes_every_setting_of_the_one_that_it_replaces(step):
     shared = "name namespace config_file url token verify_ssl ssl_ca_cert debug interpreter"
-    assert {*shared.split(), *own.split()} <= FIELDS[step].keys()
+    assert {*shared.split(), *THEIR_FIELDS[step].split()} <= FIELDS[step].keys()
 
 
 @pytest.mark.parametrize("step", FIELDS)
