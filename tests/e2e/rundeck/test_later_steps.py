@@ -25,7 +25,7 @@ def test_a_retry_does_not_reattach_to_a_job_that_the_killed_step_is_about_to_del
 
 
 def test_a_new_execution_names_a_job_that_nobody_follows_but_not_one_that_is_followed(rundeck, ns):
-    config = generated(ns, NAMED)
+    config = generated(ns, NAMED) | {"adopt": "false"}
     abandon(earlier := rundeck.execute(), config)
     [left] = job_names(ns)
     with rundeck.execute().start(RUN, config) as second:
@@ -35,11 +35,11 @@ def test_a_new_execution_names_a_job_that_nobody_follows_but_not_one_that_is_fol
     warning = f"execution {earlier.id} left job/{left} in {ns.name} running, and nobody follows it"
     for step in (second, third):
         [said] = [line for line in step.out if "nobody follows" in line]
-        assert said.endswith(f'{warning}; it is not adopted, because "Adopt" is not set')
+        assert said.endswith(f'{warning}; it is not adopted, because "Adopt" is false')
 
 
 def test_an_adopted_job_runs_once_even_if_the_new_execution_is_retried(rundeck, ns):
-    config = generated(ns, **stepped("echo I am $HOSTNAME; step 1")) | {"adopt": "true", "on_finish": "keep"}
+    config = generated(ns, **stepped("echo I am $HOSTNAME; step 1"))
     first = abandon(rundeck.execute(day="monday"), config)
     execution = rundeck.execute(day="monday")
     with execution.start(RUN, config) as step:
@@ -52,7 +52,7 @@ def test_an_adopted_job_runs_once_even_if_the_new_execution_is_retried(rundeck, 
 
 
 def test_a_job_with_other_options_or_one_that_has_gone_is_not_adopted(rundeck, ns):
-    config = generated(ns, NAMED) | {"adopt": "true", "env": "DAY from option.day"}
+    config = generated(ns, NAMED) | {"env": "DAY from option.day"}
     first = abandon(rundeck.execute(day="monday"), config)
     with rundeck.execute(day="tuesday").start(RUN, config) as step:
         assert step.wait_for("I am") != first

@@ -120,8 +120,8 @@ def test_a_kill_deletes_the_job_within_15_seconds(rundeck, ns):
 
 
 @pytest.mark.parametrize("also_the_step", [True, False], ids=["a service stops", "only the JVM stops"])
-def test_a_shutdown_keeps_the_job_and_the_next_execution_can_adopt_it(rundeck, ns, also_the_step):
-    config = generated(ns, "echo I am $HOSTNAME; sleep 600") | {"adopt": "true"}
+def test_a_shutdown_keeps_the_job_and_the_next_execution_adopts_it(rundeck, ns, also_the_step):
+    config = generated(ns, "echo I am $HOSTNAME; sleep 600")
     with RealExecution(rundeck, {}).start(RUN, config) as step:
         first, script = step.wait_for("I am"), step.script()
         if also_the_step:
