@@ -19,6 +19,8 @@ from tests.simulation.scenario import (
     Work,
 )
 
+_LIMITS = "timeout", "queue_timeout", "start_timeout", "silence_timeout"
+
 
 def from_seed(seed):
     chance = _Chance(seed)
@@ -27,7 +29,7 @@ def from_seed(seed):
         theme = _with_healing
     else:
         theme = chance.of("theme").rarely(
-            0.5, chance.among(_THEMES if scenario.submits else _THEMES_OF_WAITS)
+            0.8, chance.among(_THEMES if scenario.submits else _THEMES_OF_WAITS)
         )
     if chance.of("calm").random() < (0.4 if theme else 0.1):
         scenario = _calm(scenario)
@@ -138,8 +140,8 @@ def _a_queue_that_ends_unseen(scenario, chance):
 
 
 def _two_queues(scenario, chance):
-    events = ((0, "quota-full", 15), (0, "nodes-busy", chance.choice((16, 33, 33))))
-    return replace(scenario, events=events, faults=(), options=scenario.options | {"queue_timeout": 20})
+    events = ((0, "quota-full", 15), (0, "nodes-busy", chance.choice((16, 33, 33, 33))))
+    return replace(_calm(scenario), events=events, options=scenario.options | {"queue_timeout": 20})
 
 
 def _given_up_in_a_queue(scenario, chance):
@@ -151,7 +153,12 @@ def _given_up_in_a_queue(scenario, chance):
 
 def _an_exit_0_on_eviction(scenario, chance):
     work = replace(
-        scenario.work, awaits_ends=True, stop_code=0, stops_after=chance.choice((0, 0, 0, 5)), interval=2
+        _sound(scenario.work),
+        awaits_ends=True,
+        stop_code=0,
+        stops_after=chance.choice((0, 0, 0, 5)),
+        interval=2,
+        lines=3,
     )
     return replace(scenario, work=work, events=((chance.uniform(2, 4), "evict", 0), *scenario.events))
 
@@ -169,7 +176,55 @@ def _a_resume(scenario, chance):
 def _a_host_is_signalled(scenario, chance):
     signal = Interruption("signal", chance.randint(1, 40), delay=chance.uniform(0, 3))
     first = Invocation(interruption=signal, host=chance.choice(("stays", "stops")))
+    scenario = replace(scenario, faults=(), names=(NAME,)) if chance.random() < 0.6 else scenario
     return replace(scenario, invocations=(first, *scenario.invocations[1:]))
+
+
+def _a_reader_falls_behind(scenario, chance):
+    """Its lines go to the spool. A signal may then leave them unread, for a later request to come upon."""
+    signal = Interruption("signal", 1, delay=chance.uniform(2, 12))
+    reader = Reader("stalls", chance.randint(0, 1), chance.choice((5, 40, 100)))
+    first = Invocation(reader=reader, interruption=chance.rarely(0.5, signal))
+    how = chance.choice(("retry", "new-manifest", "new-round", "next-run")) if scenario.submits else "retry"
+    return replace(
+        scenario,
+        work=replace(scenario.work, lines=5, interval=chance.choice((0.5, 2)), flaw=""),
+        invocations=(first, replace(scenario.invocations[1], how=how)),
+        loud=True,
+        disk=chance.choice(("sound", "sound", "full", "fills", "read-only")),
+    )
+
+
+def _a_namesake_makes_way(scenario, chance):
+    work = replace(scenario.work, generated=False, flaw=chance.rarely(0.2, "invalid") or "")
+    return replace(scenario, work=work, namesake="finished", options=scenario.options | {"replace": True})
+
+
+def _steps_are_parked(scenario, chance):
+    """A host that calls the parts leaves the later steps in the cluster, for the call that follows."""
+    return replace(
+        _calm(scenario),
+        work=_sound(scenario.work),
+        names=(NAME, SECOND_NAME),
+        options=_without_limits(scenario.options) | {"in_order": True},
+        companion=chance.choice(("stays", "stays", "run")),
+        companion_after=chance.randint(1, 2),
+        invocations=(Invocation(in_parts=True), Invocation("again")),
+    )
+
+
+def _shards_in_a_queue(scenario, chance):
+    work = replace(_sound(scenario.work), queued=True)
+    scenario = replace(scenario, work=work, options=_without_limits(scenario.options), identity="step")
+    return _in_shards(scenario, chance)
+
+
+def _sound(work):
+    return replace(work, failures=0, flaw="")
+
+
+def _without_limits(options):
+    return {name: value for name, value in options.items() if name not in _LIMITS}
 
 
 def _a_match_appears(scenario, chance):
@@ -209,12 +264,21 @@ def _a_later_request(scenario, chance):
     )
 
 
-_COMMON_THEMES = _a_queue_that_ends_unseen, _an_exit_0_on_eviction, _a_resume, _a_host_is_signalled
+_COMMON_THEMES = (
+    _a_queue_that_ends_unseen,
+    _an_exit_0_on_eviction,
+    _a_resume,
+    _a_host_is_signalled,
+    _a_reader_falls_behind,
+)
 _THEMES_OF_WAITS = (*_COMMON_THEMES, *[_a_match_appears] * 4)
 _THEMES = (
     *_COMMON_THEMES,
     _two_queues,
     _given_up_in_a_queue,
+    _a_namesake_makes_way,
+    _steps_are_parked,
+    *[_shards_in_a_queue] * 2,
     *[_a_kept_pod_expires] * 2,
     *[_a_later_request] * 4,
 )

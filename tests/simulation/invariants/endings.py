@@ -32,11 +32,26 @@ def waits_end(world):
         may_last = (
             process in world.hung
             and "timeout" not in process.options
-            and (is_blind or any(f'"{uid}"' in process.checkpoint.dumps() for uid in endless))
+            and (
+                is_blind
+                or any(f'"{uid}"' in process.checkpoint.dumps() for uid in endless)
+                or _queues_behind_other_work(world, process)
+            )
         )
         yield process not in world.hung or may_last, f"process {process.number} hangs"
     yield world.hung or not world.leaked_tasks, f"tasks are left: {world.leaked_tasks}"
     yield not world.loop_errors, f"the event loop reports {world.loop_errors}"
+
+
+def _queues_behind_other_work(world, process):
+    """With `replace`, a run waits for the other work under its id, and only `queue_timeout` limits that."""
+    has_no_limit = process.options.get("replace") and "queue_timeout" not in process.options
+    return has_no_limit and any(
+        facts.is_of_run(world, each, process)
+        and not facts.is_same_work(world, each, process)
+        and min(facts.decided_at(world, each), facts.deleted_at(world, each)) > process.ended_at
+        for each in world.workloads.values()
+    )
 
 
 def a_signal_ends_the_wait(world):

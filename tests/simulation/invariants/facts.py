@@ -163,10 +163,16 @@ def counted_runs(world, workload):
     own = [
         run for run in world.runs_of(uid_of(workload)) if name_of(run.pod) in counted and run.exit_code == 0
     ]
-    skipped, earlier = skipped_indexes(world, workload), resumed_try(world, workload)
-    return own + [
-        run for run in (counted_runs(world, earlier) if earlier else ()) if index_of(run.pod) in skipped
-    ]
+    skipped = skipped_indexes(world, workload)
+    return own + [run for run in earlier_runs(world, workload) if index_of(run.pod) in skipped]
+
+
+def earlier_runs(world, workload):
+    """Those of the try that it resumes. One that was stopped while it was held passes on its own."""
+    if not (earlier := resumed_try(world, workload)):
+        return []
+    is_held = "jobtrail/held" in earlier["metadata"]["annotations"]
+    return earlier_runs(world, earlier) if is_held else counted_runs(world, earlier)
 
 
 def skipped_indexes(world, workload):

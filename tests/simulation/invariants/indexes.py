@@ -46,7 +46,7 @@ def a_skipped_index_was_completed_for_this_work(world):
             order, is_asked = facts.order_of(world, earlier), process.options.get("resume_indexes")
             holds = (order.run, order.round) == (process.order.run, process.order.round)
             yield holds and (is_asked or order.image == process.order.image), f"{name_of(job)} takes {order}"
-            done = {index_of(run.pod) for run in facts.counted_runs(world, earlier)}
+            done = {index_of(run.pod) for run in facts.earlier_runs(world, job)}
             yield skipped <= done, f"{name_of(job)} skips {skipped}, of which only {done} completed"
 
 
