@@ -149,11 +149,12 @@ def without_tidy_the_work_is_left_alone(world):
 
 
 def _ends_an_earlier_try(world, write):
-    """Part of submitting: nothing may run beside the new workload, neither a heal nor an earlier round."""
+    """Part of submitting: no heal, earlier round or suspended try may run beside the new workload."""
     if not facts.is_of_run(world, write.workload, write.process) or write.workload in write.process.created:
         return False
     if write.verb == "delete":
-        return facts.order_of(world, write.workload).round != write.process.order.round
+        is_at_rest = write.before["spec"].get("suspend") and not world.scenario.work.queued
+        return is_at_rest or facts.order_of(world, write.workload).round != write.process.order.round
     return write.verdict == "failed" and "spec" not in write.request.body
 
 
