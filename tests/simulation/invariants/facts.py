@@ -3,7 +3,7 @@
 import math
 
 from tests.simulation.cluster.controllers import index_of
-from tests.simulation.cluster.store import heals_of, is_deleting, name_of, uid_of, verdict_of
+from tests.simulation.cluster.store import heals_of, is_deleting, is_stopped, name_of, uid_of, verdict_of
 from tests.simulation.scenario import COMPANION
 
 VERDICTS = ("succeeded", "failed")
@@ -147,6 +147,11 @@ def decided_at(world, workload):
         if verdict_of(state := change.as_it_was()):
             return math.inf if is_deleting(state) else change.time
     return math.inf
+
+
+def stopped_at(world, workload):
+    changes = world.changes[uid_of(workload)]
+    return next((each.time for each in changes if is_stopped(each.as_it_was())), math.inf)
 
 
 def deleted_at(world, thing):
