@@ -195,6 +195,18 @@ def _a_reader_falls_behind(scenario, chance):
     )
 
 
+def _a_log_stalls(scenario, chance):
+    """A pod fails, and a signal comes before the cluster has served its log."""
+    seconds = chance.uniform(4, 12)
+    first = Invocation(interruption=Interruption("signal", 1, delay=seconds))
+    return replace(
+        scenario,
+        work=replace(scenario.work, failures=1, backoff_limit=1, interval=0.5, flaw=""),
+        faults=(Fault("log", 0, chance.choice(("unanswered", "lost", 500)), seconds),),
+        invocations=(first, Invocation(chance.choice(("retry", "new-manifest", "next-run")), after=5)),
+    )
+
+
 def _a_namesake_makes_way(scenario, chance):
     work = replace(scenario.work, generated=False, flaw=chance.rarely(0.2, "invalid") or "")
     return replace(scenario, work=work, namesake="finished", options=scenario.options | {"replace": True})
@@ -276,6 +288,7 @@ _THEMES = (
     *_COMMON_THEMES,
     _two_queues,
     _given_up_in_a_queue,
+    _a_log_stalls,
     _a_namesake_makes_way,
     _steps_are_parked,
     *[_shards_in_a_queue] * 2,

@@ -2,6 +2,8 @@
 
 from dataclasses import replace
 
+import pytest
+
 from tests.simulation.cluster.store import heals_of
 from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
@@ -82,3 +84,21 @@ def test_an_evicted_pod_that_goes_just_after_it_was_found_has_not_succeeded():
         late = (Invocation(after=tenths / 10),)
         process = last(submits=False, work=work, events=((5, "evict", 0),), faults=(slow,), invocations=late)
         assert not process.outcome.succeeded
+
+
+@pytest.mark.parametrize(
+    ("work", "effect"), [(Work(failures=1, backoff_limit=1), "unanswered"), (Work(lines=20), 500)]
+)
+def test_a_cancel_leaves_a_log_that_had_stalled_for_the_next_run_to_show(work, effect):
+    invocations = Invocation(interruption=Interruption("signal", 1, delay=9)), Invocation("new-manifest", 5)
+    world = play(work=work, faults=(Fault("log", 0, effect, 9),), identity="step", invocations=invocations)
+    assert [gap.pod for gap in world.processes[0].outcome.gaps] == ["work-00001"]
+    assert world.cluster.kubelet.runs[0].printed[-1][1] in world.processes[1].delivered
+
+
+def test_indexes_are_skipped_after_a_try_that_was_stopped_before_it_began():
+    for step in range(27, 48, 3):
+        invocations = Invocation(), Invocation("retry", interruption=Interruption("signal", step))
+        work = Work("indexed", failures=1, per_index=True)
+        world = play(work=work, identity="step", invocations=(*invocations, Invocation("retry")))
+        assert (world.processes[-1].outcome.status, len(world.cluster.kubelet.runs)) == ("succeeded", 4)

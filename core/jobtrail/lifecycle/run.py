@@ -396,7 +396,9 @@ class Run:
         """A bare ending comes from outside the following, and finds the reader wherever it is."""
         if isinstance(end, Ending):
             dropped = self.outbox.drop_lines()  # before there is a workload, they are an earlier try's
-            end = FinalFacts(end, unread=dropped if self.target.uid else ())
+            behind = self.current.positions.unread(self.current.history.pods, self.options)
+            unread = {(gap.pod, gap.container): gap for gap in (*behind, *dropped)}
+            end = FinalFacts(end, unread=tuple(unread.values()) if self.target.uid else ())
         facts = with_known_verdict(end, self.current.export(), self.options)
         if (
             self.target.uid

@@ -136,6 +136,12 @@ MUTANTS = (
         seed=0,
     ),
     Mutant(
+        "a cancel takes a log that had stalled for read",
+        "lifecycle.run",
+        "for gap in (*behind, *dropped)",
+        "for gap in dropped",
+    ),
+    Mutant(
         "a plain wait stops what it gives up on",
         "lifecycle.cleanup_plan",
         '("stop" if self.target.submitted else "keep")',
