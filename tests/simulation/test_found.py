@@ -102,3 +102,13 @@ def test_indexes_are_skipped_after_a_try_that_was_stopped_before_it_began():
         work = Work("indexed", failures=1, per_index=True)
         world = play(work=work, identity="step", invocations=(*invocations, Invocation("retry")))
         assert (world.processes[-1].outcome.status, len(world.cluster.kubelet.runs)) == ("succeeded", 4)
+
+
+def test_a_success_that_only_an_event_shows_does_not_complete_every_index():
+    events, work = ((3, "freeze", 0), (12, "delete", 0)), Work("leader")
+    outcome = last(submits=False, work=work, events=events).outcome
+    assert (outcome.status, outcome.reason, 1 in outcome.indexes.completed) == (
+        "succeeded",
+        "SuccessPolicy",
+        False,
+    )

@@ -138,12 +138,13 @@ def _final(workload: Workload) -> Condition | None:
 
 
 def _by_events(snapshot: Snapshot) -> Ending | None:
-    kind = snapshot.workload.kind
+    kind, indexes = snapshot.workload.kind, snapshot.workload.indexes
     for event in snapshot.events_about(snapshot.workload):
-        succeeded = event.reason in kind.success_events
-        if succeeded or kind.is_failure_event(event.reason):
-            status: OutcomeStatus = "succeeded" if succeeded else "failed"
-            return _finished(status, event.reason, event.message, event.last_seen)
+        if event.reason in kind.success_events:  # it does not say that some indexes may have been enough
+            reason = BY_POLICY if indexes and indexes.has_success_policy else event.reason
+            return _finished("succeeded", reason, event.message, event.last_seen)
+        if kind.is_failure_event(event.reason):
+            return _finished("failed", event.reason, event.message, event.last_seen)
     return None
 
 
