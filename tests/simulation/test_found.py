@@ -72,9 +72,12 @@ def test_the_last_look_for_matches_is_not_silent():
     assert process.outcome.status == "unreachable"
 
 
-def test_a_retry_shows_the_log_of_a_pod_that_a_stop_has_spared():
+@pytest.mark.parametrize("after", [0, 20])
+def test_a_retry_shows_the_log_of_a_pod_that_a_stop_has_spared(after):
     first = Invocation(reader=Reader("stalls", 0, 40), interruption=Interruption("signal", 1, delay=6))
-    world = play(work=Work(lines=9), identity="step", invocations=(first, Invocation("retry", 5)))
+    world = play(
+        work=Work(lines=19, stops_after=8), identity="step", invocations=(first, Invocation("retry", after))
+    )
     assert world.cluster.kubelet.runs[0].printed[-1][1] in world.processes[1].delivered
 
 

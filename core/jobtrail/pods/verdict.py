@@ -78,8 +78,9 @@ def seconds_to_stay(snapshot: Snapshot, ending: Ending) -> float:
     """How long after the verdict it is still worth waiting for more."""
     workload = snapshot.workload
     awaiting_final = ending.job_finished and not workload.gone and not _final(workload)
+    all_must_stop = awaiting_final or ending.reason == STOPPED  # a stop spares pods that have unread lines
     stopping = any(
-        pod.running and not pod.node_lost and (pod.deleting or awaiting_final)
+        pod.running and not pod.node_lost and (pod.deleting or all_must_stop)
         for pod in snapshot.pods
         if ending.is_verdict or pod.uid == workload.uid
     )
