@@ -73,7 +73,7 @@ def secret_values(manifest: object) -> list[str]:
     from jobtrail.manifests.documents import secret_values
 
     with suppress(SettingsError):
-        return [value for source in manifest_sources(manifest) for value in secret_values(source.content)]
+        return secret_values(*(source.content for source in manifest_sources(manifest)))
     return []
 
 

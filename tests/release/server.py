@@ -14,10 +14,12 @@ from datetime import datetime, timezone
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.parse import parse_qsl, urlsplit
 
+from tests.simulation.cluster import fields
+
 _NOT_FOUND = 404, {"kind": "Status", "code": 404, "reason": "NotFound", "message": "not found"}
 _CONFLICT = 409, {"kind": "Status", "code": 409, "reason": "Conflict", "message": "it has been modified"}
 _KINDS = {"/api/v1": ("Pod", "ConfigMap", "Secret", "Event"), "/apis/batch/v1": ("Job", "CronJob")}
-_WORKLOADS = ("Job", "Pod")
+_WORKLOADS, _DATA = ("Job", "Pod"), ("ConfigMap", "Secret")
 _TIME = "%Y-%m-%dT%H:%M:%SZ"
 
 
@@ -25,6 +27,9 @@ class Server(ThreadingHTTPServer):
     def __init__(self, state, kubeconfig):
         super().__init__(("127.0.0.1", 0), _Handler)
         self.objects = copy.deepcopy(state["objects"])
+        for each in self.objects:  # the recorder leaves out who manages which field
+            if each["kind"] in _DATA:
+                fields.note_update(None, each, "jobtrail")
         self.namespace, self._logs = state["namespace"], dict(state["logs"])
         self.created, self.deleted = [], []  # the workloads, and the names of objects of any kind
         self.faults = []  # requests that this server does not understand, which a wait would only try again
@@ -90,13 +95,13 @@ class Server(ThreadingHTTPServer):
             return _NOT_FOUND
         if method == "GET":
             return 200, self._log(name, query) if part == "log" else found
-        return self._change(method, found, body, dry_run="dryRun" in query)
+        return self._change(method, found, body, query)
 
     @property
     def _version(self):
         return max((int(each["metadata"]["resourceVersion"]) for each in self.objects), default=1)
 
-    def _change(self, method, found, body, *, dry_run):
+    def _change(self, method, found, body, query):
         expected, metadata = body.get("preconditions") or body.get("metadata", {}), found["metadata"]
         if any(expected.get(key, metadata[key]) != metadata[key] for key in ("uid", "resourceVersion")):
             return _CONFLICT
@@ -106,8 +111,9 @@ class Server(ThreadingHTTPServer):
             uids = {each["metadata"]["uid"] for each in self.objects}
             self.objects = [each for each in self.objects if not _owners(each) or _owners(each) & uids]
             return 200, found
-        patched = _merged(found, body)
-        if patched != found and not dry_run:
+        is_apply = "force" in query
+        patched = fields.applied(found, body, query["fieldManager"]) if is_apply else _merged(found, body)
+        if patched != found and "dryRun" not in query:
             patched["metadata"] = patched["metadata"] | {"resourceVersion": str(self._version + 1)}
             self.objects[self.objects.index(found)] = patched
         return 200, patched

@@ -46,7 +46,8 @@ def go_on(recorded, moment, serve, wait=whole, **settings):
     assert container["resources"]["limits"] == {"memory": "64Mi"}
     assert [name for name in workloads if "-heal-" in name] == []
     # The ConfigMap lasts for the run, so it must not have gone with an owner that was deleted.
-    owners = server.of_kind("ConfigMap")["settings"]["metadata"]["ownerReferences"]
+    [source] = container["envFrom"]
+    owners = server.of_kind("ConfigMap")[source["configMapRef"]["name"]]["metadata"]["ownerReferences"]
     assert outcome.uid in [each["uid"] for each in owners]
     return lines_of(seen)
 

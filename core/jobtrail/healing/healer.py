@@ -34,17 +34,18 @@ from jobtrail.model.kinds import ABOUT, EVENTS, POD
 from jobtrail.model.outcome import Ending, Gap
 from jobtrail.model.record import follows, heals_after, heals_of, record_of
 from jobtrail.model.snapshot import Event, Query, Workload
-from jobtrail.model.submission import HEALING_ANNOTATION, RUN_LABEL
+from jobtrail.model.submission import HEALING_ANNOTATION, RUN_LABEL, USER_LABEL
 from jobtrail.model.updates import Status
 from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions, by_record
 from jobtrail.report import endings
 from jobtrail.report.outcome import FinalFacts
 from jobtrail.report.result import Result
-from jobtrail.submit import stopping
+from jobtrail.submit import sharing, stopping
+from jobtrail.submit.companions import CompanionObject
 from jobtrail.submit.lookups import came_and_went
-from jobtrail.submit.preparation import Preparation
 from jobtrail.submit.resumption import resumption_of
+from jobtrail.submit.ties import Ties
 
 if TYPE_CHECKING:
     from jobtrail.lifecycle.run import Run
@@ -101,14 +102,14 @@ class Healer:
         is_ours_and_gone = self._run.target.submitted and (old.gone or old.deleting or not old.version)
         return await placeholder.find_after(self._api, old) if is_ours_and_gone else None
 
-    def preparation_of(self, workload: Workload) -> Preparation | None:
-        """For a process that has no manifest, and must tie what lasts for the run to a successor."""
+    def ties_of(self, workload: Workload) -> Ties | None:
+        """What lasts for the run, as a successor itself knows it. This process may have no manifest."""
         if not (self._run.target.submitted and self._run.target.heals and (stored := StoredRun.of(workload))):
             return None
         companions = [
             Companion({}, *ref, self._api.namespace, lasts_for_run=True) for ref in stored.companions
         ]
-        return Preparation((), companions, self._api.namespace, only_there=True)
+        return Ties(list(map(CompanionObject, companions)), 1)
 
     async def pause(self, plan: SuccessorPlan) -> None:
         left = plan.decided_at + choice.pause_before(plan.heals) - self._api.client.cluster_time()
@@ -126,6 +127,11 @@ class Healer:
             return self._run.budget.overdue("being healed")
         if await came_and_went(self._api, old.kind, plan.name(), ask):
             return endings.DELETED_UNSEEN
+        token = old.labels.get(USER_LABEL, "")
+        for ref in plan.stored.shared:
+            shared = CompanionObject(Companion({}, *ref, lasts_for_run=False))
+            if not await ask(partial(shared.lease, self._api.client, token, sharing.LEASE)):
+                return sentences.cannot_run_again(f"another run has changed {shared.companion.ref} since")
         if old.gone or old.deleting:  # a bare pod that was taken away
             return None
         found = await ask(partial(self._api.workload, old.kind, old.name))

@@ -28,7 +28,9 @@ class HealablePlan(Plan):
         companions = dict.fromkeys(
             (c.api_version, c.kind, c.name) for c in self.companions if c.lasts_for_run
         )
-        stored = StoredRun(kind, body, [*companions])
+        signed = (each for each in self.companions if each.is_users and each.step <= self.manifest.step)
+        shared = [(c.api_version, c.kind, c.name, c.namespace) for c in signed if not c.given_name]
+        stored = StoredRun(kind, body, [*companions], shared)
         tries = (
             job
             for job in (*existing.ours, *existing.replaced)

@@ -38,12 +38,14 @@ class StoredRun:
     kind: Kind
     body: Json  # as it was sent, before any heal
     companions: Sequence[CompanionRef] = ()  # those that last for the run
+    shared: Sequence[tuple[str, str, str, str | None]] = ()  # those that other runs may use, with a namespace
 
     @classmethod
     def of(cls, workload: Workload) -> StoredRun | None:
-        with suppress(*DAMAGED):
+        with suppress(*DAMAGED, AttributeError):
             stored = json.loads(workload.annotations[ORIGINAL_ANNOTATION])
-            return cls(workload.kind, stored["body"], [tuple(each) for each in stored["companions"]])
+            companions, shared = (list(map(tuple, stored.get(key, ()))) for key in ("companions", "shared"))
+            return cls(workload.kind, stored["body"], companions, shared)
         return None
 
     @property
@@ -58,7 +60,8 @@ class StoredRun:
         )
 
     def workload_body(self, heals: Sequence[Heal], name: str) -> Json:
-        original = json.dumps({"body": self.body, "companions": self.companions}, separators=(",", ":"))
+        stored = {"body": self.body, "companions": self.companions, "shared": self.shared}
+        original = json.dumps(stored, separators=(",", ":"))
         if len(original) > _LARGEST_ORIGINAL:
             raise SettingsError(f"takes a workload of at most {_LARGEST_ORIGINAL // 1024} KiB", "heal")
         body = copy.deepcopy(self.body)

@@ -71,16 +71,20 @@ class BoundedLoader(Composer, SafeConstructor, Resolver):
         Composer.__init__(self)
         SafeConstructor.__init__(self)
         Resolver.__init__(self)
-        self._form, self._values, self._depth = form, 0, 0
+        self._form, self._depth = form, 0
+        self.values = self.expanded_values = self.size = 0  # so far; the size is with aliases expanded
         self._parser = FastLoader(source) if form.compiled else (parser or BoundedParser)(source, form)
         self.check_event, self.peek_event = self._parser.check_event, self._parser.peek_event
 
     def documents(self) -> Iterator[yaml.Node]:
         # Whatever the limit in bytes, aliases may not stand for more than about a million values.
-        size, largest = 0, self._form.largest
+        largest = self._form.largest
         while self.check_node():
             node: Any = self.get_node()
-            if (size := size + _expanded_size(node, largest // LARGEST_DOCUMENT, {})) > largest:
+            values, text = _expanded(node, {})
+            self.expanded_values += values
+            self.size += values * (largest // LARGEST_DOCUMENT) + text
+            if self.size > largest:
                 raise DocumentError(f"{too_large(largest)} once its aliases are expanded")
             yield node
 
@@ -121,8 +125,8 @@ class BoundedLoader(Composer, SafeConstructor, Resolver):
             raise DocumentError(yaml_errors.WRONG_TYPE, node.start_mark) from None
 
     def _count(self, values: int) -> None:
-        self._values += values
-        if self._values > self._form.most_values:
+        self.values += values
+        if self.values > self._form.most_values:
             raise self._form.too_many_values()
 
 
@@ -193,12 +197,14 @@ def _yaml(source: str | bytes, form: Format) -> list[Any]:
     return [document for document in documents if document is not None]
 
 
-def _expanded_size(node: yaml.Node, per_value: int, known: dict[int, int]) -> int:
+def _expanded(node: yaml.Node, known: dict[int, tuple[int, int]]) -> tuple[int, int]:
+    """How many values it stands for, and how many characters they have."""
     if isinstance(node, yaml.ScalarNode):
-        return per_value + len(node.value)
+        return 1, len(node.value)
     if id(node) not in known:
         parts = (
             node.value if isinstance(node, yaml.SequenceNode) else [n for pair in node.value for n in pair]
         )
-        known[id(node)] = per_value + sum(_expanded_size(part, per_value, known) for part in parts)
+        each = [_expanded(part, known) for part in parts]
+        known[id(node)] = 1 + sum(values for values, _ in each), sum(text for _, text in each)
     return known[id(node)]

@@ -26,6 +26,7 @@ from jobtrail.inputs.documents import (
     checked_reading,
 )
 from jobtrail.model.kinds import KINDS
+from jobtrail.model.sizes import ALL_MANIFESTS, ALL_VALUES, too_large
 
 _FORMAT = Format(largest=DOCUMENT.largest, most_values=DOCUMENT.most_values, unique_keys=False)
 _WORDS: dict[str, object] = {
@@ -36,6 +37,7 @@ _WORDS: dict[str, object] = {
 _INTEGER = re.compile(r"[-+]?(?:0[xX][0-9a-fA-F]+|0[bB][01]+|0[oO][0-7]+|(?P<octal>0[0-7]*)|[1-9][0-9]*)")
 _FLOAT = re.compile(r"[-+]?(?:\.[0-9]+|[0-9]+(?:\.[0-9]*)?)(?:[eE][-+]?[0-9]+)?")
 _NOT_FINITE = re.compile(r"[-+]?\.(?:inf|Inf|INF)|\.(?:nan|NaN|NAN)")
+_ALIASED_FOR_A_VALUE = 8  # one that an alias stands for is that much quicker to build than to read
 _LONGEST_NUMBER = 400  # characters; no float is longer
 _TAGGED_TYPES = {"bool": bool, "int": int, "float": int | float, "null": type(None)}
 _BARE, _BARE_TEXT = "bare", "bare, and text in YAML 1.1"  # in place of a tag, for a word without quotes
@@ -43,13 +45,35 @@ _BARE, _BARE_TEXT = "bare", "bare, and text in YAML 1.1"  # in place of a tag, f
 _TEXT_FIELDS = ("name", "value", "command", "args", "labels", "annotations", "nodeSelector")
 
 
-def load_objects(source: str | bytes) -> list[Any]:
+class Totals:
+    """Of all the files of one run. Each file has limits of its own, but there may be thousands."""
+
+    def __init__(self) -> None:
+        self._size = self._values = 0
+
+    def add(self, size: int = 0, values: int = 0) -> None:
+        self._size, self._values = self._size + size, self._values + values
+        if self._size > ALL_MANIFESTS:
+            raise DocumentError(f"{too_large(ALL_MANIFESTS)} with the parts before it, and aliases expanded")
+        if self._values > ALL_VALUES:
+            raise DocumentError(
+                f"has more than the limit of {ALL_VALUES:,} YAML values with the parts before it, "
+                "and aliases expanded; give it as JSON"
+            )
+
+
+def load_objects(source: str | bytes, totals: Totals | None = None) -> list[Any]:
     """Every document that is not empty, as JSON values. Raises DocumentError."""
+    totals = totals or Totals()
+    totals.add()  # for a caller that goes on after an error
     with checked_reading(source, _FORMAT):
         with suppress(ValueError):
             return list(_json_values(source))
-        nodes = _Loader(source, _FORMAT, _Parser).documents()
-        documents = [_value(node, is_workload=_is_workload(node)) for node in nodes]
+        loader = _Loader(source, _FORMAT, _Parser)
+        try:
+            documents = [_value(node, is_workload=_is_workload(node)) for node in loader.documents()]
+        finally:
+            totals.add(loader.size, max(loader.values, loader.expanded_values // _ALIASED_FOR_A_VALUE))
     return [document for document in documents if document is not None]
 
 

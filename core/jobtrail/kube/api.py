@@ -16,6 +16,7 @@ from jobtrail.kube.errors import ApiError, Misrouted, NotServed
 from jobtrail.kube.parsing import parse, parse_workload, ready_since
 from jobtrail.model.kinds import PODS, Kind, Resource
 from jobtrail.model.snapshot import Object, Query, Workload
+from jobtrail.model.submission import FIELD_MANAGER
 
 _PAGE = 200
 # The server ends each watch after this long, so a longer silence means a dead connection.
@@ -197,7 +198,7 @@ class Api:
 def write_params(*, dry_run: bool, strict: bool = True) -> dict[str, str]:
     # Strict: a misspelt field is an error, and not a setting silently dropped.
     validation = "Strict" if strict else "Warn"
-    return {"fieldManager": "jobtrail", "fieldValidation": validation} | (
+    return {"fieldManager": FIELD_MANAGER, "fieldValidation": validation} | (
         {"dryRun": "All"} if dry_run else {}
     )
 

@@ -1,5 +1,6 @@
 """Requests about objects of any kind, as plain JSON. Each is one try."""
 
+import re
 from dataclasses import dataclass
 from typing import Any
 from urllib.parse import quote
@@ -10,7 +11,8 @@ from jobtrail.kube.errors import ApiError
 
 Json = dict[str, Any]
 
-_STRATEGIC = "application/strategic-merge-patch+json"
+_APPLY = "application/apply-patch+yaml"  # JSON is YAML
+_MISFIT = re.compile(r"failed to create typed \w+ object \(.*?\): ")
 
 
 @dataclass(frozen=True)
@@ -55,16 +57,19 @@ class ObjectsApi:
     async def create(self, address: Address, body: Json, *, dry_run: bool = False) -> Json:
         return await self._call("POST", address.collection, write_params(dry_run=dry_run), body)
 
-    async def patch(
-        self, address: Address, changes: Json, *, strategic: bool = False, dry_run: bool = False
-    ) -> Json:
-        params = write_params(dry_run=dry_run)
+    async def patch(self, address: Address, changes: Json) -> Json:
+        return await self._call("PATCH", address.path, write_params(dry_run=False), changes)
+
+    async def apply(self, address: Address, body: Json, *, dry_run: bool = False) -> Json:
+        """A server-side apply, which takes a field that another manager has set to something else."""
+        params = write_params(dry_run=dry_run) | {"force": "true"}
         try:
-            return await self._call("PATCH", address.path, params, changes, _STRATEGIC if strategic else None)
+            return await self._call("PATCH", address.path, params, body, _APPLY)
         except ApiError as error:
-            if error.status != 415:  # a custom resource has no strategic merge
-                raise
-        return await self._call("PATCH", address.path, params, changes)
+            # For a body that does not fit the kind, the server answers 500, as if it might pass.
+            if misfit := _MISFIT.search(str(error)):
+                raise ApiError(re.sub(r", got .*", "", str(error)[misfit.end() :]), 400) from None
+            raise
 
     async def delete_unchanged(self, address: Address, live: Json) -> None:
         same = {key: live["metadata"][key] for key in ("uid", "resourceVersion")}

@@ -127,9 +127,12 @@ class Driver:
             run.others_succeeded = all_succeeded
         await self._drive(stops)
         await self._let_secrets_go()
-        has_ended = all(run.phase is Phase.DONE and not run.is_left_running for run in self._runs)
-        if has_ended and self._progress.later_steps.parked_in and self._runs[0].gate.allows_tidying():
+        if self._has_ended and self._progress.later_steps.parked_in and self._runs[0].gate.allows_tidying():
             await self._order.unpark()
+
+    @property
+    def _has_ended(self) -> bool:
+        return all(run.phase is Phase.DONE and not run.is_left_running for run in self._runs)
 
     async def _park(self) -> bool:
         with suppress(TimeoutError):
@@ -212,7 +215,11 @@ class Driver:
                 raise
             await self._settle_companions()
         finally:
-            await leave_sessions(self._sessions)
+            try:
+                if self._order.preparation:
+                    await self._order.preparation.ties.close()
+            finally:
+                await leave_sessions(self._sessions)
 
     def _join(self, requests: Sequence[Request], waits: Sequence[WaitProgress]) -> list[Run]:
         for request, progress in zip(requests, waits, strict=True):
@@ -278,24 +285,26 @@ class Driver:
             return
         first_run, workloads = self._runs[0], [(run.api, run.target, run.workload) for run in self._runs]
         with NeverSilent(first_run.progress):
-            for notice in await preparation.conclude(first_run.api.client, workloads, self._cancel):
-                first_run.outbox.notice(notice)
+            await preparation.conclude(
+                first_run.api.client, workloads, first_run.outbox, self._cancel, has_ended=self._has_ended
+            )
 
     async def _let_secrets_go(self) -> None:
         """A workload that is kept has no more use for them, and would keep them for as long as it stays."""
         owners: dict[tuple[str, str], list[Run]] = defaultdict(list)
+        tries: dict[Run, set[str]] = {}
         for run in self._runs:
             for name in run.secrets_to_let_go:
                 owners[run.api.namespace, name].append(run)
 
         async def let_go(secret: CompanionObject, runs: list[Run]) -> None:
-            await secret.untie(first_run.api.client, {uid for run in runs for uid in await run.tries()})
+            for run in (run for run in runs if run not in tries):
+                tries[run] = await run.tries()
+            await secret.untie(first_run.api.client, {uid for run in runs for uid in tries[run]})
 
         first_run = self._runs[0]
         for (namespace, name), runs in owners.items() if owners and first_run.gate.allows_tidying() else ():
-            secret = CompanionObject(
-                Companion({}, "v1", "Secret", name, namespace, lasts_for_run=True), namespace
-            )
+            secret = CompanionObject(Companion({}, "v1", "Secret", name, namespace, lasts_for_run=True))
             with suppress(ApiError, TimeoutError):
                 untying = persist(partial(let_go, secret, runs), _LET_GO_WITHIN)
                 await first(untying, time_out_after(self._cancel, _LET_GO_AFTER_CANCEL))

@@ -58,10 +58,7 @@ class Order:
         """None if this process has no manifest, and none was parked."""
         if self.preparation or not (parked := self._parked) or not (text := await run.ask(parked.read)):
             return self.preparation
-        whole = parking.unpacked(text, self._requests)
-        applied = max((each.target.step for each in self._runs if each.target.uid), default=-1)
-        companions = (each for each in whole.companions if each.step > applied or each.lasts_for_run)
-        self.preparation = self.preparation or replace(whole, companions=tuple(companions)).preparation()
+        self.preparation = self.preparation or parking.unpacked(text, self._requests).preparation()
         return self.preparation
 
     async def apply_the_rest(self, run: Run) -> Ending | None:

@@ -38,6 +38,7 @@ def packed(requests: Requests) -> str:
         "former_run_id": submission.former_run_id if isinstance(submission, StepSubmission) else None,
         "namespace": requests.namespace,
         "namespace_was_given": requests.namespace_was_given,
+        "token": requests.token,
         "companions": list(map(asdict, requests.companions)),
         "workloads": [
             {"manifest": vars(plan.manifest) | {"kind": plan.manifest.kind.name}, "work": asdict(plan.work)}
@@ -63,7 +64,9 @@ def unpacked(text: str, requests: Requests) -> Requests:
                 request, plan=plan(submission, manifest, request.options, Work(**stored["work"]), companions)
             )
         )
-    return Requests(tuple(each), companions, content["namespace"], content["namespace_was_given"])
+    return Requests(
+        tuple(each), companions, content["namespace"], content["namespace_was_given"], content["token"]
+    )
 
 
 def name_for(text: str) -> str:

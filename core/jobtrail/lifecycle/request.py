@@ -1,6 +1,7 @@
 """What the caller has asked for, once it has been read and checked."""
 
-from dataclasses import dataclass
+import uuid
+from dataclasses import dataclass, field
 
 from jobtrail.diagnosis.rules import Rules
 from jobtrail.kube.auth.kubeconfig import Profile
@@ -34,7 +35,10 @@ class Requests:
     companions: tuple[Companion, ...]
     namespace: str  # of whatever names none
     namespace_was_given: bool
+    token: str = field(default_factory=lambda: uuid.uuid4().hex[:16])  # see `submit/sharing`
 
     def preparation(self) -> Preparation:
         planned = [Planned(each.plan, each.target.namespace) for each in self.each if each.plan]
-        return Preparation(planned, self.companions, self.namespace, only_there=self.namespace_was_given)
+        return Preparation(
+            planned, self.companions, self.namespace, only_there=self.namespace_was_given, token=self.token
+        )

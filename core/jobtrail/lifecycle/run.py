@@ -271,12 +271,13 @@ class Run:
                 self.outbox.notice_once(notice.text, notice)
             await leftovers.remove_expired(self)
         prepare = partial(preparation.prepare, self.api.client, self.ask, self.outbox, self.target.step)
-        return await Submitter(self, plan, prepare).submit()
+        return await Submitter(self, plan, prepare, partial(prepare, only_check=True)).submit()
 
     async def _submit_successor(self, plan: SuccessorPlan) -> Workload | Ending:
         await self._healer.pause(plan)
         try:
-            return await Submitter(self, plan, partial(self._healer.last_checks, plan)).submit()
+            checks = partial(self._healer.last_checks, plan)
+            return await Submitter(self, plan, checks, checks).submit()
         except SettingsError as error:
             return sentences.cannot_run_again(error.problem)
         except HeldBack:
@@ -286,8 +287,10 @@ class Run:
     async def _found(self) -> Result:
         """What lasts for the run is tied to each workload, by any process that finds that."""
         self.locator.note_contact()
-        if preparation := self._order.preparation or self._healer.preparation_of(self.workload):
-            await preparation.tie(self.api, self.workload, self.outbox)
+        if preparation := self._order.preparation:
+            await preparation.ties.add(self.api, self.workload, self.outbox)
+        if ties := self._healer.ties_of(self.workload):
+            await ties.add(self.api, self.workload, self.outbox)
         if self.target.submitted:
             self.workload = await resumed.released(self)
         return Result.FOUND
@@ -350,6 +353,8 @@ class Run:
         if not case.asked_for or not self.gate.allows_tidying():
             return left_alone
         self.outbox.describe("cleaning up")
+        if (preparation := self._order.preparation) and not self._is_cancelled:  # it may be the only owner
+            await preparation.ties.catch_up(self.outbox, seconds / 2)
         cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds)
         try:
             done = await cleaner.clean_up(self.workload)

@@ -10,7 +10,7 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from jobtrail.inputs.documents import LARGEST, TOO_DEEP
-from jobtrail.inputs.kubectl_yaml import load_objects
+from jobtrail.inputs.kubectl_yaml import Totals, load_objects
 from jobtrail.kube.parsing import dig, template_containers
 from jobtrail.manifests import order
 from jobtrail.model.errors import SettingsError
@@ -49,6 +49,7 @@ class Companion:
     lasts_for_run: bool
     is_users: bool = True  # as opposed to one that jobtrail has added, which kubectl will never apply
     step: int = 0
+    given_name: str = ""  # the manifest's, if it has got one of the run's own; see `references`
 
     @property
     def ref(self) -> str:
@@ -75,10 +76,10 @@ class Objects:
 
 def read_objects(sources: Sequence[Source], *, in_order: bool = False) -> Objects:
     placed: list[tuple[Manifest | Companion, order.Place]] = []
-    skipped = []
+    skipped, totals = [], Totals()
     for source in sources:
         with _as_settings_error(source.label):
-            documents = list(_flattened(_documents(source.content)))
+            documents = list(_flattened(_documents(source.content, totals)))
         for number, document in enumerate(documents, 1):
             with _as_settings_error(source.label, f"object {number}" if documents[1:] else ""):
                 read = _read_object(document)
@@ -94,13 +95,24 @@ def read_objects(sources: Sequence[Source], *, in_order: bool = False) -> Object
         if skipped and not workloads:
             raise ValueError(f"has no workload to run: {skipped[0][0]} is a hook for {skipped[0][1]}")
         _check_workloads(workloads, companions)
-    # As with `kubectl apply`, the last one of a name is what stays.
-    last = {(each.api_version, each.kind, each.namespace, each.name): each for each in companions}
-    return Objects(
-        tuple(workloads),
-        tuple(sorted(last.values(), key=lambda each: each.kind not in _FIRST_KINDS)),
-        tuple(skipped),
-    )
+    in_their_order = sorted(distinct(companions), key=lambda each: each.kind not in _FIRST_KINDS)
+    return Objects(tuple(workloads), tuple(in_their_order), tuple(skipped))
+
+
+def distinct(companions: Sequence[Companion]) -> list[Companion]:
+    """Each object once, at its first place. Raises SettingsError if two of one name differ."""
+
+    def content(each: Companion) -> dict[str, Any]:
+        metadata = {key: value for key, value in each.body["metadata"].items() if value}
+        return each.body | {"metadata": metadata | {"namespace": None}}
+
+    found: dict[tuple[str | None, ...], Companion] = {}
+    for each in companions:
+        name = each.api_version.rpartition("/")[0], each.kind, each.namespace, each.name
+        if content(found.setdefault(name, each)) != content(each):
+            problem = f"has {each.ref} twice, with different content; give each its own name"
+            raise SettingsError(problem, "manifest")
+    return list(found.values())
 
 
 def _in_steps(
@@ -119,16 +131,17 @@ def read_workload(body: dict[str, Any]) -> Manifest:
     return read_objects([Source(body)]).workloads[0]
 
 
-def secret_values(source: object) -> list[str]:
-    """The values of a manifest's Secrets, both as written and decoded. Empty if it cannot be read."""
-    values = []
-    with suppress(ValueError, RecursionError):
-        for document in _flattened(_documents(source)):
-            if dig(document, ("kind",)) == "Secret":
-                values += [*_texts(document.get("stringData")), *(encoded := _texts(document.get("data")))]
-                for each in encoded:
-                    with suppress(ValueError):
-                        values.append(base64.b64decode(each).decode())
+def secret_values(*sources: object) -> list[str]:
+    """The values of a manifest's Secrets, both as written and decoded. None of a part that cannot be read."""
+    values, documents, totals = [], list[Any](), Totals()
+    for source in sources:
+        with suppress(ValueError, RecursionError):
+            documents += _flattened(_documents(source, totals))
+    for secret in (each for each in documents if dig(each, ("kind",)) == "Secret"):
+        values += [*_texts(secret.get("stringData")), *(encoded := _texts(secret.get("data")))]
+        for each in encoded:
+            with suppress(ValueError):
+                values.append(base64.b64decode(each).decode())
     return values
 
 
@@ -149,8 +162,11 @@ def _as_settings_error(*where: str) -> Iterator[None]:
         raise SettingsError(f"{place}{TOO_DEEP}", "manifest") from None
 
 
-def _documents(source: object) -> list[Any]:
-    return load_objects(source) if isinstance(source, str | bytes) else [json.loads(_as_json(source))]
+def _documents(source: object, totals: Totals) -> list[Any]:
+    if isinstance(source, str | bytes):
+        return load_objects(source, totals)
+    totals.add(size=len(text := _as_json(source)))
+    return [json.loads(text)]
 
 
 def _flattened(documents: list[Any]) -> Iterator[Any]:

@@ -7,6 +7,7 @@ _MIB = 2**20
 
 LARGEST_DOCUMENT = _MIB  # a manifest or a rules file
 ALL_MANIFESTS = 8 * _MIB  # the files of one run
+ALL_VALUES = 150_000  # of YAML in those, which takes far longer to read than its bytes suggest
 ALL_INPUTS = _MIB  # a script and its inputs: the most that a Secret holds
 LARGEST_KUBECONFIG = 16 * _MIB
 LARGEST_PEM = 4 * _MIB  # a CA bundle, a certificate or a key

@@ -12,6 +12,7 @@ SAFE_TTL = 3600  # a shorter TTL is raised to this, which outlasts a lost connec
 ID_LABEL = "jobtrail/id"  # a digest of the run id, if there is one
 RUN_LABEL = "jobtrail/run"  # shared by all the tries at one workload under that id
 EXPIRES_LABEL = "jobtrail/expires"  # where no TTL removes it: the earliest time at which a later run may
+USER_LABEL = "jobtrail/user"  # the token with which its run has signed its companions
 ROUND_ANNOTATION = "jobtrail/round"
 SERIAL_ANNOTATION = "jobtrail/serial"
 TTL_ANNOTATION = "jobtrail/ttl-seconds"  # for how long it is to stay after its end
@@ -37,6 +38,9 @@ RERUN_ANNOTATION = "jobtrail/rerun"  # a digest of the id of the request that ma
 SPARE_ANNOTATION = "jobtrail/spare"  # see lifecycle/rerun_plan
 SPARE_OF_ANNOTATION = "jobtrail/spare-of"  # a uid
 LIFETIME_ANNOTATION = "jobtrail/lifetime"  # the user's, on an object that is to go when its Job goes
+USERS_ANNOTATION = "jobtrail/used-by"  # on a companion; see submit/sharing
+
+FIELD_MANAGER = "jobtrail"
 
 # Of `metadata`. A manifest that was dumped from a cluster has them.
 SERVER_FIELDS = ("uid", "resourceVersion", "creationTimestamp", "generation", "managedFields")

@@ -17,6 +17,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}s"
 
 
+def some(names: Sequence[str], most: int = 5) -> str:
+    """Other people's names, as a list that stays short."""
+    return plain(", ".join(names[:most])) + (f" and {len(names) - most} more" if names[most:] else "")
+
+
 def did_you_mean(word: str, known: Iterable[str]) -> str:
     """The end of an error's sentence, or nothing."""
     import difflib  # only an error needs it

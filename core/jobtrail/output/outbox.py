@@ -10,6 +10,7 @@ is one. Until then their Job must not be deleted.
 
 import asyncio
 import math
+import zlib
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -125,6 +126,10 @@ class Outbox:
         if key not in self._keys:
             self._keys[key] = None
             self.notice(notice)
+
+    def say_once(self, notice: Notice) -> None:
+        """For a notice that is known by its text."""
+        self.notice_once(f"{notice.id} {zlib.crc32(notice.text.encode(errors='replace')):x}", notice)
 
     def gap(self, gap: Gap, mark: Mark | None = None) -> None:
         """Report that lines may be missing for good, unless they would not have been shown."""

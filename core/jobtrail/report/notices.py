@@ -1,7 +1,6 @@
 """The sentences that jobtrail says along the way."""
 
-import zlib
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from jobtrail.diagnosis.grace import age_of, expected_wait, wait_if_backed_off
 from jobtrail.model.diagnosis import Finding
@@ -13,7 +12,7 @@ from jobtrail.model.snapshot import Admission, Pod, Workload
 from jobtrail.model.stage import Stage
 from jobtrail.model.state import PodRecord, RunRecord, Target
 from jobtrail.model.submission import SAFE_TTL
-from jobtrail.model.text import counted
+from jobtrail.model.text import counted, some
 from jobtrail.model.updates import Notice
 from jobtrail.pods.history import DELETED, SUSPENDED
 
@@ -224,14 +223,29 @@ def not_parked(why: str) -> Notice:
     return Notice("not-deferred", text, "warning", why)
 
 
-def applied(ref: str, change: str) -> Notice:
-    return Notice("applied", f"{ref} {change}")
+def applied(ref: str, change: str, earlier_managers: Sequence[str] = ()) -> Notice:
+    before = f" (it was last applied by {some(earlier_managers)})" if earlier_managers else ""
+    return Notice("applied", f"{ref} {change}{before}")
 
 
-def server_warning(text: str) -> tuple[str, Notice]:
-    """With a key by which to say it once."""
-    key = f"warning {zlib.crc32(text.encode(errors='replace')):x}"
-    return key, Notice("server-warning", f"the cluster warns: {text}", "warning")
+def fields_taken(ref: str, manager: str, fields: Sequence[str], *, is_dry_run: bool) -> Notice:
+    verb = "would overwrite" if is_dry_run else "has overwritten"
+    text = f"in {ref}, the manifest {verb} what {some([manager])} had set: {some(fields)}"
+    return Notice("fields-taken", text, "warning")
+
+
+def users_unseen(ref: str, kind: str, namespace: str) -> Notice:
+    text = f"another run may still use {ref}: it takes the right to list each {kind} in {namespace} to tell"
+    return Notice("cannot-see-users", text, "warning")
+
+
+def companion_lost(ref: str, why: str) -> Notice:
+    text = f"{ref} went with an earlier run just as this one began, and could not be put back: {why}"
+    return Notice("companion-lost", text, "warning")
+
+
+def server_warning(text: str) -> Notice:
+    return Notice("server-warning", f"the cluster warns: {text}", "warning")
 
 
 def not_tied(ref: str, owner: str) -> Notice:

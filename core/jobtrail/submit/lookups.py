@@ -2,23 +2,26 @@
 
 from __future__ import annotations
 
-from collections.abc import Awaitable, Callable, Collection, Sequence
+from collections import defaultdict
+from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar, cast
 
 from jobtrail.kube.api import Api
-from jobtrail.kube.errors import ApiError
+from jobtrail.kube.client import Client
+from jobtrail.kube.errors import ApiError, NotServed
 from jobtrail.kube.objects import Address, ObjectsApi
 from jobtrail.kube.retry import persist
 from jobtrail.manifests.templates import check_main_container, with_overrides
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind
+from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind, find_kind
 from jobtrail.model.record import serial
 from jobtrail.model.snapshot import Event, Pod, Query, Workload
-from jobtrail.model.submission import ID_LABEL, RESUMED_BY_ANNOTATION, RUN_LABEL
+from jobtrail.model.submission import ID_LABEL, RESUMED_BY_ANNOTATION, RUN_LABEL, USER_LABEL
 from jobtrail.submit.identity import digest
 from jobtrail.submit.plan import Plan
+from jobtrail.submit.sharing import User
 from jobtrail.submit.steps import Existing, is_being_healed, still_at_work
 
 if TYPE_CHECKING:
@@ -26,7 +29,9 @@ if TYPE_CHECKING:
 
 T = TypeVar("T")
 
-_EVENTS_WITHIN = 30  # seconds
+# In seconds:
+_EVENTS_WITHIN = 30
+_USERS_WITHIN = 20  # long enough to tell a missing right from a server that is starting
 
 
 class Ask(Protocol):
@@ -83,6 +88,26 @@ async def pods_at_work(
         listed, _ = await ask(partial(api.list, query), handles_denial=True)
         found |= {pod.uid: pod for pod in listed if isinstance(pod, Pod)}
     return still_at_work(list(found.values()), kind, run_label, ours)
+
+
+async def workloads_of(client: Client, users: Iterable[User]) -> tuple[list[Workload], list[tuple[str, str]]]:
+    """Also returns the kinds and namespaces that we have no right to list."""
+    tokens, found, unseen = defaultdict(list), [], []
+    for user in users:
+        for place in user.places:
+            tokens[place].append(user.token)
+    for (kind, namespace), its in tokens.items():
+        try:
+            selector = f"{USER_LABEL} in ({','.join(its)})"
+            listing = partial(labelled, Api(client, namespace), find_kind(kind), selector)
+            found += await persist(listing, _USERS_WITHIN)
+        except NotServed:  # so there are none
+            continue
+        except ApiError as error:
+            if not error.missing_right:
+                raise
+            unseen.append((kind, namespace))
+    return found, unseen
 
 
 async def came_and_went(

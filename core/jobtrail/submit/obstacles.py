@@ -7,8 +7,12 @@ from dataclasses import dataclass
 
 from jobtrail.diagnosis.capacity import refusal_facts
 from jobtrail.kube.errors import ApiError
+from jobtrail.manifests.documents import Companion
+from jobtrail.manifests.references import is_data
 from jobtrail.model.outcome import Ending, OutcomeStatus
 from jobtrail.model.snapshot import Object, Pod, Workload
+from jobtrail.model.submission import LIFETIME_ANNOTATION
+from jobtrail.model.text import some
 from jobtrail.model.updates import Notice
 
 _OVERDUE_AFTER = 900  # seconds past the end of an object's grace period
@@ -16,7 +20,6 @@ _PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
 # Anchored, because a webhook's own text can say anything.
 _QUOTA_IS_FULL = re.compile(r'\S+ "[^"]*" is forbidden: (exceeded quota|status unknown for quota): ')
 _NAME_IS_TAKEN = re.compile(r'(object is being deleted: )?\S+ "[^"]*" already exists')
-_LACKS_AN_OBJECT = re.compile(r"not found|no \w+ with name \S+ was found")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -54,10 +57,14 @@ def is_the_clusters_fault(error: ApiError) -> bool:
     return error.transient or error.status in (401, 409) or bool(error.missing_right)
 
 
-def lacks_one_of(message: str, names: Sequence[str]) -> bool:
-    """Whether a refusal is for want of an object with one of these names."""
-    words = {word.rstrip(".") for word in re.findall(r"[-\w.]+", message)}
-    return bool(_LACKS_AN_OBJECT.search(message)) and not words.isdisjoint(names)
+def lacks(message: str, kind: str, name: str) -> bool:
+    """Whether a refusal is for want of this object. A webhook says so in words of its own."""
+    if "admission webhook" in message:
+        words = {word.rstrip(".") for word in re.findall(r"[-\w.]+", message.partition("denied")[2])}
+        return "not found" in message and name in words
+    any_form = rf"\b{re.escape(kind.removesuffix('y'))}\S*"  # it may be in the plural, with its group
+    is_missing = f'("{re.escape(name)}" not found|with name {re.escape(name)} was found)'
+    return bool(re.search(f"{any_form} {is_missing}", message, re.IGNORECASE))
 
 
 def quota_full(message: str) -> Obstacle:
@@ -135,6 +142,17 @@ def companion_is_going(ref: str) -> Obstacle:
         fix="check what holds it, such as a pod that still uses it, or give it another name",
         stuck_after=_OVERDUE_AFTER,
         settle=2,
+    )
+
+
+def companion_in_use(companion: Companion, users: Sequence[str]) -> Obstacle:
+    uses = "use" if users[1:] else "uses"
+    can_be_own = is_data(companion) and not companion.lasts_for_run
+    return Obstacle(
+        id="companion-in-use",
+        summary=f"it is queued behind {some(users, 3)}, which {uses} {companion.ref} with other content",
+        fix=f"annotate it `{LIFETIME_ANNOTATION}: run`, and each run gets its own" if can_be_own else "",
+        settle=1,
     )
 
 

@@ -3,11 +3,12 @@
 import copy
 import json
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from jobtrail.kube.parsing import dig, made
 from jobtrail.manifests.documents import Companion, Manifest
+from jobtrail.manifests.references import Name, rename
 from jobtrail.manifests.templates import Origin, pod_templates
 from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, POD
@@ -29,6 +30,7 @@ from jobtrail.model.submission import (
     SERVER_FIELDS,
     TTL_ANNOTATION,
     UNREAD_ANNOTATION,
+    USER_LABEL,
     WORK_ANNOTATION,
     MadeUpId,
     StepSubmission,
@@ -59,9 +61,18 @@ class Plan:
     takes_turns_in: str = ""  # the uid of a CronJob that allows only one of its Jobs to run
     adopted_label: str = ""
     skipped: Sequence[tuple[str, str]] = ()  # of the whole manifest; see `Objects`
+    own_names: Mapping[Name, str] = field(default_factory=dict)  # to which its references are to lead
+    user: str = ""  # the token with which the run signs its companions
 
     is_a_heal = False
     decided_at = 0.0
+
+    def placed(self, namespace: str, companions: Sequence[Companion], token: str) -> "Plan":
+        """With the companions as they will be in the cluster. The manifest, and so its digest, stays."""
+        nearby = (each for each in companions if each.given_name and each.namespace == namespace)
+        own_names = {(each.kind, each.given_name): each.name for each in nearby}
+        user = token if any(each.is_users for each in companions) else ""
+        return replace(self, companions=companions, own_names=own_names, user=user)
 
     # Whose earlier work it goes on with; see `identity`.
 
@@ -152,9 +163,11 @@ class Plan:
     def body(self, existing: Existing, request_id: str, cluster_time: float) -> dict[str, Any]:
         kind, body = self.manifest.kind, copy.deepcopy(self.manifest.body)
         body.pop("status", None)
+        rename(body, self.own_names)
         labels = {RUN_LABEL: self.run_label} | (
             {ID_LABEL: digest(self.submission.run_id)} if self.has_id else {}
         )
+        labels |= {USER_LABEL: self.user} if self.user else {}
         added = self._annotations(existing, request_id)
         if (ttl := self._ttl) is not None:
             added[TTL_ANNOTATION] = str(ttl)
@@ -234,13 +247,15 @@ def name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:
 
 def _add_labels(labelled: Any, unless_set: Mapping[str, str], ours: Mapping[str, str]) -> None:
     """Whatever is malformed is left as it is, for the API server to refuse in its own words."""
-    for field in ("metadata", "labels"):
+    for part in ("metadata", "labels"):
         if not isinstance(labelled, dict):
             return
-        labelled[field] = labelled.get(field) or {}
-        labelled = labelled[field]
+        labelled[part] = labelled.get(part) or {}
+        labelled = labelled[part]
     if isinstance(labelled, dict):
-        for key in (ID_LABEL, EXPIRES_LABEL) if RUN_LABEL in ours else ():  # in a manifest that was dumped
+        for key in (
+            (ID_LABEL, EXPIRES_LABEL, USER_LABEL) if RUN_LABEL in ours else ()
+        ):  # in a manifest that was dumped
             labelled.pop(key, None)
         labelled.update({**unless_set, **labelled, **ours})
 

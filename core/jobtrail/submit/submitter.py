@@ -51,11 +51,11 @@ _CLOCK_ERROR = 2  # of our idea of the cluster's time, and of an event's whole s
 
 
 class Submitter:
-    def __init__(self, run: Run, plan: Plan | SuccessorPlan, prepare: Prepare) -> None:
-        """`prepare` is called before each create, and before each deletion that makes way for one."""
+    def __init__(self, run: Run, plan: Plan | SuccessorPlan, prepare: Prepare, check: Prepare) -> None:
+        """`prepare` is called before each create, and `check` before each deletion that makes way for one."""
         earlier = run.target.unanswered_create
         self._request_id = earlier.request_id if earlier else uuid.uuid4().hex
-        self._run, self._plan, self._prepare = run, plan, prepare
+        self._run, self._plan, self._prepare, self._check = run, plan, prepare, check
         self._api, self._kind, self._ask, self._outbox = run.api, run.kind, run.ask, run.outbox
         self._failures = Failures()  # of creates and dry runs
         self._seen: set[str] = set()  # the uids of workloads that came before ours
@@ -149,7 +149,7 @@ class Submitter:
     # Replacing an earlier workload.
 
     async def _replace(self, job: Workload, existing: Existing) -> Ending | Obstacle | None:
-        if refusal := await self._prepare() or await self._dry_run(job, self._body(existing)):
+        if refusal := await self._check() or await self._dry_run(job, self._body(existing)):
             return refusal
         if unread := await self._show_owed_log(job):
             return unread
@@ -227,7 +227,7 @@ class Submitter:
 
     async def _send(self, body: dict[str, Any]) -> Workload | Ending | Obstacle:
         def warn(text: str) -> None:
-            self._outbox.notice_once(*notices.server_warning(without_values(text, body)))
+            self._outbox.say_once(notices.server_warning(without_values(text, body)))
 
         earlier = self._run.target.unanswered_create
         this = UnansweredCreate(self._request_id, self._api.client.cluster_time())

@@ -4,9 +4,10 @@ import copy
 import json
 import re
 
+from tests.simulation.cluster import fields
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.kubelet import stamped
-from tests.simulation.cluster.store import FOREGROUND, UID_LABEL, Refusal, is_deleting, name_of, uid_of
+from tests.simulation.cluster.store import COMPANIONS, FOREGROUND, UID_LABEL, Refusal, is_deleting, name_of, uid_of
 
 _KINDS = {"/api/v1": ("Pod", "ConfigMap", "Secret"), "/apis/batch/v1": ("Job",)}
 
@@ -46,6 +47,8 @@ class Server:
                 return 200, _json({"resources": served})
             if plural not in self._store.objects:
                 raise Refusal(404, "the server could not find the requested resource")
+            if plural in COMPANIONS and method in ("POST", "PATCH"):
+                return self._write_data(plural, name, body, params)
             if method == "POST":
                 return 201, _json(self._create(plural, body, dry_run="dryRun" in params))
             if not name:
@@ -77,6 +80,31 @@ class Server:
             thing["metadata"]["uid"] = "uid-dry-run"
             return thing
         return self._store.create(plural, thing, _default_job if plural == "jobs" else None)
+
+    def _write_data(self, plural, name, body, params):
+        """To a ConfigMap or a Secret, whose fields have managers. Only an apply has `force`."""
+        manager, dry_run = params.get("fieldManager", "unknown"), "dryRun" in params
+        if not name:
+            fields.store_strings(body := copy.deepcopy(body))
+            fields.note_update(None, body, manager)
+            return 201, _json(self._create(plural, body, dry_run))
+        if not (thing := self._store.get(plural, name)):
+            if "force" in params and "uid" in body["metadata"]:
+                raise Refusal(409, f'Operation cannot be fulfilled on {plural} "{name}": uid mismatch')
+            if "force" not in params:
+                raise Refusal(404, f'{plural} "{name}" not found')
+            made = fields.applied(body, body, manager)
+            return 201, _json(self._create(plural, made, dry_run))
+        after = self._patch(plural, thing, body, dry_run=True)
+        if "force" in params:
+            after = fields.applied(thing, body, manager)
+        else:
+            fields.note_update(thing, after, manager)
+        if not dry_run and after != thing:
+            thing.clear()
+            thing.update(after)
+            self._store.save(plural, thing)
+        return 200, _json(after if dry_run else thing)
 
     def _delete(self, plural, thing, options):
         for key, expected in options.get("preconditions", {}).items():

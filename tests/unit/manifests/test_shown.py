@@ -1,7 +1,7 @@
 """What a dry run shows of an object."""
 
 from jobtrail.inputs.redaction import without_values
-from jobtrail.manifests.applying import without_secrets
+from jobtrail.manifests.showing import without_secrets
 
 
 def secret(value):

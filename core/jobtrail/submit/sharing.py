@@ -1,0 +1,92 @@
+"""How runs take turns at a companion, so that none changes it under another's pods.
+
+A run signs each companion as a *user*, in an annotation, by the very write that applies it. That write lands
+only on the version that was read, so of two runs that start together, the second sees the first. Any number
+may use the same content. A run that would change it waits until they are all done, and then removes their
+signatures. So for as long as a run's signature is there, the content is that run's.
+
+Nobody has to sign off, since a process may be killed or deferred. The signature says where the run's
+workloads are, and they carry its token as a label. For the time until they exist, it has a short lease.
+
+A run that waits gives up its leases. It then holds others up only by workloads that end without it, so no two
+runs can wait for each other.
+"""
+
+import json
+import re
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+from typing import Any, NamedTuple
+
+from jobtrail.kube.parsing import dig
+from jobtrail.model.errors import SettingsError
+from jobtrail.model.kinds import find_kind
+from jobtrail.model.names import valid_namespace
+from jobtrail.model.record import DAMAGED, follows, record_of
+from jobtrail.model.snapshot import Workload
+from jobtrail.model.submission import (
+    ID_LABEL,
+    REQUEST_ANNOTATION,
+    SUSPENDED_ANNOTATION,
+    USER_LABEL,
+    USERS_ANNOTATION,
+)
+from jobtrail.pods.verdict import by_conditions
+from jobtrail.submit.steps import is_being_healed
+
+MOST_USERS = 20  # past this, those that are done are removed even if nothing changes
+# In seconds:
+LEASE = 60
+LEAST_LEASE = 40  # with less left, it is renewed before a create, which may take a while to land
+_NEXT_WORKLOAD_WITHIN, _SUCCESSOR_WITHIN = 60, 1000
+
+
+class User(NamedTuple):
+    token: str
+    name: str  # of its first workload, such as job/load
+    places: tuple[tuple[str, str], ...]  # the kinds and namespaces of its workloads
+    goes_on: bool  # a later step or a heal may follow a workload that has ended
+    until: float = 0.0  # the end of its lease, by the cluster's clock
+
+
+def users_of(live: Mapping[str, Any]) -> dict[str, User]:
+    """By token. Anybody may have edited the annotation, and its values go into requests."""
+    with suppress(*DAMAGED, SettingsError):
+        users = {}
+        for each in json.loads(dig(live, ("metadata", "annotations", USERS_ANNOTATION))):
+            places = tuple((find_kind(str(kind)).name, valid_namespace(its)) for kind, its in each["places"])
+            if re.fullmatch("[0-9a-f]{16}", token := each["token"]):
+                users[token] = User(token, str(each["name"]), places, each["goes_on"], float(each["until"]))
+        return users
+    return {}
+
+
+def signatures(users: Mapping[str, User]) -> dict[str, str | None]:
+    """As annotations."""
+    text = json.dumps([each._asdict() for each in users.values()], separators=(",", ":"))
+    return {USERS_ANNOTATION: text if users else None}
+
+
+def still_at_it(user: User, workloads: Sequence[Workload], own_id: str, cluster_time: float) -> str | None:
+    """What to wait for, if its run is unfinished. `own_id` is the label of the id of the run that asks."""
+    theirs = [  # a Job's pods have its labels too
+        each
+        for each in workloads
+        if each.labels.get(USER_LABEL) == user.token and REQUEST_ANNOTATION in each.annotations
+    ]
+
+    def is_unfinished(workload: Workload) -> bool:
+        ending = by_conditions(workload)
+        if record_of(workload):
+            return False
+        if workload.labels.get(ID_LABEL) == own_id:  # what comes after an earlier try is this one
+            return not ending and not (workload.suspended and SUSPENDED_ANNOTATION in workload.annotations)
+        if not ending:
+            return True
+        awaits_heal = is_being_healed(workload) and not any(follows(each, workload.uid) for each in theirs)
+        grace = _SUCCESSOR_WITHIN if awaits_heal else _NEXT_WORKLOAD_WITHIN
+        return user.goes_on and cluster_time < (ending.at or workload.created_at) + grace
+
+    if unfinished := next(filter(is_unfinished, theirs), None):
+        return unfinished.kind.ref(unfinished.name)
+    return user.name if cluster_time < user.until else None
