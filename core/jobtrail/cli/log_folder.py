@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+from jobtrail.inputs.files import absolute
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.updates import Lines, Update
@@ -14,7 +15,7 @@ from jobtrail.model.updates import Lines, Update
 class LogFolder:
     def __init__(self, path: str) -> None:
         self.error: str | None = None  # the first that kept something from being written
-        self._path = Path(path).expanduser()
+        self._path = Path(absolute(path))
         self._begun: set[Path] = set()
         try:
             self._path.mkdir(parents=True, exist_ok=True)

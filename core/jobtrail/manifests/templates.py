@@ -76,7 +76,9 @@ def _job(metadata: dict[str, Any], spec: dict[str, Any]) -> Manifest:
 def with_overrides(manifest: Manifest, submission: Submission, options: Options) -> Manifest:
     """With what the submission sets in its main container and that one's pod, or in those of each role."""
     command, amounts, account = script.command(submission), _amounts(submission), _account(submission)
-    variables = {name: {"value": _literal(value)} for name, value in options.env or ()}
+    variables = {
+        name: {"value": _literal(value, "env", f"the value of {name}")} for name, value in options.env or ()
+    }
     variables |= secret_env.references(submission) | script.variables(submission)
     if not (command or variables or amounts or account):
         return manifest
@@ -87,7 +89,7 @@ def with_overrides(manifest: Manifest, submission: Submission, options: Options)
         containers = list(_main_containers(manifest.kind, body, next(iter(options.main_containers), None)))
         for pod, container in containers:
             if command:
-                container["command"] = [_literal(word) for word in command]
+                container["command"] = [_literal(word, "command", "a word") for word in command]
                 container.pop("args", None)
             if variables:
                 container["env"] = _with_variables(container.get("env") or [], variables)
@@ -175,8 +177,10 @@ def _with_variables(existing: list[dict[str, Any]], given: Mapping[str, Any]) ->
     return [*(ours.get(each["name"], each) for each in existing), *(ours[n] for n in ours if n not in names)]
 
 
-def _literal(text: str) -> str:
-    """The kubelet expands `$(NAME)`, and reads `$$` as `$`."""
+def _literal(text: str, option: str, what: str) -> str:
+    """The kubelet expands `$(NAME)`, and reads `$$` as `$`. The server would replace a stray byte."""
+    if re.search(r"[\ud800-\udfff]", text):
+        raise SettingsError(f"{what} is not UTF-8 text; encode it, or send it as one of the `inputs`", option)
     return re.sub(r"\$(?=[$(])", "$$", text)
 
 
