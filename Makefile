@@ -9,7 +9,7 @@ READY := .venv/.ready
 # Without cached bytecode, each `import kubernetes` takes three seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lint unit offline seeds simulate mutants test test-long test-production test-versions dist demo demo-airflow bench soak generate lock clean
+.PHONY: lint unit offline seeds simulate mutants test test-long test-updates test-production test-versions dist demo demo-airflow bench soak generate lock clean
 .NOTPARALLEL:
 
 lint: $(READY)
@@ -47,6 +47,9 @@ end-to-end:
 
 test-long: $(READY)
 	$(BIN)/pytest tests/airflow -m long
+
+test-updates: $(READY)
+	JOBTRAIL_TEST_UPDATES=$(or $(SEEDS),50) $(BIN)/pytest tests/e2e/test_updates_like_kubectl.py
 
 test-production: $(READY)
 	$(BIN)/pytest tests/airflow/test_production.py

@@ -12,6 +12,11 @@ def secret(**fields):
     return {"apiVersion": "v1", "kind": "Secret", "metadata": {"name": "login"}, **fields}
 
 
+def own(ns, kind, name):
+    """The objects that runs have made under names of their own."""
+    return [each for each in ns.list(kind) if each["metadata"]["name"].startswith(f"{name}-")]
+
+
 def cron_job(ns, script, **spec):
     template = {"metadata": {"labels": {"app": "etl"}}, "spec": ns.manifest(script)["spec"]}
     spec |= {"schedule": "0 0 1 1 *", "suspend": True, "jobTemplate": template}

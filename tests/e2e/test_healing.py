@@ -7,7 +7,7 @@ import pytest
 import jobtrail as library
 from tests.cluster.api import holds
 from tests.e2e.command import advance, name_of, role, stepped
-from tests.e2e.objects import FROM_SETTINGS, as_pod, config_map, hungry, quota
+from tests.e2e.objects import FROM_SETTINGS, as_pod, config_map, hungry, own, quota
 from tests.e2e.webhook import patching_pods
 from tests.support import until
 
@@ -135,7 +135,7 @@ def test_a_pod_is_moved_off_a_node_that_lacks_its_host_path(ns, node, run, shape
     assert moved.lines == ["moved"]
     assert re.findall(f"jobtrail: healing .* it runs again, (.*) {node.name}", moved.stderr) == moves
     assert all(holds(job, "Failed", "FailureTarget") for job in ns.list("Job") if name_of(job) != "prepare")
-    until(lambda: not ns.get("ConfigMap", "settings"), what="the ConfigMap to go with the run")
+    until(lambda: not own(ns, "ConfigMap", "settings"), what="the ConfigMap to go with the run")
 
 
 def test_a_pod_that_the_kubelet_refuses_is_moved_and_comes_back_if_no_other_node_fits(ns, run):

@@ -57,7 +57,7 @@ def test_failed_jobs_are_kept_without_their_secret_though_a_wait_was_killed(ns, 
     run(objects, "--run-id", "a").shows("started on").process.kill()
     ns.finished(name_of(*ns.list("Job")))
     assert "exited with code 6" in run(objects, "--run-id", "a").exits(1).stderr
-    assert (ns.get("Secret", "login"), len(ns.list("Job"))) == (None, 2)
+    assert (ns.list("Secret"), len(ns.list("Job"))) == ([], 2)
     assert ns.get("ConfigMap", "settings")
 
 

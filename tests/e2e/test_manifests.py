@@ -8,7 +8,7 @@ import yaml
 
 from tests.cluster.programs import find
 from tests.e2e.command import advance, name_of, role, stepped
-from tests.e2e.objects import FROM_SETTINGS, config_map, cron_job, secret
+from tests.e2e.objects import FROM_SETTINGS, config_map, cron_job, own, secret
 from tests.support import until
 
 FOR_THE_RUN = {"jobtrail/lifetime": "run"}
@@ -75,9 +75,8 @@ def test_an_object_for_the_run_goes_with_its_job_under_the_documented_roles(ns, 
     limited = ns.kubeconfig_with(token=ns.token(role("run") + role("manifests")))
     objects = config_map(annotations=FOR_THE_RUN, A="a"), ns.manifest("echo $A", container=FROM_SETTINGS)
     path = file_of(*objects)
-    for _ in range(2):  # the second meets the first one's object as it goes
-        assert command("run", "--kubeconfig", limited, "-f", path).exits(0).lines == ["a"]
-    until(lambda: not ns.get("ConfigMap", "settings"))
+    assert command("run", "--kubeconfig", limited, "-f", path).exits(0).lines == ["a"]
+    until(lambda: not own(ns, "ConfigMap", "settings"))
 
 
 def test_it_goes_even_if_jobtrail_is_killed(ns, jobtrail, file_of):

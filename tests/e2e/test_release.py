@@ -75,5 +75,6 @@ def test_a_run_that_the_release_was_healing_when_it_was_killed_is_finished(ns, p
     assert [each["text"] for each in updates if each["type"] == "line"] == ["> 64"]
     assert [each["kind"] for each in retry.outcome["heals"]] == ["memory"]
     assert [each["metadata"]["uid"] for each in ns.list("Job")] == [retry.outcome["uid"]]
-    owners = ns.get("ConfigMap", "settings")["metadata"]["ownerReferences"]
+    [source] = ns.list("Job")[0]["spec"]["template"]["spec"]["containers"][0]["envFrom"]
+    owners = ns.get("ConfigMap", source["configMapRef"]["name"])["metadata"]["ownerReferences"]
     assert retry.outcome["uid"] in [each["uid"] for each in owners]
