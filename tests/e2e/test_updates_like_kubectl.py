@@ -33,9 +33,9 @@ NOT_CONTENT = {
 class Versions(random.Random):
     """Makes a new version of each object.
 
-    kubectl's two ways differ. The plain one removes a whole map or list that is dropped, with what others have
-    put into it, so there each keeps its first item. The server-side one is at fault with `stringData` and
-    `Recreate`, so there those are not used.
+    kubectl's two ways differ. The plain one removes a whole map or list that is dropped, with what others
+    have put into it, so there each keeps its first item. The server-side one is at fault with `stringData`
+    and `Recreate`, so there those are not used.
     """
 
     is_plain = True
@@ -133,8 +133,8 @@ class Versions(random.Random):
         pod = {"containers": containers} | self.maybe(volumes=[{"name": "theirs", "emptyDir": {}}])
         template = {"template": {"spec": pod}}
         rest = {
-            **dict.fromkeys(("ConfigMap", "Secret"), {"data": texts}),
-            **dict.fromkeys(("Deployment", "StatefulSet", "DaemonSet"), {"spec": template}),
+            **{kind: {"data": texts} for kind in ("ConfigMap", "Secret")},
+            **{kind: {"spec": template} for kind in ("Deployment", "StatefulSet", "DaemonSet")},
             "CronJob": {"spec": {"jobTemplate": {"spec": template}}},
             "Service": {"spec": {"ports": [{"name": "theirs", "port": 90}]}},
         }

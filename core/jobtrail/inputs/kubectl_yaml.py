@@ -53,6 +53,8 @@ class Totals:
 
     def add(self, size: int = 0, values: int = 0) -> None:
         self._size, self._values = self._size + size, self._values + values
+
+    def check(self) -> None:
         if self._size > ALL_MANIFESTS:
             raise DocumentError(f"{too_large(ALL_MANIFESTS)} with the parts before it, and aliases expanded")
         if self._values > ALL_VALUES:
@@ -65,7 +67,7 @@ class Totals:
 def load_objects(source: str | bytes, totals: Totals | None = None) -> list[Any]:
     """Every document that is not empty, as JSON values. Raises DocumentError."""
     totals = totals or Totals()
-    totals.add()  # for a caller that goes on after an error
+    totals.check()  # for a caller that goes on after an error
     with checked_reading(source, _FORMAT):
         with suppress(ValueError):
             return list(_json_values(source))
@@ -74,6 +76,7 @@ def load_objects(source: str | bytes, totals: Totals | None = None) -> list[Any]
             documents = [_value(node, is_workload=_is_workload(node)) for node in loader.documents()]
         finally:
             totals.add(loader.size, max(loader.values, loader.expanded_values // _ALIASED_FOR_A_VALUE))
+    totals.check()
     return [document for document in documents if document is not None]
 
 

@@ -166,6 +166,7 @@ def _documents(source: object, totals: Totals) -> list[Any]:
     if isinstance(source, str | bytes):
         return load_objects(source, totals)
     totals.add(size=len(text := _as_json(source)))
+    totals.check()
     return [json.loads(text)]
 
 
