@@ -97,7 +97,7 @@ class Reader:
 class Invocation:
     """One process. After the first, each follows the one before, if that has left anything to do."""
 
-    how: str = "start"  # or one of SEQUELS, or for a rival: same-id, other-id, wait
+    how: str = "start"  # or one of SEQUELS, or for a rival: same-id, other-id, other-settings, wait
     after: float = 0.0
     reader: Reader = field(default_factory=Reader)
     interruption: Interruption | None = None
@@ -154,7 +154,13 @@ class Scenario:
     rival: Invocation | None = None  # a process that runs beside the others
     swapped_at: int | None = None  # a namesake takes the workload's place just before this patch or delete
     companion_after: int = 2  # so many of the workloads come before it in the manifest
+    refers: bool = False  # the pods name the companion, and do not start without it
     memory_bound: str = ""  # or: limit-range, webhook
+
+    @property
+    def orders_companion(self):
+        """What lasts for a run comes first, wherever it stands."""
+        return self.options.get("in_order") and self.companion == "stays"
 
     def manifest(self, order):
         objects = [self.work.manifest(order.image, name) for name in order.names]
@@ -162,6 +168,11 @@ class Scenario:
             annotations = {} if self.companion == "stays" else {"jobtrail/lifetime": "run"}
             kind, data = ("Secret", "stringData") if self.companion == "secret" else ("ConfigMap", "data")
             metadata = {"name": COMPANION, "annotations": annotations}
+            source = {"secretRef" if kind == "Secret" else "configMapRef": {"name": COMPANION}}
+            for each in (
+                objects[self.companion_after if self.orders_companion else 0 :] if self.refers else ()
+            ):
+                each["spec"].get("template", each)["spec"]["containers"][0]["envFrom"] = [source]
             objects.insert(
                 self.companion_after,
                 {"apiVersion": "v1", "kind": kind, "metadata": metadata, data: {"v": str(order.settings)}},

@@ -126,7 +126,35 @@ def _in_shards(scenario, chance):
     )
 
 
-_LAYERS = (_in_shards, 0.1), (_with_rival, 0.15), (_in_steps, 0.12)  # each may come on top of any theme
+def _in_overlap(scenario, chance):
+    """Another run of the same template starts meanwhile, with other settings or the same."""
+    interruption = Interruption(chance.choice(("kill", "signal", "freeze")), chance.randint(1, 60))
+    rival = Invocation(
+        chance.choice(("other-settings", "other-settings", "other-settings", "other-id")),
+        after=chance.choice((0, 0, 0.05, 1, 4, 12, 70)),
+        in_parts=interruption.what != "signal" and chance.random() < 0.3,
+        interruption=chance.rarely(0.25, interruption),
+    )
+    return replace(
+        scenario,
+        rival=rival,
+        work=replace(scenario.work, generated=True, interval=chance.choice((scenario.work.interval, 2, 25))),
+        companion=chance.choice(("stays", "stays", "run", "secret")),
+    )
+
+
+def _with_references(scenario, chance):
+    return replace(scenario, refers=True)
+
+
+# Each may come on top of any theme.
+_LAYERS = (
+    (_in_shards, 0.1),
+    (_with_rival, 0.15),
+    (_in_steps, 0.12),
+    (_in_overlap, 0.1),
+    (_with_references, 0.6),
+)
 
 
 # Each theme brings together what chance alone seldom would.

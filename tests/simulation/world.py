@@ -25,6 +25,7 @@ from tests.simulation.cluster.store import (
     is_over,
     is_stopped,
     owner_of,
+    source_of,
     uid_of,
     verdict_of,
 )
@@ -66,7 +67,7 @@ class CompanionWrite:
     time: float
     process: Process
     verb: str
-    unfinished: list  # workloads
+    unfinished: list  # the workloads that may need it
 
 
 class World:
@@ -179,12 +180,13 @@ class World:
 
     def _order(self, how, last):
         order, number = last.order if last else Order("nightly", self.scenario.names), len(self.processes)
-        if how in ("other-id", "next-run") or self.scenario.identity == "nobody":
+        if how in ("other-id", "other-settings", "next-run") or self.scenario.identity == "nobody":
             order = replace(order, run=f"run-{number}")
         changes = {
             "new-round": {"round": f"round {number}"},
             "new-manifest": {"image": number + 1},
             "new-companion": {"settings": number + 1},
+            "other-settings": {"settings": 0},
             "fewer": {"names": order.names[:1]},
         }
         return replace(order, **changes.get(how, {}))
@@ -228,7 +230,9 @@ class World:
         elif request.plural in COMPANIONS and verb in ("create", "patch", "delete") and status < 300:
             if name.startswith("jobtrail-steps-"):
                 return status, body
-            existing = store.objects[self.plural].values()
+            existing = (
+                each for each in store.objects[self.plural].values() if source_of(each) in (None, name)
+            )
             unfinished = [each for each in existing if not (is_deleting(each) or verdict_of(each))]
             self.companion_writes.append(CompanionWrite(now, process, verb, unfinished))
         return status, body

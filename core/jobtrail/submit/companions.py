@@ -34,7 +34,6 @@ class Applicant(NamedTuple):
     """The run that applies a companion."""
 
     user: User
-    id_label: str
     lease: float  # seconds
 
 
@@ -276,7 +275,7 @@ class CompanionObject:
             self._address, applying.if_unchanged(live, self._update_of(live)), dry_run=True
         )
         is_same = applying.content_of(after) == applying.content_of(live)
-        if is_same and len(users) < sharing.MOST_USERS:
+        if is_same and sharing.may_all_stay(users, self._me.user):
             return users
         cluster_time = client.cluster_time()  # before the list, as a lease may end once a workload exists
         workloads, unseen = await lookups.workloads_of(client, users.values())
@@ -285,7 +284,7 @@ class CompanionObject:
         at_it = {
             token: name
             for token, user in users.items()
-            if (name := sharing.still_at_it(user, workloads, self._me.id_label, cluster_time))
+            if (name := sharing.still_at_it(user, workloads, self._me.user, cluster_time))
         }
         if at_it and not is_same:
             return obstacles.companion_in_use(self.companion, list(at_it.values()))
@@ -347,7 +346,8 @@ async def _despite_conflicts(read_and_write: Callable[[], Awaitable[T]]) -> T:
         try:
             return await read_and_write()
         except ApiError as error:
-            if error.status != 409 and not error.not_found:
+            is_the_quotas = conflicts and "on resourcequotas" in str(error)  # which calls for a back-off
+            if is_the_quotas or (error.status != 409 and not error.not_found):
                 raise
         await asyncio.sleep(random.uniform(0, _PAUSE * conflicts))
     return await read_and_write()

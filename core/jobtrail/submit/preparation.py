@@ -218,8 +218,9 @@ def _applicant(workloads: Sequence[Planned], companions: Sequence[Companion], to
     plan = workloads[0].plan
     user = sharing.User(
         token=token,
+        id_label=digest(plan.submission.run_id),
         name=plan.manifest.kind.ref(plan.name(Existing())),
         places=tuple(dict.fromkeys((each.manifest.kind.name, its) for each, its in workloads)),
         goes_on=bool(plan.options.heal or workloads[-1].plan.manifest.step),
     )
-    return Applicant(user, digest(plan.submission.run_id), sharing.LEASE + _LEASE_FOR_EACH * len(companions))
+    return Applicant(user, sharing.LEASE + _LEASE_FOR_EACH * len(companions))

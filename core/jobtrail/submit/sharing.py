@@ -25,7 +25,6 @@ from jobtrail.model.names import valid_namespace
 from jobtrail.model.record import DAMAGED, follows, record_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.submission import (
-    ID_LABEL,
     REQUEST_ANNOTATION,
     SUSPENDED_ANNOTATION,
     USER_LABEL,
@@ -34,7 +33,7 @@ from jobtrail.model.submission import (
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.submit.steps import is_being_healed
 
-MOST_USERS = 20  # past this, those that are done are removed even if nothing changes
+_MOST_USERS = 20  # past this, those that are done are removed even if nothing changes
 # In seconds:
 LEASE = 60
 LEAST_LEASE = 40  # with less left, it is renewed before a create, which may take a while to land
@@ -43,6 +42,7 @@ _NEXT_WORKLOAD_WITHIN, _SUCCESSOR_WITHIN = 60, 1000
 
 class User(NamedTuple):
     token: str
+    id_label: str  # which the tries under one run id share
     name: str  # of its first workload, such as job/load
     places: tuple[tuple[str, str], ...]  # the kinds and namespaces of its workloads
     goes_on: bool  # a later step or a heal may follow a workload that has ended
@@ -56,7 +56,8 @@ def users_of(live: Mapping[str, Any]) -> dict[str, User]:
         for each in json.loads(dig(live, ("metadata", "annotations", USERS_ANNOTATION))):
             places = tuple((find_kind(str(kind)).name, valid_namespace(its)) for kind, its in each["places"])
             if re.fullmatch("[0-9a-f]{16}", token := each["token"]):
-                users[token] = User(token, str(each["name"]), places, each["goes_on"], float(each["until"]))
+                id_label, name = str(each["id_label"]), str(each["name"])
+                users[token] = User(token, id_label, name, places, each["goes_on"], float(each["until"]))
         return users
     return {}
 
@@ -67,26 +68,35 @@ def signatures(users: Mapping[str, User]) -> dict[str, str | None]:
     return {USERS_ANNOTATION: text if users else None}
 
 
-def still_at_it(user: User, workloads: Sequence[Workload], own_id: str, cluster_time: float) -> str | None:
-    """What to wait for, if its run is unfinished. `own_id` is the label of the id of the run that asks."""
+def may_all_stay(users: Mapping[str, User], newcomer: User) -> bool:
+    """Beside a run with the same content. An earlier try that was suspended would hold others up for good."""
+    return len(users) < _MOST_USERS and all(each.id_label != newcomer.id_label for each in users.values())
+
+
+def still_at_it(user: User, workloads: Sequence[Workload], newcomer: User, cluster_time: float) -> str | None:
+    """What the newcomer is to wait for, if the user's run is unfinished."""
     theirs = [  # a Job's pods have its labels too
         each
         for each in workloads
         if each.labels.get(USER_LABEL) == user.token and REQUEST_ANNOTATION in each.annotations
     ]
+    is_earlier_try = user.id_label == newcomer.id_label  # then what comes after it is the newcomer
 
     def is_unfinished(workload: Workload) -> bool:
-        ending = by_conditions(workload)
         if record_of(workload):
             return False
-        if workload.labels.get(ID_LABEL) == own_id:  # what comes after an earlier try is this one
-            return not ending and not (workload.suspended and SUSPENDED_ANNOTATION in workload.annotations)
-        if not ending:
-            return True
-        awaits_heal = is_being_healed(workload) and not any(follows(each, workload.uid) for each in theirs)
-        grace = _SUCCESSOR_WITHIN if awaits_heal else _NEXT_WORKLOAD_WITHIN
-        return user.goes_on and cluster_time < (ending.at or workload.created_at) + grace
+        if not (ending := by_conditions(workload)):
+            return not (
+                is_earlier_try and workload.suspended and SUSPENDED_ANNOTATION in workload.annotations
+            )
+        if is_being_healed(workload) and not any(follows(each, workload.uid) for each in theirs):
+            grace = _SUCCESSOR_WITHIN
+        elif user.goes_on and not is_earlier_try:
+            grace = _NEXT_WORKLOAD_WITHIN
+        else:
+            return False
+        return cluster_time < (ending.at or workload.created_at) + grace
 
     if unfinished := next(filter(is_unfinished, theirs), None):
-        return unfinished.kind.ref(unfinished.name)
+        return unfinished.kind.ref(unfinished.name) + (" (suspended)" if unfinished.suspended else "")
     return user.name if cluster_time < user.until else None

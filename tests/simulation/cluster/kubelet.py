@@ -3,7 +3,7 @@
 from dataclasses import dataclass, field
 
 from tests.simulation.cluster.agenda import rfc3339, rfc3339_nano, virtual_time
-from tests.simulation.cluster.store import is_deleting, is_over, name_of, uid_of
+from tests.simulation.cluster.store import COMPANIONS, is_deleting, is_over, name_of, source_of, uid_of
 
 LONGEST_MESSAGE = 4096
 _BUSY = (
@@ -135,7 +135,7 @@ class Kubelet:
             self._report(
                 pod, {"waiting": {"reason": "InvalidImageName", "message": "invalid reference format"}}
             )
-        elif self._agenda.now < self.secret_missing_until:
+        elif self._agenda.now < self.secret_missing_until or self._lacks_source(pod):
             missing = {"reason": "CreateContainerConfigError", "message": 'secret "db" not found'}
             self._report(pod, {"waiting": missing})
             self._agenda.after(12, self._start, pod, number)
@@ -145,6 +145,9 @@ class Kubelet:
             self._store.add_event(pod, "Started", "Started container", container=container["name"])
             self._report(pod, {"running": {"startedAt": rfc3339(run.started_at)}}, run, phase="Running")
             self._step(run)
+
+    def _lacks_source(self, pod):
+        return (name := source_of(pod)) and not any(self._store.get(plural, name) for plural in COMPANIONS)
 
     def _step(self, run):
         if run.ended_at is not None:

@@ -119,6 +119,12 @@ def owner_of(pod):
     return next((owner["uid"] for owner in pod["metadata"].get("ownerReferences", ())), uid_of(pod))
 
 
+def source_of(thing):
+    """The name of the ConfigMap or the Secret from which a pod, or a Job's pod, takes its variables."""
+    sources = thing["spec"].get("template", thing)["spec"]["containers"][0].get("envFrom", ())
+    return next((each["name"] for source in sources for each in source.values()), None)
+
+
 def is_deleting(thing):
     return "deletionTimestamp" in thing["metadata"]
 

@@ -7,11 +7,22 @@ thing that is judged, and never a reason to look away.
 
 from inspect import getmembers, isgeneratorfunction
 
-from tests.simulation.invariants import endings, harm, healing, indexes, leftovers, lines, once, order, truth
+from tests.simulation.invariants import (
+    endings,
+    harm,
+    healing,
+    indexes,
+    leftovers,
+    lines,
+    once,
+    order,
+    overlap,
+    truth,
+)
 
 INVARIANTS = {
     name: function
-    for module in (once, order, harm, leftovers, endings, truth, lines, healing, indexes)
+    for module in (once, order, overlap, harm, leftovers, endings, truth, lines, healing, indexes)
     for name, function in getmembers(module, isgeneratorfunction)
     if function.__module__ == module.__name__ and not name.startswith("_")
 }

@@ -36,6 +36,7 @@ def waits_end(world):
                 is_blind
                 or any(f'"{uid}"' in process.checkpoint.dumps() for uid in endless)
                 or _queues_behind_other_work(world, process)
+                or any(_keeps_the_companion_from(world, world.workloads[uid], process) for uid in endless)
             )
         )
         yield process not in world.hung or may_last, f"process {process.number} hangs"
@@ -52,6 +53,17 @@ def _queues_behind_other_work(world, process):
         and min(facts.decided_at(world, each), facts.deleted_at(world, each)) > process.ended_at
         for each in world.workloads.values()
     )
+
+
+def _keeps_the_companion_from(world, workload, process):
+    """It may yet be resumed, and must then see its own, unless a later try has taken its place."""
+    order, made_at = facts.order_of(world, workload), facts.created_at(world, workload)
+    is_superseded = order and any(
+        facts.is_of_run(world, workload, world.made_by[uid]) and facts.created_at(world, each) > made_at
+        for uid, each in world.workloads.items()
+        if uid in world.made_by and facts.place_of(each) == facts.place_of(workload)
+    )
+    return order and facts.contends_with(world, process, order) and not is_superseded
 
 
 def a_signal_ends_the_wait(world):
@@ -130,6 +142,8 @@ def _most_requests(world, process):
     retrying_for += 0 if facts.is_healthy(world) else world.network.troubled_for + 5
     if process.number or scenario.namesake or scenario.rival or "heal" in scenario.options:
         retrying_for += _FOR_EARLIER_WORK
+    if any(facts.contends_with(world, process, each.order) for each in world.processes):
+        retrying_for = lasted
     retries = 70 + 4 * min(lasted, retrying_for) if retrying_for else 0
     # Each of the parts reads the cluster anew, and two are repeated if a workload finishes meanwhile.
     for_a_workload = 50 if process.invocation.in_parts else 35

@@ -3,7 +3,16 @@
 import math
 
 from tests.simulation.cluster.controllers import index_of
-from tests.simulation.cluster.store import heals_of, is_deleting, is_stopped, name_of, uid_of, verdict_of
+from tests.simulation.cluster.store import (
+    COMPANIONS,
+    heals_of,
+    is_deleting,
+    is_stopped,
+    name_of,
+    source_of,
+    uid_of,
+    verdict_of,
+)
 from tests.simulation.scenario import COMPANION
 
 VERDICTS = ("succeeded", "failed")
@@ -212,15 +221,29 @@ def kept_for(world):
     return options.get("keep_for", math.inf if options.get("on_finish") == "keep" else DAY)
 
 
-def companion(world):
-    """As it was when the last process had ended."""
-    changes = (each for each in reversed(world.cluster.store.history) if each.time <= world.ended_at)
-    last = next((each for each in changes if name_of(each.object) == COMPANION), None)
-    return last and world.state_at(uid_of(last.object), world.ended_at)
+def companions(world):
+    """As they were when the last process had ended. Each run may have had its own."""
+    changes = (each for each in world.cluster.store.history if each.plural in COMPANIONS)
+    uids = dict.fromkeys(uid_of(each.object) for each in changes if place_of(each.object) == COMPANION)
+    return list(filter(None, (world.state_at(uid, world.ended_at) for uid in uids)))
+
+
+def changes_to_companion(world, workload):
+    """To the one that its pods name, or else to the one that they would ask for."""
+    changes = (each for each in world.cluster.store.history if each.plural in COMPANIONS)
+    return [each for each in changes if name_of(each.object) == (source_of(workload) or COMPANION)]
+
+
+def contends_with(world, process, order):
+    """Whether the two need one object, each with other content."""
+    scenario = world.scenario
+    if not (scenario.companion and order and process.order) or order.settings == process.order.settings:
+        return False
+    return scenario.companion == "stays" or not scenario.refers or order.run == process.order.run
 
 
 def workloads_before_companion(world, process):
-    """What lasts for a run comes first, wherever it stands."""
     scenario = world.scenario
-    is_ordered = scenario.options.get("in_order") and scenario.companion == "stays" and process.order
-    return process.order.names[: scenario.companion_after] if is_ordered else ()
+    return (
+        process.order.names[: scenario.companion_after] if scenario.orders_companion and process.order else ()
+    )

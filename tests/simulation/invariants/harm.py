@@ -190,7 +190,7 @@ def a_companion_is_not_deleted_while_it_is_needed(world):
             holds = all(_is_made_again(world, write, each) for each in users)
             yield holds, f"the companion was deleted at {write.time:.2f}"
     if world.scenario.companion == "stays" and world.companion_writes:
-        yield bool(facts.companion(world)), "the ConfigMap is gone"
+        yield bool(facts.companions(world)), "the ConfigMap is gone"
 
 
 def _is_made_again(world, write, workload):

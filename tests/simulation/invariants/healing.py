@@ -142,8 +142,8 @@ def every_wait_gets_the_runs_verdict(world):
 def a_successor_keeps_what_lasts_for_the_run(world):
     """The object goes with a workload that somebody else deletes."""
     if world.scenario.companion in ("run", "secret") and not world.others.deleted & set(world.workloads):
-        changes = [each for each in world.cluster.store.history if each.plural in ("configmaps", "secrets")]
         for _, new, _ in _heals(world):
+            changes = facts.changes_to_companion(world, new)
             for run in (run for run in world.runs_of(uid_of(new)) if not run.stopped):
                 last = [each for each in changes if each.time <= run.started_at][-1]
                 yield last.type != "DELETED", f"{name_of(run.pod)} started without its companion"

@@ -3,7 +3,7 @@
 import math
 
 from tests.simulation.cluster.agenda import EPOCH
-from tests.simulation.cluster.store import is_stopped, name_of, uid_of, verdict_of
+from tests.simulation.cluster.store import is_stopped, name_of, source_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
 
 _TO_TAKE_EFFECT = 3
@@ -105,7 +105,7 @@ def the_ending_says_until_when_it_is_kept(world):
 def what_lasts_for_a_run_is_owned_or_named(world):
     """A process may be killed before the object has an owner."""
     all_ended = all(each.outcome or each.error for each in world.processes)
-    if world.scenario.companion in ("run", "secret") and all_ended and (left := facts.companion(world)):
+    for left in facts.companions(world) if world.scenario.companion != "stays" and all_ended else ():
         said = [notice.id for each in world.processes for notice in each.notices]
         holds = left["metadata"].get("ownerReferences") or "companion-left" in said
         yield holds, "the companion has no owner, and nobody says so"
@@ -121,10 +121,15 @@ def a_runs_secret_goes_when_the_run_ends(world):
             and last.signalled_at is None
             and last.order.names == world.scenario.names
         ):
-            left = facts.companion(world)
-            owners = [
-                world.workloads[each["uid"]]
-                for each in (left or {}).get("metadata", {}).get("ownerReferences", ())
-            ]
-            is_anothers = owners and not any(facts.is_of_run(world, each, last) for each in owners)
-            yield not left or is_anothers, "the Secret is still there"
+            yield (
+                all(_is_anothers(world, each, last) for each in facts.companions(world)),
+                "the Secret is still there",
+            )
+
+
+def _is_anothers(world, companion, process):
+    owners = [world.workloads[each["uid"]] for each in companion["metadata"].get("ownerReferences", ())]
+    if owners:
+        return not any(facts.is_of_run(world, each, process) for each in owners)
+    ours = (each for each in world.workloads.values() if facts.is_of_run(world, each, process))
+    return all(source_of(each) not in (None, name_of(companion)) for each in ours)

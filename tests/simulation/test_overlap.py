@@ -1,0 +1,66 @@
+"""Cases of runs that overlap."""
+
+from dataclasses import replace
+
+import pytest
+
+from tests.simulation.invariants import facts
+from tests.simulation.scenario import Interruption, Invocation, Work
+from tests.simulation.test_cases import fates, play
+
+SLOW = Work(generated=True, interval=25)
+OTHER_SETTINGS = Invocation("other-settings", 4)
+
+
+def overlap(rival=OTHER_SETTINGS, work=SLOW, companion="stays", **scenario):
+    return play(identity="step", rival=rival, work=work, companion=companion, refers=True, **scenario)
+
+
+def waits(process):
+    return [each.text for each in process.notices if each.id == "companion-in-use"]
+
+
+def gap(world):
+    """From the verdict of the first run's last workload to the creation of the rival's first."""
+    first, rival = world.processes[:2]
+    return facts.created_at(world, rival.created[0]) - facts.decided_at(world, first.created[-1])
+
+
+@pytest.mark.parametrize(
+    ("companion", "how"), [("run", "other-settings"), ("secret", "other-settings"), ("stays", "other-id")]
+)
+def test_runs_work_side_by_side_with_their_own_or_the_same_content(companion, how):
+    world = overlap(Invocation(how, 4), companion=companion)
+    assert gap(world) < -90
+    assert fates(world) == [("succeeded", "kept")] * 2
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_a_run_waits_to_change_what_another_uses_and_says_for_whom(in_parts):
+    world = overlap(invocations=(Invocation(in_parts=in_parts),))
+    first, rival = world.processes
+    [said] = waits(rival)
+    assert f"queued behind job/{first.outcome.name}, which uses configmap/settings" in said
+    assert 0 < gap(world) < 10
+
+
+def test_the_wait_counts_as_queued():
+    _, rival = overlap(options={"queue_timeout": 20}).processes
+    assert (rival.outcome.reason, rival.created) == ("QueueTimeout", [])
+
+
+def test_a_killed_run_holds_others_up_for_as_long_as_its_workload_runs():
+    world = overlap(invocations=(Invocation(interruption=Interruption("kill", 1, delay=3)),))
+    assert 0 < gap(world) < 10
+
+
+def test_nobody_gets_in_between_a_workload_and_its_successor():
+    world = overlap(work=replace(SLOW, needs_mib=100), options={"heal": "memory", "idempotent": True})
+    assert ([len(each.created) for each in world.processes], gap(world) > 0) == ([2, 2], True)
+
+
+def test_a_suspended_run_holds_others_up_until_a_retry_takes_its_place():
+    invocations = Invocation(interruption=Interruption("signal", 1, delay=3)), Invocation("retry", 200)
+    _, rival, retry = overlap(options={"on_give_up": "suspend"}, invocations=invocations).processes
+    assert "(suspended)" in waits(rival)[0]
+    assert (retry.outcome.succeeded, rival.outcome.succeeded) == (True, True)
