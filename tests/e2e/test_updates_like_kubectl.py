@@ -20,6 +20,7 @@ SEEDS = range(int(os.environ.get("JOBTRAIL_TEST_UPDATES", "1")))
 ROUNDS = 5
 STRATEGIC = "application/strategic-merge-patch+json"
 SERVER_SIDE = ["--server-side", "--force-conflicts"]
+AS_JOBTRAIL = ["--field-manager=jobtrail"]  # or a server-side apply drops none of jobtrail's fields
 # With nothing to complete, it succeeds without a pod.
 POD = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "busybox"}]}
 JOB = {"metadata": {"generateName": "work-"}, "spec": {"completions": 0, "template": {"spec": POD}}}
@@ -180,7 +181,7 @@ def test_generated_changes(cluster, ns, way, seed):
             objects = versions.objects()
             kubectl(theirs, objects, "apply", *way)
             if (number + seed) % 3 == 0:
-                kubectl(ns, objects, "apply", *way)
+                kubectl(ns, objects, "apply", *way, *(AS_JOBTRAIL if way and number else ()))
             else:
                 submission = jobtrail.Submission([*objects, JOB])
                 assert jobtrail.wait(submission, kubeconfig=ns.kubeconfig, timeout=120).succeeded
