@@ -97,10 +97,14 @@ def test_somebody_elses_object_is_never_tied_to_a_run(ns, jobtrail, file_of):
 def test_a_retry_that_reattaches_changes_nothing_under_the_job(ns, jobtrail, file_of):
     job = ns.manifest(**stepped("echo up; step 1"))
     jobtrail("run", "--run-id=a", "-f", file_of(config_map(A="1"), job)).prints("up").process.kill()
-    retry = jobtrail("run", "--run-id=a", "-f", file_of(config_map(A="2"), job)).prints("up")
+    assert (
+        "other work" in jobtrail("run", "--run-id=a", "-f", file_of(config_map(A="2"), job)).exits(2).stderr
+    )
+    ns.patch("ConfigMap", "settings", {"data": {"A": "edited"}})
+    retry = jobtrail("run", "--run-id=a", "-f", file_of(config_map(A="1"), job)).prints("up")
     advance(ns, ns.running_pod(), 1)
     retry.exits(0)
-    assert ns.get("ConfigMap", "settings")["data"] == {"A": "1"}
+    assert ns.get("ConfigMap", "settings")["data"] == {"A": "edited"}
 
 
 def test_the_servers_warnings_are_shown(ns, jobtrail, manifest):

@@ -1,9 +1,11 @@
 """Runs that overlap each see their own manifest's objects."""
 
+import asyncio
+
 import pytest
 
 import jobtrail
-from tests.e2e.command import advance, role, stepped
+from tests.e2e.command import advance, name_of, role, stepped
 from tests.e2e.objects import FROM_SETTINGS, config_map, secret
 from tests.support import until
 
@@ -52,6 +54,28 @@ def test_each_run_has_its_own_objects_by_every_kind_of_reference(ns, run, docume
     for day, each in runs.items():
         assert each.exits(0).lines == ["up", " ".join([day] * 8)]
     until(lambda: not ns.list("Secret") and len(ns.list("ConfigMap")) == 1)  # the cluster's own
+
+
+async def test_sixteen_runs_of_one_template_work_side_by_side(ns):
+    """No Job starts until all exist. They share one ConfigMap, and each has another of its own."""
+    common = config_map(B="common") | {"metadata": {"name": "common"}}
+    sources = {"envFrom": [{"configMapRef": {"name": name}} for name in ("settings", "common")]}
+    job = ns.manifest("echo $A $B >/dev/termination-log", container=sources, spec={"suspend": True})
+
+    async def run(day):
+        manifest = [config_map(annotations=FOR_THE_RUN, A=day), common, job | GENERATED]
+        submission = jobtrail.Submission(manifest, run_id=day)
+        updates = [each async for each in jobtrail.follow(submission, kubeconfig=ns.kubeconfig, timeout=300)]
+        return updates[-1].status, updates[-1].result
+
+    def start_all():
+        until(lambda: len(ns.list("Job")) == len(days), 120, what="all the Jobs")
+        for each in ns.list("Job"):
+            ns.patch("Job", name_of(each), {"spec": {"suspend": False}})
+
+    days = [f"day-{number}" for number in range(16)]
+    *results, _ = await asyncio.gather(*map(run, days), asyncio.to_thread(start_all))
+    assert results == [("succeeded", f"{day} common") for day in days]
 
 
 def test_a_run_waits_to_change_what_another_uses_and_not_to_share_it(ns, run, documented_roles):

@@ -356,6 +356,33 @@ MUTANTS = (
         "ends_with_companions=has_rest",
         "ends_with_companions=False",
     ),
+    Mutant("overlap: references do not follow", "submit.plan", "rename(body, self.own_names)", "pass"),
+    Mutant(
+        "overlap: all runs give an object the same name",
+        "manifests.references",
+        "_renamed(each, run_id)",
+        '_renamed(each, "")',
+    ),
+    Mutant("overlap: nobody waits", "submit.companions", "if at_it and not is_same:", "if False:"),
+    Mutant(
+        "overlap: a run waits for the same content",
+        "submit.companions",
+        "is_same = applying.content_of(after) == applying.content_of(live)",
+        "is_same = False",
+    ),
+    Mutant(
+        "overlap: only a lease holds others up",
+        "submit.sharing",
+        "next(filter(is_unfinished, theirs), None)",
+        "None",
+    ),
+    Mutant("overlap: a lease holds nobody up", "submit.sharing", "if cluster_time < user.until", "if False"),
+    Mutant(
+        "overlap: an apply lands on a version that was not read",
+        "submit.companions",
+        "applying.if_unchanged(live, update)",
+        "update",
+    ),
     Mutant("parked steps stay", "lifecycle.driver", "await self._order.unpark()", "pass"),
     Mutant(
         "a resumed Job starts before it knows what to skip",
