@@ -50,7 +50,8 @@ class Versions(random.Random):
         return {key: value for key, value in fields.items() if self.random() < 0.6}
 
     def texts(self, count=4, size=1):
-        return {key: self.choice("abé") * size for key in self.some(*(f"k{n}" for n in range(count)))}
+        letters = "abé" if size > 1 else "ab😀\x85\u2028\x7f"  # the server reads an apply as YAML
+        return {key: self.choice(letters) * size for key in self.some(*(f"k{n}" for n in range(count)))}
 
     def labels(self):
         return {key: self.choice("ab") for key in self.some("k0", "k1", "k2")}

@@ -175,7 +175,7 @@ class Client:
             method,
             self.server + path,
             params=params,
-            data=None if body is None else json.dumps(body.value).encode(),
+            data=None if body is None else _encoded(body.value),
             headers=[*auth.headers, *([] if body is None else [("Content-Type", body.content_type)])],
             ssl=auth.tls,
             server_hostname=self._tls_name if self.server.startswith("https") else None,
@@ -241,3 +241,13 @@ def _close(response: aiohttp.ClientResponse) -> None:
 def _abort(transport: asyncio.Transport | None) -> None:
     with suppress(AttributeError):  # a TLS transport that is closed already has let go of its protocol
         transport.abort()  # type: ignore[union-attr]
+
+
+def _encoded(value: object) -> bytes:
+    """JSON that is also YAML, as which the server reads an apply.
+
+    That refuses an emoji as a pair of escapes, and refuses or changes a few other characters without one.
+    """
+    needs_escape = r"[\x7f-\x9f\u2028\u2029\ud800-\udfff\ufeff\ufffe\uffff]"
+    text = json.dumps(value, ensure_ascii=False)
+    return re.sub(needs_escape, lambda found: f"\\u{ord(found[0]):04x}", text).encode()

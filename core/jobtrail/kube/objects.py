@@ -11,7 +11,7 @@ from jobtrail.kube.errors import ApiError
 
 Json = dict[str, Any]
 
-_APPLY = "application/apply-patch+yaml"  # JSON is YAML
+_APPLY = "application/apply-patch+yaml"
 _MISFIT = re.compile(r"failed to create typed \w+ object \(.*?\): ")
 
 

@@ -187,10 +187,10 @@ def _as_json(body: object) -> str:
     """Measure it first: a mapping that shares its parts can be as large as an alias bomb."""
     if _least_size(body, [], {}) <= LARGEST:
         try:
-            text = json.dumps(body, allow_nan=False)
+            text = json.dumps(body, allow_nan=False, ensure_ascii=False)
         except (TypeError, ValueError):
             raise ValueError("has a key or a number that JSON cannot hold; put it in quotes") from None
-        if len(text) <= LARGEST:
+        if len(text.encode(errors="replace")) <= LARGEST:
             return text
     raise ValueError(too_large(LARGEST))
 

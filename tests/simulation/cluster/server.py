@@ -7,7 +7,15 @@ import re
 from tests.simulation.cluster import fields
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.kubelet import stamped
-from tests.simulation.cluster.store import COMPANIONS, FOREGROUND, UID_LABEL, Refusal, is_deleting, name_of, uid_of
+from tests.simulation.cluster.store import (
+    COMPANIONS,
+    FOREGROUND,
+    UID_LABEL,
+    Refusal,
+    is_deleting,
+    name_of,
+    uid_of,
+)
 
 _KINDS = {"/api/v1": ("Pod", "ConfigMap", "Secret"), "/apis/batch/v1": ("Job",)}
 
