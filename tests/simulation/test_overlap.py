@@ -64,3 +64,17 @@ def test_a_suspended_run_holds_others_up_until_a_retry_takes_its_place():
     _, rival, retry = overlap(options={"on_give_up": "suspend"}, invocations=invocations).processes
     assert "(suspended)" in waits(rival)[0]
     assert (retry.outcome.succeeded, rival.outcome.succeeded) == (True, True)
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_what_went_with_an_evicted_pod_is_made_again_or_no_successor_starts(in_parts):
+    [process] = overlap(
+        rival=None,
+        work=replace(SLOW, shape="pod"),
+        companion="secret",
+        options={"heal": "disruption", "idempotent": True},
+        events=((5, "evict", 0),),
+        invocations=(Invocation(in_parts=in_parts),),
+    ).processes
+    has_declined = any("lasts only as long as this Pod" in each.text for each in process.notices)
+    assert (has_declined, process.outcome.succeeded) == (in_parts, not in_parts)

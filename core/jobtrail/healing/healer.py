@@ -196,6 +196,10 @@ class Healer:
         was_taken_away = seen.gone or seen.deleting
         if not (isinstance(heal, Heal) and stored) or ((old.gone or old.deleting) and not was_taken_away):
             return self._stands(facts, heal)
+        goes = was_taken_away or not (by_conditions(old) or stopping.patch_for(old))
+        if goes and stored.companions and not self._run.can_restore_companions:
+            _, kind, name = stored.companions[0]
+            return self._stands(facts, Declined(f"{kind.lower()}/{name} lasts only as long as this Pod does"))
         self._outbox.describe("being healed")
         try:
             if isinstance(heal := await self._fitted(heal, stored, old), Declined):

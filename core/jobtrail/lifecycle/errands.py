@@ -141,7 +141,7 @@ class _Rerunner:
         run = self._run
 
         def warn(text: str) -> None:
-            run.outbox.notice_once(*notices.server_warning(without_values(text, body)))
+            run.outbox.say_once(notices.server_warning(without_values(text, body)))
 
         async def send() -> Workload | Obstacle | None:
             try:

@@ -179,6 +179,11 @@ class Run:
         return outcome
 
     @property
+    def can_restore_companions(self) -> bool:
+        """Only the process that has applied them knows their content."""
+        return bool(self._order.preparation and self._order.preparation.has_applied)
+
+    @property
     def secrets_to_let_go(self) -> list[str]:
         """Those that last for the run, if that has ended and the workload is kept."""
         names = self.workload.annotations.get(SECRETS_ANNOTATION, "")

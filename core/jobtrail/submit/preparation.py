@@ -73,6 +73,10 @@ class Preparation:
         self._failure: Exception | None = None
         self._identified: list[Planned] | None = None
 
+    @property
+    def has_applied(self) -> bool:
+        return any(each.is_applied for each in self._objects)
+
     async def plan(self, number: int, client: Client, ask: Ask) -> Plan:
         """That of one workload, made whole with what the cluster tells."""
         async with self._for_all():
