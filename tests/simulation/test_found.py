@@ -115,3 +115,16 @@ def test_a_success_that_only_an_event_shows_does_not_complete_every_index():
         "SuccessPolicy",
         False,
     )
+
+
+def test_a_selector_that_cannot_be_asked_at_the_end_gives_no_success():
+    down = Fault("list", 2, 500, FOR_GOOD)
+    outcome = last(submits=False, by_selector=True, events=((3, "appear", 0),), faults=(down,)).outcome
+    assert outcome.status == "unreachable"
+    assert "but whatever else matches the selector cannot be listed" in outcome.summary
+
+
+@pytest.mark.parametrize("seed", range(6))
+def test_a_success_waits_for_the_watch_that_can_tell_of_an_eviction(seed):
+    work, events = Work(awaits_ends=True, stop_code=0, lines=9), ((3, "freeze", 0), (5, "evict", 0))
+    assert last(seed=seed, work=work, events=events).outcome.reason == "Disrupted"

@@ -35,7 +35,7 @@ from jobtrail.model.state import Selection, Target
 from jobtrail.model.updates import Notice, Status
 from jobtrail.output.never_silent import NeverSilent
 from jobtrail.pods.verdict import by_conditions
-from jobtrail.report import notices, several, whereabouts
+from jobtrail.report import endings, notices, several, whereabouts
 from jobtrail.report.outcome import outcome_before_contact
 from jobtrail.submit.companions import CompanionObject
 
@@ -250,16 +250,17 @@ class Driver:
 
     async def _new_matches(self, *, is_last_look: bool) -> list[Run]:
         run, selection = self._runs[0], self._progress.selection
-        if not selection or run.budget.left(now()) <= 0 or (self._cancel and self._cancel.is_set()):
+        decides = is_last_look and all(each.has_succeeded for each in self._runs)
+        left = max(run.budget.left(now()), _LAST_LOOK_WITHIN * decides)
+        if not selection or left <= 0 or (self._cancel and self._cancel.is_set()):
             return []
-        look = persist(
-            partial(run.locator.list_matches, run.kind, selection.selector), _LAST_LOOK_WITHIN * is_last_look
-        )
+        patience = min(left, run.options.reconnect_timeout) if decides else 0
+        look = persist(partial(run.locator.list_matches, run.kind, selection.selector), patience)
         try:
             matches = await first(look, time_out_after(self._cancel, 0))
         except (ApiError, TimeoutError) as error:
-            if is_last_look and isinstance(error, ApiError):
-                run.outbox.notice(notices.cannot_list_matches(str(error)))
+            if decides and isinstance(error, ApiError):
+                self._runs[-1].rest_failed = endings.cannot_be("listed", error.with_fix, denied=error.refused)
             return []
         requests = self._requests_for([each for each in matches if each.created_at >= selection.since])
         requests = requests[: MOST_WORKLOADS - len(self._runs)]

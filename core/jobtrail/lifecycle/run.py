@@ -70,10 +70,10 @@ class Run:
         self.facts = FinalFacts(endings.INTERRUPTED)
         self.cleanup = Cleanup("kept")
         self.others_succeeded = True
+        self.rest_failed: Ending | None = None  # why its success is not that of the whole call
         self._session, self._cancel, self._order, self._number = session, cancel, order, number
         self._request = request
         self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
-        self._rest_failed: Ending | None = None
         self._observed: Outcome | None = None  # of an earlier call, which did not clean up
 
     @property
@@ -135,11 +135,11 @@ class Run:
     async def apply_the_rest(self) -> None:
         """For the last workload, once all have succeeded. Its outcome is no success unless this is one."""
         try:
-            self._rest_failed = await self._unless_cut_short(partial(self._order.apply_the_rest, self))
+            self.rest_failed = await self._unless_cut_short(partial(self._order.apply_the_rest, self))
         except NoContact as failure:
-            self._rest_failed = failure.ending
+            self.rest_failed = failure.ending
         except SettingsError as error:
-            self._rest_failed = Ending(status="refused", reason="Refused", summary=f"is refused: {error}")
+            self.rest_failed = Ending(status="refused", reason="Refused", summary=f"is refused: {error}")
 
     @property
     def is_left_running(self) -> bool:
@@ -148,7 +148,7 @@ class Run:
 
     @property
     def has_succeeded(self) -> bool:
-        is_whole = self._observed.succeeded if self._observed else not self._rest_failed
+        is_whole = self._observed.succeeded if self._observed else not self.rest_failed
         return is_whole and self.facts.ending.status == "succeeded"
 
     def go_on_after(self, observed: Outcome) -> None:
@@ -171,7 +171,8 @@ class Run:
             shows_log=self.options.show_log,
         )
         outcome = with_fate(outcome, self.target, self.cleanup, lost=lost, unread=facts.unread)
-        outcome = several.without_the_rest(outcome, self._rest_failed) if self._rest_failed else outcome
+        if self.rest_failed:
+            outcome = several.without_the_rest(outcome, self.rest_failed, is_submitted=self.target.submitted)
         for gap in outcome.gaps[len(lost) :]:
             self.outbox.notice_once(f"unread {gap.pod}/{gap.container}", notices.lines_missing(gap))
         if notice := facts.notice_about_result:

@@ -13,11 +13,13 @@ from jobtrail.kube.session import NamespaceSession
 from jobtrail.kube.watch import read_scope
 from jobtrail.model.diagnosis import NEW_NODE_FOR
 from jobtrail.model.kinds import EVENTS, NAME, PODS, Kind
-from jobtrail.model.snapshot import Query, Snapshot, Workload
+from jobtrail.model.snapshot import Object, Pod, Query, Snapshot, Workload
 from jobtrail.pods.history import PodHistory
 from jobtrail.pods.ownership import assemble, nodes_in_trouble, pod_query, queries_for, with_departed
 
-_FOR_DETAIL = 5  # seconds; what only adds detail must not hold up every ending
+# In seconds:
+_FOR_DETAIL = 5  # what only adds detail must not hold up every ending
+_FOR_REPLAY = 10
 
 
 class Watcher:
@@ -108,6 +110,20 @@ class Watcher:
             stale = [cache for cache in stale if not await self._reread(cache, 0, 1)]
         self._events_are_stale = any(cache.query.value == self._uid for cache in stale)
         return True
+
+    async def await_last_states(self) -> None:
+        """Of the pods that a refresh has found gone. Only their watch can still tell how they ended.
+
+        After a break it replays what it missed, but it may come back later than the workload's watch.
+        """
+
+        def ended_unseen(pod: Object) -> bool:
+            is_news = (record := self._history.pods.get(pod.uid)) and not record.over
+            return bool(is_news and isinstance(pod, Pod) and pod.gone and pod.phase in ("Pending", "Running"))
+
+        cache = self._caches[self._pods]
+        if not cache.health.polled:
+            await self._wakeup.until(lambda: not any(map(ended_unseen, cache.objects.values())), _FOR_REPLAY)
 
     async def _reread(self, cache: QueryCache, seconds: float, answer_within: float) -> bool:
         # Events are worth waiting for too when they are all that is left of the workload.

@@ -262,12 +262,6 @@ def secret_left(name: str, namespace: str) -> Notice:
     return Notice("companion-left", text, "warning")
 
 
-def cannot_list_matches(error: str) -> Notice:
-    return Notice(
-        "cannot-list", "a workload that has come to match in the last seconds may be missed", "warning", error
-    )
-
-
 def submitted(target: Target) -> Notice:
     return Notice("submitted", f"submitted {target.ref} in {target.namespace}")
 

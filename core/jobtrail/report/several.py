@@ -52,10 +52,11 @@ def refused(target: Target, error: SettingsError) -> Outcome:
     )
 
 
-def without_the_rest(last: Outcome, why: Ending) -> Outcome:
-    """For the last workload's success, if the companions after it could not be applied."""
+def without_the_rest(last: Outcome, why: Ending, *, is_submitted: bool) -> Outcome:
+    """For the last workload's success, without the companions after it, or a selector's later matches."""
+    rest = THE_REST if is_submitted else "whatever else matches the selector"
     what = "was not applied: the wait was cancelled" if why.status == "interrupted" else why.summary
-    summary = f"{last.summary}, but {THE_REST} {what}"
+    summary = f"{last.summary}, but {rest} {what}"
     details = (*labelled(cluster=[why.message], fix=[why.fix]), *last.details)
     return replace(last, status=why.status, reason=why.reason, summary=summary, fix=why.fix, details=details)
 

@@ -107,6 +107,8 @@ class Loop:
         watcher = self._watcher
         if ending.is_verdict or ending.status == "gone":  # neither can be undone
             self.pods_confirmed = await watcher.refresh(_AFTER_THE_END, only_pods=True)
+            if ending.status == "succeeded":  # unless a pod was cut short
+                await watcher.await_last_states()
             return True
         if ending.status == "stuck" or ending.reason in _LIMITS_ON_A_STATE:
             time_left = self._wait.budget.left(now())

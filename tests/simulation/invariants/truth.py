@@ -27,6 +27,7 @@ def the_verdict_is_the_jobs(world):
                 and write.workload is workload
                 and write.verb == "delete"
                 and write.verdict
+                and not facts.is_being_healed(workload)  # its run has not finished
             ):
                 yield (
                     outcome.has_verdict,
