@@ -21,7 +21,7 @@ from jobtrail.model.outcome import Attempt, Gap, Outcome, WorkloadError
 from jobtrail.model.settings import RunSettings, Settings, WaitSettings
 from jobtrail.model.stage import Stage
 from jobtrail.model.submission import Submission
-from jobtrail.model.updates import Lines, Notice, Status, Update
+from jobtrail.model.updates import Lines, Notice, Progress, Status, Update
 
 if TYPE_CHECKING:
     from jobtrail.api.blocking import dry_run, explain, run, updates, wait
@@ -42,6 +42,7 @@ __all__ = [
     "Options",
     "Outcome",
     "Overview",
+    "Progress",
     "RunSettings",
     "Settings",
     "SettingsError",

@@ -10,11 +10,12 @@ from dataclasses import replace
 from jobtrail.model.durations import format_duration
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.text import plain
-from jobtrail.model.updates import Lines, Notice, Status, Update
+from jobtrail.model.updates import Lines, Notice, Progress, Status, Update
 from jobtrail.process.streams import stderr, stdout
 
 _ERASE_LINE = b"\r\x1b[K"
 _DIM, _RED, _GREEN, _YELLOW = 2, 31, 32, 33
+_BAR_WIDTH = 20
 
 
 class Console:
@@ -32,6 +33,8 @@ class Console:
             match update:
                 case Lines():
                     stdout.write(update.to_bytes())
+                case Notice(id="progress") if self._terminal:
+                    pass  # the bar shows it
                 case Notice():
                     self.say(update.report(), _YELLOW if update.level == "warning" else _DIM)
                 case Status():
@@ -69,6 +72,7 @@ class Console:
     def _draw(self) -> None:
         if self._terminal and (status := self._status):
             text = f"{status.state} {format_duration(time.monotonic() - self._began)}"
+            text = f"{_bar(status.progress)} {text}" if status.progress else text
             text += f": {plain(status.detail)}" if status.detail else ""
             try:
                 width = os.get_terminal_size(2).columns or 80
@@ -84,3 +88,8 @@ class Console:
 
     def _paint(self, text: str, colour: int) -> str:
         return f"\x1b[{colour}m{text}\x1b[0m" if self._colour else text
+
+
+def _bar(progress: Progress) -> str:
+    filled = _BAR_WIDTH * min(progress.done, progress.total) // progress.total
+    return f"[{'#' * filled:-<{_BAR_WIDTH}}]"

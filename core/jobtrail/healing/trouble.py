@@ -13,7 +13,7 @@ from jobtrail.model.record import heals_of
 from jobtrail.model.snapshot import Pod, Snapshot
 from jobtrail.model.state import PodRecord, RunRecord
 from jobtrail.pods.history import DELETED, KILLED, SUSPENDED
-from jobtrail.pods.verdict import STOPPED
+from jobtrail.pods.verdict import OUT_OF_TIME
 
 _MOST_SPECIFIC_FIRST: tuple[HealKind, ...] = ("memory", "node", "disruption")
 _NODE_IS_COMING = ("TriggeredScaleUp", "Nominated")
@@ -55,7 +55,7 @@ def after_ending(
     ending: Ending, snapshot: Snapshot, records: Mapping[str, PodRecord], diagnoser: Diagnoser
 ) -> Trouble | None:
     workload = snapshot.workload
-    if ending.status not in ("failed", "gone") or ending.reason in ("DeadlineExceeded", STOPPED):
+    if ending.status not in ("failed", "gone") or ending.reason in OUT_OF_TIME:
         return None
     trouble = _of_failures(snapshot, records, diagnoser)
     if workload.gone or workload.deleting:

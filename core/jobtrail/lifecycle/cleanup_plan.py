@@ -45,6 +45,7 @@ class Situation:
     target: Target
     options: Options
     result: Result
+    stage_seconds: Mapping[str, int]
     has_unread: bool  # the cluster may have the only copy of lines that were wanted
     has_finished_pods: bool
     others_succeeded: bool  # the other workloads of the call
@@ -69,11 +70,12 @@ class Situation:
     @property
     def record(self) -> Record:
         if not self.ending.is_verdict or self.ending.reason == STOPPED:
-            return Record("stopped", at=int(self.cluster_time))
+            return Record("stopped", at=int(self.cluster_time), stage_seconds=self.stage_seconds)
         status: Literal["succeeded", "failed"] = (
             "succeeded" if self.ending.status == "succeeded" else "failed"
         )
-        return Record(status, self.ending.reason, self.ending.at, self.result.is_known, self.result.value)
+        ending, result = self.ending, self.result
+        return Record(status, ending.reason, ending.at, result.is_known, result.value, self.stage_seconds)
 
 
 @dataclass(frozen=True)

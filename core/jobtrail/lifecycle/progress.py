@@ -35,6 +35,7 @@ class WorkloadProgress:
             drained=self.positions.drained,
             ending=self.ending,
             unread=self.unread,
+            timeline=self.decider.stages.export(),
         )
 
 

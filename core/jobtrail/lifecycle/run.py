@@ -35,7 +35,7 @@ from jobtrail.model.updates import Status
 from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, notices, several, whereabouts
-from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict
+from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict, with_stage_seconds
 from jobtrail.report.result import Result as WorkloadResult
 from jobtrail.submit import leftovers
 from jobtrail.submit.lookups import labelled
@@ -156,7 +156,8 @@ class Run:
         self.phase, self._observed, saved = Phase.CLEAN_UP, observed, self.current
         is_known = not observed.result_error and (observed.result is not None or not observed.gaps)
         result = WorkloadResult(observed.result, is_known=is_known)
-        self.facts = FinalFacts(saved.ending or endings.INTERRUPTED, unread=saved.unread, result=result)
+        ending, seconds = saved.ending or endings.INTERRUPTED, observed.stage_seconds
+        self.facts = FinalFacts(ending, unread=saved.unread, result=result, stage_seconds=seconds)
         if not saved.ending:  # the checkpoint is older than the outcome
             self._end(endings.INTERRUPTED)
 
@@ -263,6 +264,8 @@ class Run:
         if isinstance(found, Ending):
             return self._end(found)
         self.budget.enter("pending", now())
+        if not self._successor:
+            self.current.target = replace(self.target, queued_before=self.budget.export().queued_for)
         await self._order.hand_on(self)
         return await self._found()
 
@@ -417,7 +420,8 @@ class Run:
             and (why := self.outbox.delivery_failure)
         ):
             facts = replace(facts, unread=tuple(dict.fromkeys((*facts.unread, Gap.of_all_pods(why)))))
-        self.facts = facts
+        workloads = [each.export() for each in self.progress.workloads]
+        self.facts = with_stage_seconds(facts, workloads, self.api.client.cluster_time())
         self.current.ending, self.current.unread = facts.ending, tuple(facts.unread)
         return Result.ENDED
 
@@ -431,6 +435,7 @@ class Run:
             target=self.target,
             options=self.options,
             result=self.facts.result._replace(is_known=may_be_recorded),
+            stage_seconds=self.facts.stage_seconds,
             has_unread=bool(self.facts.unread),
             has_finished_pods=any(run.exit for run in runs),
             pods_seen_to_end=sum(bool(pod.over or pod.disruption) for pod in pods),

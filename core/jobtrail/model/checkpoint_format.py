@@ -25,7 +25,9 @@ from jobtrail.model.state import (
     RunKey,
     RunRecord,
     Selection,
+    Span,
     Target,
+    Timeline,
     TimeSpent,
     UnansweredCreate,
     WaitState,
@@ -43,7 +45,9 @@ def _keys(*unchanged: str, **renamed: str) -> Keys:
     return {key: key for key in unchanged} | renamed
 
 
-_TARGET = _keys("kind", "name", "namespace", "uid", "submitted", "ttl", "already_finished", "step")
+_TARGET = _keys(
+    "kind", "name", "namespace", "uid", "submitted", "ttl", "already_finished", "step", "queued_before"
+)
 _CREATE = _keys("request_id", "sent_at")
 _TIME = _keys("began", "elapsed", "queued_for")
 _VERDICT = _keys(
@@ -58,11 +62,13 @@ _POD = _keys(
     "signalled_at",
     "cut_short",
     "index",
+    "scheduled_at",
     work="main_container",
     fate="disruption",
     fate_message="disruption_message",
 )
 _INDEXES = _keys("total", "completed", "failed", "has_success_policy")
+_TIMELINE = _keys("created_at", "resumed_at")
 _RUN = _keys("container", "number", "role", "started_at")
 _EXIT = _keys("code", "reason", "message", "at")
 _POSITION = _keys(introduced="start_reported", read="exhausted", told="end_reported")
@@ -115,6 +121,8 @@ def _write_workload(workload: WorkloadState) -> Json:
         "heals": heals_to_json(target.heals),
         "ending": workload.ending and _write(workload.ending, _VERDICT),
         "unread": [_write(gap, _GAP) for gap in workload.unread],
+        **_write(workload.timeline, _TIMELINE),
+        "stages": workload.timeline.seen,
     }
 
 
@@ -199,6 +207,7 @@ def _read_workload(data: Json, *, drained: bool) -> WorkloadState:
         drained=drained,
         ending=Ending(**_read(ending, _VERDICT)) if (ending := data.get("ending")) else None,
         unread=tuple(Gap(**_read(gap, _GAP)) for gap in data.get("unread", ())),
+        timeline=Timeline(**_read(data, _TIMELINE), seen=tuple(map(Span._make, data.get("stages", ())))),
     )
 
 

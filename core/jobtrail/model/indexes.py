@@ -35,6 +35,10 @@ def parse_indexes(listed: str) -> set[int]:
     return {index for span in spans_of(listed) for index in span}
 
 
+def count_indexes(listed: str) -> int:
+    return sum(map(len, spans_of(listed)))
+
+
 def format_indexes(indexes: Iterable[int]) -> str:
     """Three or more in a row make a span."""
     parts: list[str] = []

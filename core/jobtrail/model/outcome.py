@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
-from dataclasses import asdict, dataclass, replace
+from dataclasses import asdict, dataclass, field, replace
 from datetime import datetime, timezone
 from typing import Any, Literal
 
@@ -145,6 +145,7 @@ class Outcome:
     whereabouts: tuple[str, ...] = ()  # the last of the `details`, which say what became of the workload
     indexes: Indexes | None = None  # of an Indexed Job
     trouble: HealKind | None = None  # what ended it, if that was not the work's own failure
+    stage_seconds: dict[str, int] = field(default_factory=dict)  # they add up to the length of the run
 
     @property
     def ref(self) -> str:

@@ -5,6 +5,7 @@ does. And the verdict may have come from one container, or from a pod that was c
 """
 
 import json
+from collections.abc import Mapping
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
@@ -18,7 +19,7 @@ from jobtrail.model.submission import (
     TTL_ANNOTATION,
 )
 
-DAMAGED = (ValueError, KeyError, TypeError)  # somebody has edited an annotation
+DAMAGED = (ValueError, KeyError, TypeError, AttributeError)  # somebody has edited an annotation
 _LARGEST = 48 * 1024  # all the annotations of an object may take 256 KiB, and a heal's take up to 200
 
 
@@ -28,9 +29,15 @@ class Record(NamedTuple):
     at: float | None = None
     has_result: bool = False  # None is a result too
     result: Any = None
+    stage_seconds: Mapping[str, int] | None = None
 
     def dumps(self) -> str:
-        fields = {"status": self.status, "reason": self.reason, "at": self.at}
+        fields = {
+            "status": self.status,
+            "reason": self.reason,
+            "at": self.at,
+            "stage_seconds": self.stage_seconds,
+        }
         text = json.dumps(fields | ({"result": self.result} if self.has_result else {}))
         return text if len(text) <= _LARGEST else json.dumps(fields)
 
@@ -39,7 +46,10 @@ def record_of(workload: Workload) -> Record | None:
     if OUTCOME_ANNOTATION in workload.annotations:
         with suppress(*DAMAGED):
             data = json.loads(workload.annotations[OUTCOME_ANNOTATION])
-            return Record(data["status"], data["reason"], data["at"], "result" in data, data.get("result"))
+            seconds = {stage: int(n) for stage, n in dict(data.get("stage_seconds") or {}).items()}
+            return Record(
+                data["status"], data["reason"], data["at"], "result" in data, data.get("result"), seconds
+            )
     return None
 
 

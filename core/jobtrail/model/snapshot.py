@@ -84,6 +84,11 @@ class Workload(Object):
     containers: tuple[str, ...] = ()  # of its pod template, the one that does the work first
     restart_policy: str = ""  # of its pod template, if it has just one
 
+    @property
+    def shares(self) -> int:
+        """How many pods must succeed. A work queue has no `completions`, and waits for all its pods."""
+        return max(self.completions, self.width)
+
     def role_of(self, pod: Pod) -> str:
         """Blank where all pods play the same part."""
         return pod.labels.get(self.kind.role_label or "", "")

@@ -38,6 +38,7 @@ class Target:
     unanswered_create: UnansweredCreate | None = None  # its own, or once it has a uid, its successor's
     heals: tuple[Heal, ...] = ()  # that led to it
     step: int = 0  # it starts once all the workloads of lower steps have succeeded
+    queued_before: float = 0.0  # the seconds for which its submission had to wait its turn
     selector: str = ""  # in place of a name, until it has been matched; not stored
 
     @property
@@ -74,6 +75,7 @@ class PodRecord:
     cut_short: bool = False  # it exited 0, but only because it was told to stop
     runs: list[RunRecord] = field(default_factory=list)
     index: int | None = None  # its completion index
+    scheduled_at: float | None = None
 
 
 @dataclass(frozen=True, slots=True)
@@ -84,6 +86,23 @@ class History:
     owners: tuple[str, ...] = ()  # the uids of the workloads between ours and its pods
     pods: Mapping[str, PodRecord] = field(default_factory=dict)  # by uid, oldest first
     indexes: IndexStatus | None = None  # as last seen
+
+
+class Span(NamedTuple):
+    """A time in one stage, in whole seconds by the cluster's clock."""
+
+    stage: str
+    start: int
+    end: int
+
+
+@dataclass(frozen=True, slots=True)
+class Timeline:
+    """What is known of a workload's stages, beyond what its pods' own times tell. Exported by StageLog."""
+
+    created_at: float = 0.0
+    resumed_at: float | None = None  # when it last left a queue
+    seen: tuple[Span, ...] = ()
 
 
 class RunKey(NamedTuple):
@@ -134,6 +153,7 @@ class WorkloadState:
     # What a clean-up in another process goes by. Both are written by Run.
     ending: Ending | None = None
     unread: tuple[Gap, ...] = ()
+    timeline: Timeline = field(default_factory=Timeline)
 
 
 @dataclass(frozen=True, slots=True)

@@ -55,11 +55,26 @@ class Notice:
 
 
 @dataclass(frozen=True, slots=True)
+class Progress:
+    """How far an Indexed or parallel Job has got."""
+
+    done: int
+    failed: int  # indexes that are not tried again, if each has a limit of its own; otherwise pods
+    total: int
+
+    @property
+    def text(self) -> str:
+        """Such as `37 of 100 done, 2 failed`."""
+        return f"{self.done} of {self.total} done" + (f", {self.failed} failed" if self.failed else "")
+
+
+@dataclass(frozen=True, slots=True)
 class Status:
     """The state has changed. The first comes once the workload is found; `finishing` means decided."""
 
     state: State
     detail: str = ""
+    progress: Progress | None = None
 
 
 Update = Lines | Notice | Status | Outcome

@@ -7,7 +7,7 @@ from jobtrail.model.kinds import COMPLETION_INDEX
 from jobtrail.model.outcome import Attempt, Ending, as_datetime
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.state import PodRecord, RunRecord
-from jobtrail.pods.verdict import BY_POLICY, STOPPED
+from jobtrail.pods.verdict import BY_POLICY, OUT_OF_TIME
 
 
 class Decisive(NamedTuple):
@@ -34,7 +34,7 @@ def decisive(
     pods = candidates(records)
     if ending.status == "succeeded":
         return _last_to_succeed(pods, ending, snapshot)
-    return None if ending.reason in ("DeadlineExceeded", STOPPED) else last_to_fail(pods)
+    return None if ending.reason in OUT_OF_TIME else last_to_fail(pods)
 
 
 def candidates(records: Mapping[str, PodRecord]) -> list[Decisive]:

@@ -92,6 +92,8 @@ class PodHistory:
             )
         record = self._records[pod.uid]
         record.node = pod.node
+        if scheduled := pod.condition("PodScheduled"):
+            record.scheduled_at = scheduled.since
         if (index := pod.labels.get(COMPLETION_INDEX, "")).isdecimal():
             record.index = int(index)
         for container in pod.containers:

@@ -16,6 +16,7 @@ _FOR_FINAL_CONDITION = 5
 _FOR_LAST_EVENT = 1  # it can arrive after the deletion
 
 STOPPED = "Stopped"  # the reason of a workload that jobtrail has ended
+OUT_OF_TIME = ("DeadlineExceeded", STOPPED)  # no pod is to blame for these
 BY_POLICY = "SuccessPolicy"  # of a Job that succeeded with only some of its indexes
 DISRUPTED = "Disrupted"  # of one that Kubernetes counts as a success, though its work was cut short
 _EXIT_WITH_AN_ERROR = (

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
+from jobtrail.diagnosis.progress import progress_of, status_with_progress
 from jobtrail.model.diagnosis import Finding
 from jobtrail.model.durations import format_duration
 from jobtrail.model.explanation import Cause, Explanation
@@ -49,9 +50,11 @@ def explain_snapshot(
     distinct = {each.fingerprint: each for each in reversed(diagnosis.findings) if _settled(each, snapshot)}
     findings, stage = list(reversed(distinct.values())), diagnosis.stage
     causes = tuple(map(_cause, findings))
-    state, age = diagnosis.status.state, format_duration(snapshot.cluster_time - snapshot.workload.created_at)
+    status, progress = status_with_progress(diagnosis, snapshot.workload), progress_of(snapshot.workload)
+    state, age = status.state, format_duration(snapshot.cluster_time - snapshot.workload.created_at)
     is_said_below = causes or (stage and stage.summary == diagnosis.status.detail)
-    detail = f": {diagnosis.status.detail}" if diagnosis.status.detail and not is_said_below else ""
+    told = (progress.text if progress else "") if is_said_below else status.detail
+    detail = told and f": {told}"
     where = labelled(stage=[stage.text], cluster=["" if causes else stage.message]) if stage else ()
     return Explanation(
         state=state,

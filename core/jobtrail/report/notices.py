@@ -13,10 +13,11 @@ from jobtrail.model.stage import Stage
 from jobtrail.model.state import PodRecord, RunRecord, Target
 from jobtrail.model.submission import SAFE_TTL
 from jobtrail.model.text import counted, some
-from jobtrail.model.updates import Notice
+from jobtrail.model.updates import Notice, Progress
 from jobtrail.pods.history import DELETED, SUSPENDED
 
 _MOST_INTRODUCTIONS = 20  # of parallel pods; past that they would drown the log
+_MOST_OF_SHARES = 3  # whose progress says more
 _NOTABLE_DELAY = 5
 _WITHOUT = {
     EVENTS: "some reasons why it does not start cannot be told",
@@ -64,6 +65,10 @@ def held_at(stage: Stage) -> Notice:
     return Notice("stage", stage.text, quote=stage.message)
 
 
+def progress(so_far: Progress) -> Notice:
+    return Notice("progress", so_far.text)
+
+
 def sign_of_life(state: str, detail: str, elapsed: float, stage: Stage | None = None) -> Notice:
     details = [detail] if detail else []
     if stage:
@@ -103,7 +108,7 @@ def run_started(
         if earlier is pod or number > _MOST_INTRODUCTIONS:
             break
         number += earlier.disruption != SUSPENDED
-    if workload.parallel and number > _MOST_INTRODUCTIONS:
+    if (workload.parallel and number > _MOST_INTRODUCTIONS) or min(workload.shares, number) > _MOST_OF_SHARES:
         return None
     text = f"{pod.name} started on {pod.node}"
     if (delay := (run.started_at or 0) - pod.created_at) >= _NOTABLE_DELAY:

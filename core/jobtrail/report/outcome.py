@@ -1,6 +1,6 @@
 """Puts the outcome together."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
@@ -10,7 +10,8 @@ from jobtrail.model.durations import format_duration
 from jobtrail.model.heals import Heal, HealKind, latest_sizes
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Cleanup, Ending, Gap, Outcome, as_datetime
-from jobtrail.model.snapshot import Snapshot
+from jobtrail.model.record import record_of
+from jobtrail.model.snapshot import Exit, Snapshot
 from jobtrail.model.state import History, Target, WorkloadState
 from jobtrail.model.text import counted, labelled
 from jobtrail.model.updates import Notice
@@ -19,6 +20,7 @@ from jobtrail.pods.history import DELETED, KILLED
 from jobtrail.pods.indexes import IndexEndings, index_endings
 from jobtrail.report import notices, whereabouts
 from jobtrail.report.result import Result, by_index, result
+from jobtrail.report.stage_seconds import stage_seconds, where_the_time_went
 
 _LONGEST_LAST_LINE = 1000
 _REPEATED_LINES = 5
@@ -38,12 +40,19 @@ class FinalFacts:
     advice: str = ""  # on healing, to add to the fix
     indexes: IndexEndings | None = None
     trouble: HealKind | None = None
+    stage_seconds: Mapping[str, int] = field(default_factory=dict)
+
+    @property
+    def exit(self) -> Exit | None:
+        return self.decisive.run.exit if self.decisive and self.decisive.run else None
+
+    def ended_at(self, cluster_time: float) -> float:
+        return self.ending.at or (self.exit and self.exit.at) or cluster_time
 
     @property
     def notice_about_result(self) -> Notice | None:
         """A failure with no container to blame, such as a missed deadline, has no result to miss."""
-        exited = self.decisive and self.decisive.run and self.decisive.run.exit
-        return self.result.notice if self.ending.status == "succeeded" or exited else None
+        return self.result.notice if self.ending.status == "succeeded" or self.exit else None
 
 
 class _Cause(NamedTuple):
@@ -70,6 +79,19 @@ def with_known_verdict(facts: FinalFacts, state: WorkloadState, options: Options
     return FinalFacts(state.verdict, unread=unread, decisive=about, result=found, indexes=indexes)
 
 
+def with_stage_seconds(
+    facts: FinalFacts, workloads: Sequence[WorkloadState], cluster_time: float
+) -> FinalFacts:
+    """A wait that has left its record on the workload saw more than the cluster can still tell."""
+    record = record_of(facts.snapshot.workload) if facts.snapshot else None
+    if record and record.stage_seconds and record.status == facts.ending.status:
+        return replace(facts, stage_seconds=record.stage_seconds)
+    ended_at, unseen = facts.ended_at(cluster_time), bool(facts.unseen_pods)
+    return replace(
+        facts, stage_seconds=stage_seconds(workloads, facts.ending, ended_at, has_unseen_pods=unseen)
+    )
+
+
 def outcome_of(
     facts: FinalFacts,
     target: Target,
@@ -81,10 +103,9 @@ def outcome_of(
 ) -> Outcome:
     """How it ended. `with_fate` adds what became of the workload after that."""
     ending, about = facts.ending, facts.decisive
-    exit_ = about.run.exit if about and about.run else None
     failed = about if ending.status == "failed" else None
     cause = _cause(failed, diagnoser) if failed else _Cause()
-    ended_at = ending.at or (exit_ and exit_.at) or cluster_time
+    ended_at = facts.ended_at(cluster_time)
     summary = ending.summary or _verdict_summary(facts, target, history, ended_at, cluster_time)
     unseen = [Attempt(pod=name, reason=DELETED) for name in facts.unseen_pods if name]
     outcome = Outcome(
@@ -100,7 +121,7 @@ def outcome_of(
         fix=_fix(facts, cause, target),
         rule=ending.rule,
         permanent=ending.permanent,
-        container_exit_code=exit_.code if exit_ else None,
+        container_exit_code=facts.exit.code if facts.exit else None,
         started_at=as_datetime(history.started_at),
         ended_at=as_datetime(ended_at),
         attempts=(*unseen, *attempts(history.pods.values())),
@@ -113,6 +134,7 @@ def outcome_of(
         heals=target.heals,
         trouble=facts.trouble,
         indexes=facts.indexes.numbers if facts.indexes else None,
+        stage_seconds=dict(facts.stage_seconds),
     )
     interleaved = shows_log and bool(facts.snapshot and facts.snapshot.workload.parallel)
     return replace(outcome, details=tuple(_details(outcome, ending, cause, repeat_lines=interleaved)))
@@ -164,6 +186,7 @@ def _details(outcome: Outcome, ending: Ending, cause: _Cause, *, repeat_lines: b
         fix=[outcome.fix],
         rule=[outcome.rule and outcome.rule + seen],
         log=outcome.last_lines[-_REPEATED_LINES:] if repeat_lines else (),
+        time=[where_the_time_went(outcome.stage_seconds)],
         warning=[
             f"a process in container {each.container} of {each.pod} was killed for memory (OOMKilled), "
             "though the container exited with code 0"
@@ -187,7 +210,8 @@ def _verdict_summary(
     facts: FinalFacts, target: Target, history: History, ended_at: float, cluster_time: float
 ) -> str:
     ending = facts.ending
-    took = f" after {format_duration(ended_at - history.started_at)}" if history.started_at else ""
+    seconds = sum(facts.stage_seconds.values()) or ended_at - (history.started_at or ended_at)
+    took = f" after {format_duration(seconds)}" if seconds or history.started_at else ""
     text = f"{ending.status}{took}"
     if target.already_finished:
         text = (

@@ -16,11 +16,13 @@ An ending is only proposed here: the loop reads the cluster afresh, and asks aga
 from __future__ import annotations
 
 import math
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING
 
 from jobtrail.diagnosis.diagnoser import Diagnoser, Diagnosis
 from jobtrail.diagnosis.grace import GraceTimers
+from jobtrail.diagnosis.progress import status_with_progress
+from jobtrail.diagnosis.stage_log import StageLog
 from jobtrail.healing import choice, sentences
 from jobtrail.healing.memory import Declined
 from jobtrail.healing.trouble import Trouble, while_unfinished
@@ -41,6 +43,7 @@ if TYPE_CHECKING:
 
 _LOOK_AT_LEAST_EVERY = 60  # seconds; it keeps the times in a checkpoint current
 _STAGE_IS_SLOW = 20  # seconds
+_BETWEEN_PROGRESS_LINES = 5  # seconds, at the least
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -75,12 +78,14 @@ class Decider:
         self.verdict = saved.verdict  # once known it stands, even if the workload is then deleted
         self.history = PodHistory(saved.history, options.main_containers)
         self.timers = GraceTimers(saved.timers)
+        self.stages = StageLog(saved.timeline)
         self.trouble: Trouble | None = None  # what healing could mend, while the workload is unfinished
         self.healing_declined: Declined | None = None
         self._options, self._diagnoser, self._budget = options, diagnoser, budget
         self._status = Status("pending")
         self._counted_until: float | None = None
         self._decided_at: float | None = None
+        self._progress_told: tuple[int, float] | None = None  # the tenths that had ended, and when
 
     def accept(self, late_verdict: Ending | None) -> None:
         """For a workload that finished just as we gave up on it. None, for one that is healed, lifts it."""
@@ -101,10 +106,12 @@ class Decider:
         self.trouble = None
         if ending := verdict(snapshot, self.history.pods, self.verdict, self._options.main_containers):
             self.timers.observe((), (), snapshot.cluster_time)
+            self.stages.record(snapshot, None, is_blind=bool(clocks.blind_for))
             self._conclude(decision, ending, seconds_to_stay(snapshot, ending), clocks.now)
         else:
             diagnosis = self._diagnoser.diagnose(snapshot, self._options.main_containers)
             self.timers.observe(diagnosis.findings, changes.started, snapshot.cluster_time)
+            self.stages.record(snapshot, diagnosis, is_blind=bool(clocks.blind_for))
             self._go_on(decision, diagnosis, clocks, snapshot)
         self._status = decision.status
         return decision
@@ -134,8 +141,11 @@ class Decider:
         ]
         decision.due(_LOOK_AT_LEAST_EVERY)
         self._report_stage(decision, diagnosis)
+        decision.status = status_with_progress(diagnosis, snapshot.workload)
+        self._report_progress(decision, snapshot.workload.uid, clocks.now)
+        starting_for = None if clocks.blind_for else self._starting_for(snapshot)
         for limit in self._budget.while_following(
-            diagnosis, clocks.silent_for, None if clocks.blind_for else self._starting_for(snapshot)
+            replace(diagnosis, status=decision.status), clocks.silent_for, starting_for
         ):
             decision.due(*limit)
         if not clocks.blind_for:
@@ -155,6 +165,20 @@ class Decider:
                 decision.due(_STAGE_IS_SLOW - stage.seconds + 1)
             else:
                 decision.one_off_notices[f"stage {stage.name} {stage.container}"] = notices.held_at(stage)
+
+    def _report_progress(self, decision: Decision, uid: str, now: float) -> None:
+        """With each tenth of the work, however many pods that takes. The last is left to the ending."""
+        if not (progress := decision.status.progress):
+            return
+        tenths = 10 * progress.done // progress.total
+        told, told_at = self._progress_told = self._progress_told or (0, now)
+        if not told < tenths < 10:
+            return
+        if (left := told_at + _BETWEEN_PROGRESS_LINES - now) > 0:
+            decision.due(left)
+        else:
+            self._progress_told = tenths, now
+            decision.one_off_notices[f"progress {uid} {tenths}"] = notices.progress(progress)
 
     def _consider_a_heal(self, decision: Decision, diagnosis: Diagnosis, snapshot: Snapshot) -> None:
         workload, records = snapshot.workload, self.history.pods
