@@ -3,30 +3,38 @@
 import asyncio
 from collections.abc import Mapping
 from contextlib import suppress
-from dataclasses import replace
 from functools import partial
 from typing import Any
 
 from jobtrail.aio import Wakeup
 from jobtrail.api.request import read_requests
+from jobtrail.diagnosis.stage_log import timeline_of
+from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession, shared_session
 from jobtrail.lifecycle.locate import Locator, NoContact
 from jobtrail.lifecycle.progress import WaitProgress
 from jobtrail.lifecycle.request import Request
+from jobtrail.logs.fetching import fetch_last_lines
+from jobtrail.logs.last_lines import LastLines
 from jobtrail.model.checkpoint import Checkpoint, progress_of
 from jobtrail.model.connection import Connection
 from jobtrail.model.explanation import Explanation, Overview
-from jobtrail.model.kinds import KINDS, Kind
-from jobtrail.model.options import EVERYTHING
+from jobtrail.model.kinds import KINDS, NAME, POD, Kind
+from jobtrail.model.options import EVERYTHING, Options
 from jobtrail.model.outcome import Ending
-from jobtrail.model.snapshot import Workload
-from jobtrail.model.state import Target, WaitState
-from jobtrail.pods.verdict import by_conditions
+from jobtrail.model.snapshot import Pod, Query, Snapshot, Workload
+from jobtrail.model.state import History, RunRecord, Target, WaitState, WorkloadState
+from jobtrail.pods.attempts import decisive
+from jobtrail.pods.history import unseen_pods
+from jobtrail.pods.indexes import index_endings
+from jobtrail.pods.verdict import by_conditions, verdict
 from jobtrail.pods.watcher import Watcher
 from jobtrail.report import overview
-from jobtrail.report.explanation import explain_ending, explain_snapshot
+from jobtrail.report.explanation import explain_ended, explain_ending, explain_unfinished, notes_on
+from jobtrail.report.outcome import FinalFacts
+from jobtrail.watching.last_words import LastWords
 
 _OTHER_KINDS_WITHIN, _READ_WITHIN = 3, 10  # seconds
 
@@ -35,13 +43,25 @@ async def explain_once(name: str, settings: Mapping[str, Any]) -> Explanation:
     [request] = (await read_requests(name, [Target()], {"appear_timeout": 0, **settings})).each
     progress = WaitProgress(WaitState(), request)
     async with shared_session(request.connection, request.profile, request.target.namespace) as session:
+        locator = Locator(session.api, request, progress.outbox)
         try:
-            found = await Locator(session.api, request, progress.outbox).find()
+            found = await locator.find()
         except NoContact as failure:
             found = failure.ending
+        may_be_a_pod = "/" not in name and not request.options.kind
+        if isinstance(found, Ending) and found.reason == "NotFound" and may_be_a_pod:
+            found = await _pod_named(session.api, request.target.name) or found
         if isinstance(found, Ending):
             return explain_ending(found, request.target)
         return await _explain(session, request, found)
+
+
+async def _pod_named(api: Api, name: str) -> Workload | None:
+    """By a list, since the Role for Jobs does not allow getting a pod."""
+    with suppress(ApiError):
+        listed, _ = await persist(partial(api.list, Query(POD, NAME, name)), _READ_WITHIN)
+        return next((each for each in listed if isinstance(each, Workload)), None)
+    return None
 
 
 async def explain_namespace(settings: Mapping[str, Any]) -> Overview:
@@ -51,9 +71,8 @@ async def explain_namespace(settings: Mapping[str, Any]) -> Overview:
     open_session = partial(shared_session, request.connection, request.profile, namespace)
 
     async def explain(workload: Workload) -> Explanation:
-        target = Target(workload.kind.name, workload.name, namespace)
         async with open_session() as shared:  # counted as a wait, so that all share their watches
-            return await _explain(shared, replace(request, kind=workload.kind, target=target), workload)
+            return await _explain(shared, request, workload)
 
     async def list_if_possible(kind: Kind) -> list[Workload]:
         with suppress(ApiError):  # it is not installed, or this user has no business with it
@@ -106,5 +125,28 @@ async def _explain(session: NamespaceSession, request: Request, workload: Worklo
     if pods_error and not snapshot.pods_visible:
         warnings.append(f"its pods cannot be listed, so no cause can be told: {pods_error.with_fix}")
     history.record(snapshot)
-    diagnoser = progress.patterns.diagnoser
-    return explain_snapshot(snapshot, request.target, history.export(), request.options, diagnoser, warnings)
+    target = Target(workload.kind.name, workload.name, request.target.namespace, workload.uid)
+    diagnoser, notes, options = progress.patterns.diagnoser, notes_on(workload, warnings), request.options
+    if not (ending := verdict(snapshot, history.pods, None, options.main_containers)):
+        return explain_unfinished(snapshot, target, options, diagnoser, notes)
+    state = WorkloadState(history=history.export(), timeline=timeline_of(snapshot.workload))
+    facts = await _final_facts(session.api, snapshot, ending, state.history, options)
+    return explain_ended(facts, target, state, diagnoser, notes)
+
+
+async def _final_facts(
+    api: Api, snapshot: Snapshot, ending: Ending, history: History, options: Options
+) -> FinalFacts:
+    async def read_lines(_: str, run: RunRecord, pod: Pod | None) -> LastLines:
+        return await fetch_last_lines(api, pod, run, LastLines(), patiently=False)
+
+    about = decisive(history.pods, ending, snapshot) if ending.is_verdict else None
+    indexes, words = index_endings(history, ending, snapshot), LastWords(read_lines, snapshot, options)
+    return FinalFacts(
+        ending,
+        snapshot,
+        decisive=about,
+        last_lines=await words.of_failures(about, indexes) if ending.status == "failed" else {},
+        unseen_pods=unseen_pods(snapshot, history.pods),
+        indexes=indexes,
+    )

@@ -18,11 +18,12 @@ from jobtrail.model.connection import Connection
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, Kind, find_kind
-from jobtrail.model.names import split_target, valid_namespace
+from jobtrail.model.names import cron_job_in, split_target, valid_namespace
 from jobtrail.model.options import Options
 from jobtrail.model.sizes import MOST_WORKLOADS
 from jobtrail.model.state import Target
 from jobtrail.model.submission import StepSubmission, Submission
+from jobtrail.model.text import with_article
 from jobtrail.submit.plan import Plan, name_prefix
 from jobtrail.submit.steps import Existing
 
@@ -41,6 +42,7 @@ class _Asked:
     namespace: str | None = None
     plan: Plan | None = None
     is_taken_over: bool = False  # it exists, and counts as submitted
+    is_cron_job: bool = False  # `name` is that of a CronJob, whose latest run is meant
 
 
 async def read_requests(wanted: Wanted, saved: Sequence[Target], settings: Mapping[str, Any]) -> Requests:
@@ -135,12 +137,15 @@ def _named(
         raise SettingsError(f"there are more than the limit of {MOST_WORKLOADS:,}", "name")
     kinds = {each.name: find_kind(each.kind) for each in saved if each.uid or each.unanswered_create}
     asked: list[_Asked] = []
-    for kind, name in (split_target(each, options.kind or kinds.get(each)) for each in names):
+    for given in names:
+        cron_job = cron_job_in(given)
+        kind, name = split_target(f"job/{cron_job}" if cron_job else given, options.kind or kinds.get(given))
         earlier = [each.namespace for each in saved if (each.kind, each.name) == (kind.name, name)]
         # A manifest may have workloads of one name in several namespaces.
-        nth = sum((each.kind, each.name) == (kind, name) for each in asked)
+        nth = sum((each.kind, each.name, each.is_cron_job) == (kind, name, bool(cron_job)) for each in asked)
         if not nth or earlier[nth:]:
-            asked.append(_Asked(kind, name, namespace or next(iter(earlier[nth:]), None)))
+            where = namespace or next(iter(earlier[nth:]), None)
+            asked.append(_Asked(kind, name, where, is_cron_job=bool(cron_job)))
     return asked
 
 
@@ -152,7 +157,7 @@ def _as_saved(saved: Sequence[Target], namespace: str | None) -> list[_Asked]:
 
 def _check(asked: _Asked, saved: Target, options: Options) -> None:
     if options.on_give_up == "suspend" and not asked.kind.suspend:
-        raise SettingsError(f"a {asked.kind.name} cannot be suspended", "on_give_up")
+        raise SettingsError(f"{with_article(asked.kind.name)} cannot be suspended", "on_give_up")
     if not (saved.uid or (saved.unanswered_create and not asked.plan)):
         return
     # Otherwise a checkpoint that was stored under the wrong key would give another Job's verdict.
@@ -160,6 +165,7 @@ def _check(asked: _Asked, saved: Target, options: Options) -> None:
     prefixed = manifest and manifest.generated and saved.name.startswith(name_prefix(manifest, shortest=True))
     healed = saved.heals and successor_name(asked.name, saved.heals[-1].replaced_uid, len(saved.heals) - 1)
     is_same = asked.kind is find_kind(saved.kind) and (prefixed or saved.name in (asked.name, healed))
+    is_same = saved.cron_job == asked.name if asked.is_cron_job else is_same
     if not is_same or asked.namespace not in (None, saved.namespace):
         other = asked.kind.ref(manifest.name if manifest else asked.name)
         other += f" in {asked.namespace}" if asked.namespace else ""
@@ -175,5 +181,6 @@ def _target(asked: _Asked, saved: Target, default_namespace: str, options: Optio
         submitted=saved.submitted or asked.is_taken_over,
         name=split_target(saved.name, asked.kind)[1] if is_fixed else asked.name,
         namespace=valid_namespace(saved.namespace if saved.uid else asked.namespace or default_namespace),
+        cron_job=asked.name if asked.is_cron_job else saved.cron_job if is_fixed else "",
         selector="" if asked.name else options.selector or "",
     )

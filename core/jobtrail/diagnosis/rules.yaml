@@ -557,7 +557,7 @@ rules:
     action: fail
     grace: 60s
     summary: Kueue has deactivated it, and will not admit it again
-    fix: mend the cause, then set spec.active to true on its Workload
+    fix: mend the cause that Kueue gives, and submit it again
     why: Kueue does not reactivate a Job's Workload by itself.
     examples: 'Deactivated: The workload is deactivated'
 
@@ -1119,6 +1119,10 @@ rules:
 
   # Whatever is left is shown, and never ends a wait.
 
+  - id: start-failed
+    match: {source: pod-event, reason: Failed}
+    summary: its node has failed to start it, and will try again
+    examples: 'Failed: Error: something that no other rule knows'
   - id: unknown-warning
     match: [{source: container}, {source: pod-event}, {source: job-event}, {source: job}]
     summary: the cluster reports {reason}

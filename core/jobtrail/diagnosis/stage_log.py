@@ -1,8 +1,14 @@
 """Notes which stage a workload is seen in, and when. Afterwards the cluster cannot tell most of that."""
 
 from jobtrail.diagnosis.diagnoser import Diagnosis
-from jobtrail.model.snapshot import Snapshot
+from jobtrail.model.snapshot import Snapshot, Workload
 from jobtrail.model.state import Span, Timeline
+
+
+def timeline_of(workload: Workload) -> Timeline:
+    """What the workload itself tells."""
+    resumed = workload.condition("Suspended", true=False)
+    return Timeline(workload.created_at, resumed.since if resumed else None)
 
 
 class StageLog:
@@ -15,10 +21,11 @@ class StageLog:
 
     def record(self, snapshot: Snapshot, diagnosis: Diagnosis | None, *, is_blind: bool) -> None:
         """There is no diagnosis once the workload has ended."""
-        workload, now = snapshot.workload, int(snapshot.cluster_time)
-        self._created_at = workload.created_at or self._created_at
-        if resumed := workload.condition("Suspended", true=False):
-            self._resumed_at = resumed.since
+        told, now = timeline_of(snapshot.workload), int(snapshot.cluster_time)
+        self._created_at, self._resumed_at = (
+            told.created_at or self._created_at,
+            told.resumed_at or self._resumed_at,
+        )
         was_watching, self._is_watching = self._is_watching and not is_blind, False
         if was_watching:
             self._seen[-1] = self._seen[-1]._replace(end=now)

@@ -6,6 +6,7 @@ from jobtrail.model.kinds import Kind
 from jobtrail.model.outcome import Ending
 from jobtrail.model.sizes import format_size
 from jobtrail.model.snapshot import Workload
+from jobtrail.model.text import with_article
 from jobtrail.model.updates import Notice
 from jobtrail.report import notices
 
@@ -64,7 +65,8 @@ def change(heal: Heal, *, repeats: str) -> str:
 
 
 def healed(ref: str, heal: Heal) -> Notice:
-    return Notice("healed", f"healing {ref}: {heal.text}", "warning")
+    """Its cause was told when it happened."""
+    return Notice("healed", f"healing {ref}: {heal.change}", "warning")
 
 
 def declined(workload: Workload, why: str) -> tuple[str, Notice]:
@@ -74,7 +76,9 @@ def declined(workload: Workload, why: str) -> tuple[str, Notice]:
 
 
 def other_kind(kind: Kind) -> Notice:
-    return Notice("not-healed", f"`heal` has no effect on a {kind.name}, only on a Job or a Pod", "warning")
+    return Notice(
+        "not-healed", f"`heal` has no effect on {with_article(kind.name)}, only on a Job or a Pod", "warning"
+    )
 
 
 def expected(ref: str) -> Notice:

@@ -70,7 +70,7 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
         common["conditions"] = (
             Condition(phase, True, status.get("reason", ""), status.get("message", ""), since),
         )
-    template = dig(data, kind.pod_template) or {}
+    template, owners = dig(data, kind.pod_template) or {}, data["metadata"].get("ownerReferences") or ()
     return Workload(
         **common,
         **(_shape_of_roles(kind, data) if kind.has_roles else _shape_of_job(spec, status, annotations)),
@@ -88,6 +88,7 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
         selector=_selector(kind, data),
         containers=template_containers(template),
         restart_policy=dig(template, ("spec", "restartPolicy")) or "",
+        cron_job=next((each["name"] for each in owners if each.get("kind") == "CronJob"), ""),
     )
 
 

@@ -14,7 +14,7 @@ from jobtrail.lifecycle.budget import FIRST_CONTACT
 from jobtrail.lifecycle.request import Request
 from jobtrail.lifecycle.rerun_plan import is_spare
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.kinds import ABOUT_NAME, EVENTS, Kind
+from jobtrail.model.kinds import ABOUT_NAME, EVENTS, JOB, Kind
 from jobtrail.model.options import EVERYTHING
 from jobtrail.model.outcome import Ending
 from jobtrail.model.sizes import MOST_WORKLOADS
@@ -68,6 +68,9 @@ class Locator:
         request = self._request
 
         async def look() -> list[Workload]:
+            if name := request.target.cron_job:
+                runs = [each for each in await self.list_matches(JOB, EVERYTHING) if each.cron_job == name]
+                return sorted(runs, key=lambda each: (each.created_at, each.name))[-1:]
             return list(filter(None, [await self._api.workload(request.kind, request.target.name)]))
 
         found = await self._wait_to_appear(look, elapsed, notices.waiting_to_appear(request.target))
@@ -150,6 +153,8 @@ class Locator:
 
     async def _not_found(self, waited: float, *, has_older: bool) -> Ending:
         request, events = self._request, []
+        if request.target.cron_job:
+            return endings.no_run(request.target.namespace, waited, has_older=has_older)
         if (by_selector := bool(request.target.selector)) or has_older:
             return endings.nothing_new(
                 request.target.namespace, waited, by_selector=by_selector, has_older=has_older

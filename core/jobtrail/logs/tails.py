@@ -4,28 +4,23 @@ import asyncio
 import logging
 from collections import defaultdict
 from collections.abc import Iterable, Mapping
-from dataclasses import replace
 from functools import partial
 
 from jobtrail.aio import TaskSet, Wakeup, now
-from jobtrail.kube.errors import ApiError
-from jobtrail.kube.retry import persist
-from jobtrail.logs.availability import served_run
 from jobtrail.logs.context import LogContext
-from jobtrail.logs.last_lines import PIECES_TO_FETCH, LastLines
+from jobtrail.logs.fetching import fetch_last_lines
+from jobtrail.logs.last_lines import LastLines
 from jobtrail.logs.prefixes import is_selected, prefix
 from jobtrail.logs.tail import Tail
 from jobtrail.model.outcome import Gap
 from jobtrail.model.snapshot import Pod, Snapshot, Workload
 from jobtrail.model.state import PodRecord, RunKey, RunRecord
-from jobtrail.model.timestamps import STAMP
 
 log = logging.getLogger("jobtrail")
 
 # In seconds:
 _DRAIN = 30  # how long the outcome waits for logs that make no progress
 QUICK_DRAIN = 2  # when giving up
-_FETCH_WITHIN = 10
 _SKIP_AFTER = 2  # an earlier run's log that has failed for this long no longer holds up the next
 
 Running = tuple[Tail, asyncio.Task[None]]
@@ -120,19 +115,10 @@ class Tails:
         """From memory, or from the cluster if they were shown by an earlier process, or not at all."""
         key = RunKey(pod_uid, record.container, record.number)
         known = self._last_lines.get(key, LastLines())
-        run = served_run(pod, record) if pod and not pod.gone else None
-        if (known.reach_the_end and known.enough) or not (pod and run):
+        if known.reach_the_end and known.enough:
             return known
-        api = self._context.api
-        ask = partial(api.log_tail, pod.name, record.container, previous=run.previous, lines=PIECES_TO_FETCH)
         already_failed = any(tail.key == key for tail in self._unfinished)
-        try:
-            body = await persist(ask, 0 if already_failed else _FETCH_WITHIN)
-        except ApiError as error:
-            return replace(known, unavailable=not error.not_found)
-        if not STAMP.match(body):  # empty since a rotation, or the kubelet's complaint
-            return replace(known, unavailable=bool(body))
-        return LastLines.from_response(body)
+        return await fetch_last_lines(self._context.api, pod, record, known, patiently=not already_failed)
 
     def _tails(self) -> list[Tail]:
         return [tail for tails in self._active.values() for tail in tails]

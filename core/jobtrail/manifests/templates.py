@@ -15,6 +15,7 @@ from jobtrail.model.names import valid_name
 from jobtrail.model.options import Options
 from jobtrail.model.sizes import format_size, parse_quantity, parse_size
 from jobtrail.model.submission import Submission
+from jobtrail.model.text import with_article
 
 _LONGEST_IMAGE_PREFIX = 40
 _LEAST_MEMORY = 2**20  # less is a number whose unit was forgotten
@@ -139,7 +140,9 @@ def _main_containers(
 def _refuse_what_needs_a_pod(kind: Kind, submission: Submission) -> None:
     for name in ("script", "inputs", "service_account"):
         if getattr(submission, name):
-            raise SettingsError(f"cannot be set in a {kind.name}, whose pods its runtime describes", name)
+            raise SettingsError(
+                f"cannot be set in {with_article(kind.name)}, whose pods its runtime describes", name
+            )
 
 
 def _amounts(submission: Submission) -> dict[str, str]:

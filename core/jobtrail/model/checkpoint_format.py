@@ -46,7 +46,16 @@ def _keys(*unchanged: str, **renamed: str) -> Keys:
 
 
 _TARGET = _keys(
-    "kind", "name", "namespace", "uid", "submitted", "ttl", "already_finished", "step", "queued_before"
+    "kind",
+    "name",
+    "namespace",
+    "uid",
+    "submitted",
+    "ttl",
+    "already_finished",
+    "step",
+    "queued_before",
+    "cron_job",
 )
 _CREATE = _keys("request_id", "sent_at")
 _TIME = _keys("began", "elapsed", "queued_for")
@@ -69,7 +78,7 @@ _POD = _keys(
 )
 _INDEXES = _keys("total", "completed", "failed", "has_success_policy")
 _TIMELINE = _keys("created_at", "resumed_at")
-_RUN = _keys("container", "number", "role", "started_at")
+_RUN = _keys("container", "number", "role", "started_at", "memory_limit")
 _EXIT = _keys("code", "reason", "message", "at")
 _POSITION = _keys(introduced="start_reported", read="exhausted", told="end_reported")
 _CURSOR = _keys("stamp", "digest", "nth", "newest")

@@ -32,6 +32,7 @@ class Explanation:
     details: tuple[str, ...] = ()
     exit_code: int = 0  # not 0 only where the workload could not be read
     stage: Stage | None = None  # None once it has ended, or if its pods cannot be seen
+    last_lines: tuple[str, ...] = ()  # of the container that failed
 
     def report(self) -> list[str]:
         """The lines to show, free of control characters."""

@@ -38,3 +38,10 @@ def split_target(target: str, kind: Kind | None) -> tuple[Kind, str]:
     if kind not in (None, named):
         raise SettingsError(f"contradicts the name, which says {named.name}", "kind")
     return named, valid_name(name)
+
+
+def cron_job_in(target: str) -> str:
+    """The name in `cronjob/NAME`. Blank for any other target."""
+    kind, slash, name = target.strip().partition("/")
+    is_cron_job = kind.lower().removesuffix(".batch") in ("cronjob", "cronjobs", "cj")
+    return valid_name(name) if slash and is_cron_job else ""

@@ -83,6 +83,7 @@ class Workload(Object):
     selector: tuple[str, str] | None = None  # a label that all its pods have
     containers: tuple[str, ...] = ()  # of its pod template, the one that does the work first
     restart_policy: str = ""  # of its pod template, if it has just one
+    cron_job: str = ""  # the name of the one that it is a run of
 
     @property
     def shares(self) -> int:

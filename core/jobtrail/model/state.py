@@ -39,13 +39,16 @@ class Target:
     heals: tuple[Heal, ...] = ()  # that led to it
     step: int = 0  # it starts once all the workloads of lower steps have succeeded
     queued_before: float = 0.0  # the seconds for which its submission had to wait its turn
+    cron_job: str = ""  # if its latest run is meant. Until that is found, `name` is the CronJob's too
     selector: str = ""  # in place of a name, until it has been matched; not stored
 
     @property
     def ref(self) -> str:
         if self.selector:
             return f"the selection of {self.kind}s by {self.selector}"
-        return f"{self.kind.lower()}/{self.name}"
+        return (
+            f"cronjob/{self.name}" if self.cron_job and not self.uid else f"{self.kind.lower()}/{self.name}"
+        )
 
 
 @dataclass(slots=True)
@@ -57,6 +60,9 @@ class RunRecord:
     role: Role = "main"
     started_at: float | None = None
     exit: Exit | None = None
+    memory_limit: int | None = (
+        None  # in bytes, and 0 for none. Kept only for a run that was killed for memory
+    )
 
 
 @dataclass(slots=True)

@@ -177,7 +177,12 @@ class Outbox:
         self._being_written = isinstance(item, Lines)
         if not isinstance(item, Status):
             self._shown_at = now()
-        return item
+        return self._quoted_once(item) if isinstance(item, Notice) and item.quote else item
+
+    def _quoted_once(self, notice: Notice) -> Notice:
+        key = f"quote {zlib.crc32(notice.quote.encode(errors='replace')):x}"
+        was_quoted, self._keys[key] = key in self._keys, None
+        return replace(notice, quote="") if was_quoted else notice
 
     @property
     def has_next(self) -> bool:

@@ -97,7 +97,7 @@ class PodHistory:
         if (index := pod.labels.get(COMPLETION_INDEX, "")).isdecimal():
             record.index = int(index)
         for container in pod.containers:
-            changes.gaps += _record_runs(record, container, changes.started)
+            changes.gaps += _record_runs(record, pod, container, changes.started)
         if not record.over:
             if _ran_unseen(pod, record, first_sight=first_sight):
                 record.may_have_run_unseen = True
@@ -115,7 +115,7 @@ class PodHistory:
         changes.changed.append(pod)
 
 
-def _record_runs(record: PodRecord, container: Container, started: set[str]) -> Iterator[Gap]:
+def _record_runs(record: PodRecord, pod: Pod, container: Container, started: set[str]) -> Iterator[Gap]:
     """A status shows only the last two runs, so a run's number can show that we missed some."""
     known = {run.number: run for run in record.runs if run.container == container.name}
     for run in container.runs:
@@ -131,6 +131,8 @@ def _record_runs(record: PodRecord, container: Container, started: set[str]) -> 
             record.runs.append(known[run.number])
         if run.exit and run.number in known:
             known[run.number].exit = run.exit
+            if run.exit.reason == "OOMKilled" and known[run.number].memory_limit is None:
+                known[run.number].memory_limit = int(container.memory_limit or pod.memory_limit)
 
 
 def _ran_unseen(pod: Pod, record: PodRecord, *, first_sight: bool) -> bool:
@@ -188,7 +190,8 @@ def _disruption(pod: Pod, main: Container | None, record: PodRecord, workload: W
     ended_by_itself = exit_ and (exit_.code not in KILLED or exit_.reason == "OOMKilled")
     if record.disruption or (ended_by_itself and not record.cut_short):
         return record.disruption, record.disruption_message
-    return SUSPENDED if workload.suspended else DELETED, ""
+    by_kueue = pod.condition("TerminationTarget")  # it evicts a bare pod by deleting it, and says why here
+    return (SUSPENDED, "") if workload.suspended else (DELETED, by_kueue.message if by_kueue else "")
 
 
 def unseen_pods(snapshot: Snapshot, records: Mapping[str, PodRecord]) -> list[str]:

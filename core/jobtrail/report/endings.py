@@ -120,6 +120,14 @@ def nothing_new(namespace: str, waited: float, *, by_selector: bool, has_older: 
     return Ending(status="gone", reason="NotFound", summary=summary, fix=fix)
 
 
+def no_run(namespace: str, waited: float, *, has_older: bool) -> Ending:
+    """Of a CronJob."""
+    summary = f"has no run{' as new as created_within asks' if has_older else ''} in {namespace}"
+    summary += f", and none began within {format_duration(waited)}" if waited else ""
+    fix = "check its name, the namespace, its schedule and its history limits, or raise appear_timeout"
+    return Ending(status="gone", reason="NotFound", summary=summary, fix=fix)
+
+
 def cannot_be(verb: str, problem: str, *, denied: bool) -> Ending:
     """The first contact failed. One line, with the cause and the fix in it."""
     summary = f"cannot be {verb}: {problem}"

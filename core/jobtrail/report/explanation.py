@@ -8,16 +8,16 @@ from jobtrail.diagnosis.progress import progress_of, status_with_progress
 from jobtrail.model.diagnosis import Finding
 from jobtrail.model.durations import format_duration
 from jobtrail.model.explanation import Cause, Explanation
+from jobtrail.model.kinds import JOB, POD
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Ending
-from jobtrail.model.snapshot import Snapshot
-from jobtrail.model.state import History, Target
+from jobtrail.model.snapshot import Snapshot, Workload
+from jobtrail.model.state import Target, WorkloadState
 from jobtrail.model.text import labelled
-from jobtrail.pods.attempts import decisive
-from jobtrail.pods.history import unseen_pods
-from jobtrail.pods.verdict import verdict
 from jobtrail.report import notices
-from jobtrail.report.outcome import FinalFacts, outcome_before_contact, outcome_of
+from jobtrail.report.outcome import FinalFacts, outcome_before_contact, outcome_of, with_stage_seconds
+
+_JOB_NAME = "job-name"  # a label
 
 
 def explain_ending(ending: Ending, target: Target) -> Explanation:
@@ -28,24 +28,29 @@ def explain_ending(ending: Ending, target: Target) -> Explanation:
     )
 
 
-def explain_snapshot(
-    snapshot: Snapshot,
-    target: Target,
-    history: History,
-    options: Options,
-    diagnoser: Diagnoser,
-    warnings: Sequence[str],
+def explain_ended(
+    facts: FinalFacts, target: Target, state: WorkloadState, diagnoser: Diagnoser, notes: Sequence[str]
 ) -> Explanation:
-    if ending := verdict(snapshot, history.pods, None, options.main_containers):
-        about = decisive(history.pods, ending, snapshot) if ending.is_verdict else None
-        facts = FinalFacts(ending, decisive=about, unseen_pods=unseen_pods(snapshot, history.pods))
-        finished = replace(target, already_finished=True)
-        outcome = outcome_of(facts, finished, history, diagnoser, cluster_time=snapshot.cluster_time)
-        return Explanation(
-            state=outcome.status,
-            summary=outcome.summary,
-            details=(*outcome.details, *labelled(warning=warnings)),
-        )
+    now, finished = (
+        facts.snapshot.cluster_time if facts.snapshot else 0,
+        replace(target, already_finished=True),
+    )
+    facts = with_stage_seconds(replace(facts, is_one_look=True), [state], now)
+    outcome = outcome_of(facts, finished, state.history, diagnoser, cluster_time=now)
+    details = (*outcome.details, *notes, *labelled(next=[outcome.debug_command]))
+    return Explanation(
+        state=outcome.status, summary=outcome.summary, details=details, last_lines=outcome.last_lines
+    )
+
+
+def notes_on(workload: Workload, warnings: Sequence[str]) -> list[str]:
+    job = workload.labels.get(_JOB_NAME) if workload.kind is POD else None
+    return labelled(owner=[JOB.ref(job)] if job else (), warning=warnings)
+
+
+def explain_unfinished(
+    snapshot: Snapshot, target: Target, options: Options, diagnoser: Diagnoser, notes: Sequence[str]
+) -> Explanation:
     diagnosis = diagnoser.diagnose(snapshot, options.main_containers)
     distinct = {each.fingerprint: each for each in reversed(diagnosis.findings) if _settled(each, snapshot)}
     findings, stage = list(reversed(distinct.values())), diagnosis.stage
@@ -63,7 +68,7 @@ def explain_snapshot(
         details=(
             *where,
             *(line for each in findings for line in _describe(each, snapshot.cluster_time)),
-            *labelled(warning=warnings),
+            *notes,
         ),
         stage=stage,
     )

@@ -8,11 +8,12 @@ from jobtrail.model.durations import format_duration
 from jobtrail.model.kinds import EVENTS, PODS, Resource
 from jobtrail.model.options import EVERYTHING
 from jobtrail.model.outcome import Gap
+from jobtrail.model.sizes import format_size
 from jobtrail.model.snapshot import Admission, Pod, Workload
 from jobtrail.model.stage import Stage
 from jobtrail.model.state import PodRecord, RunRecord, Target
 from jobtrail.model.submission import SAFE_TTL
-from jobtrail.model.text import counted, some
+from jobtrail.model.text import counted, some, with_article
 from jobtrail.model.updates import Notice, Progress
 from jobtrail.pods.history import DELETED, SUSPENDED
 
@@ -40,7 +41,7 @@ def _about(subject: str, summary: str) -> str:
 def trouble(finding: Finding, cluster_time: float) -> Notice:
     rule = finding.rule
     if finding.peers_at_work:
-        outlook = "; other pods are at work, so the wait goes on"
+        outlook = "; the wait goes on while other pods are starting or at work"
     elif finding.fatal:
         outlook = f"; giving up if that lasts {time_to_give_up(finding, cluster_time)}" if rule.grace else ""
     else:
@@ -133,9 +134,17 @@ def is_own_failure(pod: Pod, record: PodRecord, run: RunRecord) -> bool:
 
 
 def failure(pod: PodRecord, run: RunRecord, why: Finding | None) -> str:
-    code = run.exit.code if run.exit else None
-    return f"container {run.container} of {pod.name} exited with code {code}" + (
-        f": {why.summary}" if why else ""
+    subject, code = f"container {run.container} of {pod.name}", run.exit.code if run.exit else None
+    if why and run.exit and run.exit.reason == "OOMKilled":
+        return _about(subject, cause_of_exit(run, why))
+    return f"{subject} exited with code {code}" + (f": {why.summary}" if why else "")
+
+
+def cause_of_exit(run: RunRecord, why: Finding) -> str:
+    if not (run.exit and run.exit.reason == "OOMKilled" and run.memory_limit is not None):
+        return why.summary
+    return f"{why.summary}, with " + (
+        f"a limit of {format_size(run.memory_limit)}" if run.memory_limit else "no limit"
     )
 
 
@@ -146,9 +155,15 @@ def run_failed(pod: PodRecord, run: RunRecord, why: Finding | None) -> Notice:
 
 
 def disruption_text(pod: PodRecord, why: Finding | None) -> str:
-    plainly = {DELETED: "it was deleted", SUSPENDED: "it was stopped, as the Job is suspended"}
-    summary = why.summary if why else plainly.get(pod.disruption, f"it was stopped ({pod.disruption})")
-    return _about(f"pod {pod.name}", summary)
+    return _about(f"pod {pod.name}", cause_of_disruption(pod, why))
+
+
+def cause_of_disruption(pod: PodRecord, why: Finding | None) -> str:
+    plainly = {
+        DELETED: "it was stopped by its queue" if pod.disruption_message else "it was deleted",
+        SUSPENDED: "it was stopped, as the Job is suspended",
+    }
+    return why.summary if why else plainly.get(pod.disruption, f"it was stopped ({pod.disruption})")
 
 
 def pod_disrupted(pod: PodRecord, why: Finding | None) -> Notice:
@@ -200,7 +215,7 @@ def waiting_to_appear(target: Target) -> Notice:
 
 def waiting_for_match(target: Target) -> Notice:
     which = "" if target.selector == EVERYTHING else f" that matches {target.selector}"
-    return Notice("absent", f"waiting for a {target.kind}{which} to appear in {target.namespace}")
+    return Notice("absent", f"waiting for {with_article(target.kind)}{which} to appear in {target.namespace}")
 
 
 def too_old(ref: str, age: float) -> Notice:
@@ -276,7 +291,7 @@ def reattached(target: Target) -> Notice:
 
 
 def manifest_changed() -> Notice:
-    text = "it was made from another manifest by an earlier try of this step, so this one is not run"
+    text = "an earlier try made it from another manifest, so the present one is not run"
     return Notice("manifest-changed", text, "warning")
 
 

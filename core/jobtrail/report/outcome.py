@@ -1,8 +1,9 @@
 """Puts the outcome together."""
 
-from collections.abc import Mapping, Sequence
+import json
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from typing import NamedTuple
+from itertools import starmap
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.logs.last_lines import LastLines
@@ -13,17 +14,21 @@ from jobtrail.model.outcome import Attempt, Cleanup, Ending, Gap, Outcome, as_da
 from jobtrail.model.record import record_of
 from jobtrail.model.snapshot import Exit, Snapshot
 from jobtrail.model.state import History, Target, WorkloadState
-from jobtrail.model.text import counted, labelled
+from jobtrail.model.submission import SECRETS_ANNOTATION
+from jobtrail.model.text import counted, labelled, row
 from jobtrail.model.updates import Notice
 from jobtrail.pods.attempts import Decisive, attempts, decisive
-from jobtrail.pods.history import DELETED, KILLED
+from jobtrail.pods.history import DELETED
 from jobtrail.pods.indexes import IndexEndings, index_endings
-from jobtrail.report import notices, whereabouts
+from jobtrail.report import indexes, whereabouts
+from jobtrail.report.causes import Cause, cause_of
+from jobtrail.report.headline import headline, says_no_more
 from jobtrail.report.result import Result, by_index, result
 from jobtrail.report.stage_seconds import stage_seconds, where_the_time_went
 
-_LONGEST_LAST_LINE = 1000
-_REPEATED_LINES = 5
+_LONGEST_LAST_LINE, _LONGEST_RESULT = 1000, 500
+_REPEATED_LINES, _EXPLAINED_LINES = 5, 10
+_MOST_ERRORS = 3  # of an Indexed Job, in the one line that reaches an alert
 
 
 @dataclass(frozen=True)
@@ -34,13 +39,14 @@ class FinalFacts:
     snapshot: Snapshot | None = None  # the last one; None if the following was cut short
     unread: Sequence[Gap] = ()  # lines that were wanted, and that the cluster may still have
     decisive: Decisive | None = None
-    last_lines: Sequence[bytes] = ()  # of the decisive run
+    last_lines: Mapping[str, Sequence[bytes]] = field(default_factory=dict)  # of failed runs, by pod uid
     result: Result = field(default_factory=Result)
     unseen_pods: Sequence[str] = ()
     advice: str = ""  # on healing, to add to the fix
     indexes: IndexEndings | None = None
     trouble: HealKind | None = None
     stage_seconds: Mapping[str, int] = field(default_factory=dict)
+    is_one_look: bool = False  # as `explain` takes, with no log shown before it
 
     @property
     def exit(self) -> Exit | None:
@@ -55,12 +61,6 @@ class FinalFacts:
         return self.result.notice if self.ending.status == "succeeded" or self.exit else None
 
 
-class _Cause(NamedTuple):
-    text: str = ""
-    quote: str = ""
-    fix: str = ""
-
-
 def with_known_verdict(facts: FinalFacts, state: WorkloadState, options: Options) -> FinalFacts:
     """A verdict that is known stands, whatever cut the following short. Its log then counts as unread."""
     if facts.snapshot or not state.verdict:
@@ -70,13 +70,13 @@ def with_known_verdict(facts: FinalFacts, state: WorkloadState, options: Options
     has_unread = not state.drained if options.show_log else options.result == "last-line"
     about = decisive(state.history.pods, state.verdict)
     unread = [Gap.of_all_pods(why)] if has_unread else []
-    found, indexes = result(about, LastLines(), options), index_endings(state.history, state.verdict)
-    if indexes and not indexes.has_success_policy:
-        each = {index: result(pod, LastLines(), options) for index, pod in indexes.completed.items()}
-        found = by_index(each, indexes.total)
+    found, ended = result(about, LastLines(), options), index_endings(state.history, state.verdict)
+    if ended and not ended.has_success_policy:
+        each = {index: result(pod, LastLines(), options) for index, pod in ended.completed.items()}
+        found = by_index(each, ended.total)
     if not (found.is_known or found.error):  # its pod may well have one
         found = found._replace(error="the wait ended before the pod that did the work was read")
-    return FinalFacts(state.verdict, unread=unread, decisive=about, result=found, indexes=indexes)
+    return FinalFacts(state.verdict, unread=unread, decisive=about, result=found, indexes=ended)
 
 
 def with_stage_seconds(
@@ -102,11 +102,14 @@ def outcome_of(
     shows_log: bool = False,
 ) -> Outcome:
     """How it ended. `with_fate` adds what became of the workload after that."""
-    ending, about = facts.ending, facts.decisive
-    failed = about if ending.status == "failed" else None
-    cause = _cause(failed, diagnoser) if failed else _Cause()
-    ended_at = facts.ended_at(cluster_time)
-    summary = ending.summary or _verdict_summary(facts, target, history, ended_at, cluster_time)
+    ending, failed = facts.ending, _to_blame(facts, target, history)
+    last_lines = facts.last_lines.get(failed.uid, ()) if failed else ()
+    cause = cause_of(failed, last_lines, diagnoser) if failed else Cause()
+    causes = {
+        index: cause_of(each, facts.last_lines.get(each.uid, ()), diagnoser) if each else indexes.UNSEEN
+        for index, each in (facts.indexes.failed.items() if facts.indexes else ())
+    }
+    failures = indexes.failures(causes)
     unseen = [Attempt(pod=name, reason=DELETED) for name in facts.unseen_pods if name]
     outcome = Outcome(
         status=ending.status,
@@ -114,7 +117,7 @@ def outcome_of(
         name=target.name,
         namespace=target.namespace,
         uid=target.uid or None,
-        summary=f"{target.ref} {summary}",
+        summary=f"{target.ref} {headline(facts, cause, target, history, cluster_time)}",
         reason=ending.reason,
         message=ending.message,
         cause=cause.text,
@@ -123,11 +126,10 @@ def outcome_of(
         permanent=ending.permanent,
         container_exit_code=facts.exit.code if facts.exit else None,
         started_at=as_datetime(history.started_at),
-        ended_at=as_datetime(ended_at),
+        ended_at=as_datetime(facts.ended_at(cluster_time)),
         attempts=(*unseen, *attempts(history.pods.values())),
-        last_lines=tuple(
-            line.decode(errors="replace")[:_LONGEST_LAST_LINE] for line in facts.last_lines if failed
-        ),
+        last_lines=tuple(line.decode(errors="replace")[:_LONGEST_LAST_LINE] for line in last_lines),
+        last_error="; ".join(map(": ".join, failures[:_MOST_ERRORS])) or cause.last_error,
         result=facts.result.value,
         result_error=facts.result.error if ending.status == "succeeded" else "",
         workload_finished=ending.job_finished,
@@ -135,9 +137,9 @@ def outcome_of(
         trouble=facts.trouble,
         indexes=facts.indexes.numbers if facts.indexes else None,
         stage_seconds=dict(facts.stage_seconds),
+        debug_command=_debug_command(facts, target) if not cause.fix else "",
     )
-    interleaved = shows_log and bool(facts.snapshot and facts.snapshot.workload.parallel)
-    return replace(outcome, details=tuple(_details(outcome, ending, cause, repeat_lines=interleaved)))
+    return replace(outcome, details=tuple(_details(outcome, facts, cause, failures, shows_log=shows_log)))
 
 
 def outcome_before_contact(ending: Ending, target: Target) -> Outcome:
@@ -145,7 +147,13 @@ def outcome_before_contact(ending: Ending, target: Target) -> Outcome:
 
 
 def with_fate(
-    outcome: Outcome, target: Target, cleanup: Cleanup, *, lost: Sequence[Gap], unread: Sequence[Gap]
+    outcome: Outcome,
+    target: Target,
+    cleanup: Cleanup,
+    *,
+    lost: Sequence[Gap],
+    unread: Sequence[Gap],
+    next_steps: Sequence[str] = (),
 ) -> Outcome:
     """Say what became of the workload, in place of whatever the outcome said of that before."""
     logs_are_gone = cleanup.fate in ("deleted", "suspended", "absent")
@@ -153,7 +161,11 @@ def with_fate(
     is_over = outcome.has_verdict or logs_are_gone or cleanup.fate == "stopped"
     gaps, to_read = (*lost, *(unread if is_over else ())), unread if is_over and not logs_are_gone else ()
     missing = [f"lines may be missing in {counted(len(gaps), 'place')}, as said above" if gaps else ""]
-    lines = (*labelled(missing=missing), *whereabouts.describe(outcome, target, cleanup, to_read))
+    debug_command = "" if logs_are_gone else outcome.debug_command
+    lines = (
+        *labelled(missing=missing, next=[*next_steps, debug_command]),
+        *whereabouts.describe(outcome, target, cleanup, to_read),
+    )
     return replace(
         outcome,
         gaps=gaps,
@@ -162,13 +174,28 @@ def with_fate(
         kept_until=as_datetime(cleanup.until),
         details=(*outcome.details[: len(outcome.details) - len(outcome.whereabouts)], *lines),
         whereabouts=lines,
+        debug_command=debug_command,
     )
 
 
-def _fix(facts: FinalFacts, cause: _Cause, target: Target) -> str:
+def _to_blame(facts: FinalFacts, target: Target, history: History) -> Decisive | None:
+    """A bare pod that is preempted or evicted is deleted too, and so has no verdict."""
+    itself = history.pods.get(target.uid)
+    if (
+        facts.ending.reason == DELETED
+        and itself
+        and (itself.disruption_message or itself.disruption not in ("", DELETED))
+    ):
+        return Decisive(target.uid, itself, None)
+    return facts.decisive if facts.ending.status == "failed" else None
+
+
+def _fix(facts: FinalFacts, cause: Cause, target: Target) -> str:
     if facts.ending.status == "succeeded":
         return _sizes_that_succeeded(target.heals)
-    return "; ".join(filter(None, (facts.ending.fix or cause.fix, facts.advice)))
+    # The rules for a disruption advise retries, which a bare pod does not have.
+    fix = facts.ending.fix or (cause.fix if facts.ending.is_verdict else "")
+    return "; ".join(filter(None, (fix, facts.advice)))
 
 
 def _sizes_that_succeeded(heals: Sequence[Heal]) -> str:
@@ -176,16 +203,29 @@ def _sizes_that_succeeded(heals: Sequence[Heal]) -> str:
     return listed and f"it succeeded with a memory limit of {listed}; put that in the manifest"
 
 
-def _details(outcome: Outcome, ending: Ending, cause: _Cause, *, repeat_lines: bool) -> list[str]:
-    """Among other pods' lines, those of the container that failed are hard to find, so they are repeated."""
-    seen = f", seen for {format_duration(ending.seen_for)}" if ending.seen_for >= 1 else ""
-    return labelled(
-        healed=[heal.text for heal in outcome.heals],
-        cause=[cause.text],
-        cluster=[cause.quote, "" if outcome.succeeded else outcome.message],
-        fix=[outcome.fix],
+def _debug_command(facts: FinalFacts, target: Target) -> str:
+    failed, snapshot = facts.decisive, facts.snapshot
+    if not (facts.ending.status == "failed" and failed and failed.run and snapshot):
+        return ""
+    is_there = any(pod.uid == failed.uid and not (pod.gone or pod.deleting) for pod in snapshot.pods)
+    # A copy could not start without the Secrets that go when the run ends.
+    if not is_there or failed.pod.disruption or SECRETS_ANNOTATION in snapshot.workload.annotations:
+        return ""
+    return whereabouts.debug_command(target.namespace, failed.pod, failed.run.container)
+
+
+def _details(
+    outcome: Outcome, facts: FinalFacts, cause: Cause, failures: Sequence[tuple[str, str]], *, shows_log: bool
+) -> Iterator[str]:
+    seen = f", seen for {format_duration(facts.ending.seen_for)}" if facts.ending.seen_for >= 1 else ""
+    message = "" if outcome.succeeded or says_no_more(outcome.reason) else outcome.message
+    yield from labelled(healed=[heal.text for heal in outcome.heals])
+    yield from starmap(row, failures)
+    yield from labelled(
+        log=() if failures else _lines_to_repeat(outcome, facts, shows_log=shows_log),
+        cluster=list(dict.fromkeys((cause.quote, message))),
         rule=[outcome.rule and outcome.rule + seen],
-        log=outcome.last_lines[-_REPEATED_LINES:] if repeat_lines else (),
+        result=[_shown(outcome.result)] if outcome.succeeded else (),
         time=[where_the_time_went(outcome.stage_seconds)],
         warning=[
             f"a process in container {each.container} of {each.pod} was killed for memory (OOMKilled), "
@@ -193,31 +233,25 @@ def _details(outcome: Outcome, ending: Ending, cause: _Cause, *, repeat_lines: b
             for each in outcome.attempts
             if (each.exit_code, each.reason) == (0, "OOMKilled")
         ][:_REPEATED_LINES],
+        fix=[outcome.fix],
     )
 
 
-def _cause(failed: Decisive, diagnoser: Diagnoser) -> _Cause:
-    _, pod, run = failed
-    if run is None or (pod.disruption and (not run.exit or run.exit.code in (0, *KILLED))):
-        why = diagnoser.explain(pod)
-        return _Cause(notices.disruption_text(pod, why), pod.disruption_message, why.fix if why else "")
-    why = diagnoser.explain(pod, run)
-    text = notices.failure(pod, run, why)
-    return _Cause(text, why.quote, why.fix) if why else _Cause(text)
+def _lines_to_repeat(outcome: Outcome, facts: FinalFacts, *, shows_log: bool) -> Sequence[str]:
+    """None if they are just above. Among other pods' lines, they are hard to find."""
+    if facts.is_one_look:
+        return outcome.last_lines[-_EXPLAINED_LINES:] or [outcome.last_error]
+    if not (shows_log and outcome.last_lines):
+        return [outcome.last_error]
+    return (
+        outcome.last_lines[-_REPEATED_LINES:] if facts.snapshot and facts.snapshot.workload.parallel else ()
+    )
 
 
-def _verdict_summary(
-    facts: FinalFacts, target: Target, history: History, ended_at: float, cluster_time: float
-) -> str:
-    ending = facts.ending
-    seconds = sum(facts.stage_seconds.values()) or ended_at - (history.started_at or ended_at)
-    took = f" after {format_duration(seconds)}" if seconds or history.started_at else ""
-    text = f"{ending.status}{took}"
-    if target.already_finished:
-        text = (
-            f"had already {ending.status} {format_duration(cluster_time - ended_at)} ago{took and ','}{took}"
-        )
-    if (pods := len(history.pods) + len(facts.unseen_pods)) > 1:
-        text += f" ({pods} pods)"
-    reason_tells_more = (ending.status == "failed" or not ending.job_finished) and ending.reason != "Failed"
-    return f"{text}: {ending.reason}" if reason_tells_more else text
+def _shown(value: object) -> str:
+    """Whole or not at all, since a host that masks secrets would not know a part of one."""
+    text = "" if value is None else value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    if len(text) <= _LONGEST_RESULT:
+        return text
+    size = counted(len(value), "item") if isinstance(value, list) else counted(len(text), "character")
+    return f"{size}, too long to show here"

@@ -1,14 +1,16 @@
 """The last lines of an outcome: what became of the workload, and what the user can do about it."""
 
+import shlex
 from collections.abc import Iterator, Mapping, Sequence
 
 from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, Kind
 from jobtrail.model.outcome import Cleanup, Gap, Outcome, as_datetime
-from jobtrail.model.state import Target
+from jobtrail.model.state import PodRecord, Target
 from jobtrail.model.text import labelled
 
 _MOST_COMMANDS = 3
+_LONGEST_NAME = 240  # leaves room for a suffix
 _WHY_KEPT = {
     "a look": "",
     "a retry": ", so that a retry does not run it again",
@@ -81,6 +83,14 @@ def held_by(finalizers: Mapping[str, Sequence[str]]) -> list[str]:
 
 def logs_command(namespace: str, ref: str) -> str:
     return f"kubectl -n {namespace} logs {ref} --all-containers"
+
+
+def debug_command(namespace: str, pod: PodRecord, container: str) -> str:
+    """Opens a shell in a copy of the pod. The copy has no labels, and it is from one that an index comes."""
+    shell = ["sh"] if pod.index is None else ["env", f"JOB_COMPLETION_INDEX={pod.index}", "sh"]
+    copy = f"{pod.name[:_LONGEST_NAME].rstrip('-.')}-debug"
+    words = ["kubectl", "-n", namespace, "debug", pod.name, "-it", f"--copy-to={copy}", "-c", container]
+    return shlex.join([*words, "--", *shell])
 
 
 def _read_commands(unread: Sequence[Gap], target: Target, spared_pods: Sequence[str]) -> list[str]:

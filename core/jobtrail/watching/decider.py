@@ -159,7 +159,9 @@ class Decider:
         stage = diagnosis.stage
         if not stage or (decision.status.state == "running" and stage.name != "init-container"):
             return
-        decision.stage = stage if stage.name != "running" and decision.status.state != "queued" else None
+        if stage.name != "running" and decision.status.state != "queued":
+            is_quoted = any(each.quote for each in diagnosis.findings)  # in much the same words
+            decision.stage = replace(stage, message="") if is_quoted else stage
         if decision.status.state == "pending" and decision.status.detail == stage.summary:
             if stage.seconds < _STAGE_IS_SLOW:
                 decision.due(_STAGE_IS_SLOW - stage.seconds + 1)

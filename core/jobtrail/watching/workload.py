@@ -109,7 +109,7 @@ async def _after_verdict(
     about = decisive(records, facts.ending, confirmed)
     indexes = index_endings(progress.history.export(), facts.ending, confirmed)
     by_last_line = options.result == "last-line" and progress is wait.workloads[-1]
-    words, unread = LastWords(tails, snapshot, options, by_last_line=by_last_line), facts.unread
+    words, unread = LastWords(tails.last_lines, snapshot, options, by_last_line=by_last_line), facts.unread
     if (record := record_of(workload)) and record.has_result and record.status == facts.ending.status:
         found = Result(record.result)
     elif indexes and not indexes.has_success_policy:
@@ -120,16 +120,16 @@ async def _after_verdict(
         found = await words.result(about)
         if found.value is not None and workload.completions > 1 and not workload.success_indexes:
             found = found._replace(notice=found.notice or notices.one_result_of(workload.completions))
-    last = await words.lines(about if facts.ending.status == "failed" else None)
     result_is_still_there = by_last_line and found.error and (words.were_withheld or not pods_confirmed)
     if result_is_still_there and not unread:
         unread = (Gap.of_all_pods("the line with the result could not be read"),)
+    last_lines = await words.of_failures(about, indexes) if facts.ending.status == "failed" else {}
     if pods_confirmed and not unread:
         progress.positions.mark_drained()
     return replace(
         facts,
         decisive=about,
-        last_lines=last.lines,
+        last_lines=last_lines,
         result=found,
         unread=unread,
         unseen_pods=unseen,

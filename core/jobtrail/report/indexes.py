@@ -1,0 +1,52 @@
+"""The lines of an ending that say which indexes failed, and why. They stay few, however many did."""
+
+import re
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Mapping, Sequence
+
+from jobtrail.model.indexes import count_indexes, format_indexes
+from jobtrail.report.causes import Cause
+
+UNSEEN = Cause(brief="its pod has gone, so the cause is not known")
+
+_MOST_GROUPS = 8
+_LONGEST_LIST = 120  # characters
+_NUMBERS = re.compile(r"[0-9a-f]*\d[0-9a-f]*")  # and hashes, and the parts of a UUID
+
+
+def failures(causes: Mapping[int, Cause]) -> list[tuple[str, str]]:
+    """Pairs such as `index 7` and `exit 3: ERROR: bad row`. Errors that differ only in numbers are alike."""
+    groups = _grouped(causes, lambda cause: (cause.brief, _NUMBERS.sub("0", cause.last_error)))
+    if len(groups) > _MOST_GROUPS:
+        groups = _grouped(causes, lambda cause: cause.brief)
+    rest: list[int] = []
+    if len(groups) > _MOST_GROUPS:
+        groups.sort(key=len, reverse=True)
+        rest = [index for group in groups[_MOST_GROUPS - 1 :] for index in group]
+        del groups[_MOST_GROUPS - 1 :]
+    told = [(named(group), _shared_cause(group, causes)) for group in sorted(groups)]
+    return [*told, (named(rest), "other causes")] if rest else told
+
+
+def named(indexes: Sequence[int]) -> str:
+    listed = format_indexes(indexes)
+    if len(listed) > _LONGEST_LIST:
+        listed = listed[: _LONGEST_LIST + 1].rpartition(",")[0]
+        listed += f" and {len(indexes) - count_indexes(listed)} more"
+    return f"indexes {listed}" if indexes[1:] else f"index {listed}"
+
+
+def _grouped(causes: Mapping[int, Cause], key: Callable[[Cause], Hashable]) -> list[list[int]]:
+    groups = defaultdict(list)
+    for index, cause in causes.items():
+        groups[key(cause)].append(index)
+    return list(groups.values())
+
+
+def _shared_cause(group: Sequence[int], causes: Mapping[int, Cause]) -> str:
+    example = next((index for index in group if causes[index].last_error), group[0])
+    brief, error = causes[example].brief, causes[example].last_error
+    is_same = all(causes[index].last_error == error for index in group)
+    return (
+        brief if not error else f"{brief}: {error}" if is_same else f"{brief}, as in index {example}: {error}"
+    )
