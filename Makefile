@@ -9,7 +9,7 @@ READY := .venv/.ready
 # Without cached bytecode, each `import kubernetes` takes three seconds.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: lint unit offline seeds simulate mutants test test-long test-updates test-production test-versions dist demo demo-airflow bench soak generate lock clean
+.PHONY: lint unit offline seeds simulate mutants test test-long test-updates test-production test-versions dist demo demo-airflow bench soak generate snapshots lock clean
 .NOTPARALLEL:
 
 lint: $(READY)
@@ -19,7 +19,7 @@ lint: $(READY)
 	PYTHONPATH=rundeck-plugin/contents $(BIN)/lint-imports
 
 unit: $(READY)
-	$(BIN)/pytest tests/unit tests/corpus --ignore tests/unit/process
+	$(BIN)/pytest tests/unit tests/corpus tests/snapshots --ignore tests/unit/process
 
 # The other tests that need no cluster: those that start processes, and the pins of earlier releases.
 offline: $(READY)
@@ -77,6 +77,10 @@ soak: $(READY)
 
 generate: $(READY)
 	PYTHONPATH=rundeck-plugin/contents $(BIN)/python -m tools.generate
+
+snapshots: $(READY)
+	$(BIN)/python -m tests.snapshots
+	$(MAKE) --no-print-directory generate
 
 lock: $(READY)
 	$(BIN)/uv pip compile --quiet --upgrade --universal --python-version 3.10 \

@@ -1,6 +1,7 @@
 """From an outcome to the exception that makes Airflow skip, retry or fail a task."""
 
 from collections.abc import Container
+from dataclasses import replace
 
 from jobtrail import Outcome, WorkloadError
 from jobtrail.hosts import plain
@@ -15,6 +16,7 @@ from jobtrail_airflow.exceptions import (
     JobTimedOutError,
     PermanentJobError,
 )
+from jobtrail_airflow.private_names import Unsupported, redactor
 from jobtrail_airflow.task_log import escape_fold_markers
 
 
@@ -34,7 +36,7 @@ def raise_unless_succeeded(outcome: Outcome, skip_on_exit_code: int | Container[
     if outcome.succeeded:
         return
     raise _error(
-        _class_for(outcome), outcome, str(WorkloadError(outcome)), outcome.cause or outcome.summary
+        _class_for(outcome), outcome, _for_an_alert(outcome), outcome.cause or outcome.summary
     ) from None
 
 
@@ -43,6 +45,15 @@ def lost_result(outcome: Outcome, why: str) -> Exception:
     text = f"{outcome.ref} succeeded, but its result cannot be pushed: {why}"
     fix = "mend that and clear the task to run it again, or set do_xcom_push=False"
     return _error(PermanentJobError, outcome, plain(f"{text}; fix: {fix}"), text)
+
+
+def _for_an_alert(outcome: Outcome) -> str:
+    """It quotes the pod. Airflow masks its logs, but not what a callback or an e-mail makes of an exception."""
+    try:
+        last_error = redactor()(outcome.last_error)
+    except Unsupported:
+        last_error = ""
+    return str(WorkloadError(replace(outcome, last_error=last_error)))
 
 
 def _class_for(outcome: Outcome) -> type[JobError]:

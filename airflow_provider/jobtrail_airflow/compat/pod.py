@@ -391,8 +391,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         ]
         failed = next((each.container for each in outcome.attempts if each.exit_code), None)
         was_shown = failed in wait.options["containers"].split(",")
-        details += labelled(log=outcome.last_lines if self.get_logs and not was_shown else ())
-        wait.log.show(replace(outcome, details=tuple(details)))
+        lines = labelled(log=outcome.last_lines if self.get_logs and not was_shown else ())
+        wait.log.show(replace(outcome, details=(*(each for each in details if each not in lines), *lines)))
 
     def _call_back_at_end(self, context: Context, wait: WorkerWait, outcome: Outcome) -> None:
         pod = self.remote_pod

@@ -33,12 +33,13 @@ class FinalOutput:
     result_json: str
     last_lines: tuple[str, ...]
     result_errors: dict[str, str]  # by the workload's name
+    last_error: str
 
     @classmethod
     def of(cls, outcome: Outcome, mask: Callable[[str], str]) -> FinalOutput:
         result = mask(json.dumps(outcome.result, ensure_ascii=False))
         errors = {e.name: mask(e.result_error) for e in outcome.workloads or [outcome] if e.result_error}
-        return cls(result, tuple(map(mask, outcome.last_lines)), errors)
+        return cls(result, tuple(map(mask, outcome.last_lines)), errors, mask(outcome.last_error))
 
     @property
     def has_result(self) -> bool:
@@ -49,7 +50,10 @@ class FinalOutput:
         seen = None
         with suppress(ValueError):  # a secret that is a number is masked as a bare ***, which is not JSON
             seen = json.loads(self.result_json)
-        outcome = replace(outcome, last_lines=outcome.last_lines or self.last_lines)
+        if self.last_lines and not outcome.last_lines:
+            outcome = replace(
+                outcome, last_lines=self.last_lines, last_error=self.last_error or outcome.last_error
+            )
         if not outcome.workloads:
             return self._with_result(outcome, seen)
         pairs = zip(outcome.result, outcome.workloads, strict=True)  # each has its result under a name
@@ -104,6 +108,7 @@ class Progress:
                 "result": final.result_json,
                 "last_lines": final.last_lines,
                 "result_errors": final.result_errors,
+                "last_error": final.last_error,
             }
             if final
             else {},
@@ -120,6 +125,7 @@ class Progress:
                 stored.get("result", "null"),
                 tuple(stored.get("last_lines", ())),
                 stored.get("result_errors", {}),
+                stored.get("last_error", ""),
             )
         is_sealed = data.get("sealed", False)
         checkpoint = Checkpoint.loads(unseal(data["checkpoint"]) if is_sealed else data["checkpoint"])

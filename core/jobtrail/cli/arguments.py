@@ -26,7 +26,8 @@ _EXAMPLES = {
     },
     "explain": {
         "jobtrail explain": "list the workloads that need attention",
-        "jobtrail explain job/migrate": "say why one is not running",
+        "jobtrail explain job/migrate": "say why one is not running, or why it failed",
+        "jobtrail explain cronjob/nightly": "the same for a CronJob's latest run",
     },
     "completion": {'eval "$(jobtrail completion bash)"': "complete commands and flags in this shell"},
 }
@@ -88,13 +89,16 @@ def parser() -> argparse.ArgumentParser:
     wait = command(
         "wait", "Follow workloads until they end.", "([KIND/]NAME... | -l SELECTOR | --all) [options]"
     )
-    wait.add_argument("name", metavar="[KIND/]NAME", nargs="*")
+    wait.add_argument("name", metavar="[KIND/]NAME", nargs="*", help="cronjob/NAME means its latest run.")
     wait.add_argument(
         "--all", action="store_true", help="Follow every workload of the kind in the namespace."
     )
     explain = command("explain", "Say once what state a workload is in, and why.", "[[KIND/]NAME] [options]")
     explain.add_argument(
-        "name", metavar="[KIND/]NAME", nargs="?", help="By default, all that need attention."
+        "name",
+        metavar="[KIND/]NAME",
+        nargs="?",
+        help="A workload, a pod or cronjob/NAME. By default, all that need attention.",
     )
     explaining = {name: OPTIONS[name] for name in ("kind", "selector", "main_container", "rules")}
     for sub, options in ((run, options_for("run")), (wait, options_for("wait")), (explain, explaining)):

@@ -18,6 +18,13 @@ def progress_of(job: Workload) -> Progress | None:
     return Progress(done, failed, total)
 
 
+def tenths_ended(job: Workload) -> int:
+    """A failure ends a share of the work only where each index has a limit of its own."""
+    if not (progress := progress_of(job)):
+        return 0
+    return 10 * (progress.done + progress.failed * job.has_limit_per_index) // progress.total
+
+
 def status_with_progress(diagnosis: Diagnosis, job: Workload) -> Status:
     """Between one pod and the next, a Job that is under way is still running, unless something is wrong."""
     status, progress = diagnosis.status, progress_of(job)

@@ -22,10 +22,8 @@ class StageLog:
     def record(self, snapshot: Snapshot, diagnosis: Diagnosis | None, *, is_blind: bool) -> None:
         """There is no diagnosis once the workload has ended."""
         told, now = timeline_of(snapshot.workload), int(snapshot.cluster_time)
-        self._created_at, self._resumed_at = (
-            told.created_at or self._created_at,
-            told.resumed_at or self._resumed_at,
-        )
+        self._created_at = told.created_at or self._created_at
+        self._resumed_at = told.resumed_at or self._resumed_at
         was_watching, self._is_watching = self._is_watching and not is_blind, False
         if was_watching:
             self._seen[-1] = self._seen[-1]._replace(end=now)

@@ -15,10 +15,22 @@ _BEFORE_VALUE = re.compile(r"(?:^|: )(?:Invalid value|Unsupported value|Duplicat
 _VALUE_TOKEN = re.compile(rf"{_STRING}|[:,] |[][(){{}}]", re.DOTALL)
 _DECODED = re.compile(r"(?<=cannot unmarshal number )(?!into )\S+|(?<=invalid character )'.{1,8}?'")
 _BODY_EXCERPT = re.compile(r"(the object provided is unrecognized.*?) \(\{.*", re.DOTALL)
-_CHOICES = r'supported values: "[^"]*"(?:, "[^"]*")*'
-_QUOTED = re.compile(rf"(?P<choices>{_CHOICES})|{_STRING}|(?<!\w)'[^']*'", re.DOTALL)
+# The server's own phrases, of which a user's value may happen to be a word.
+_OWN_WORDS = (
+    r'supported values: "[^"]*"(?:, "[^"]*")*'
+    r'|User "[^"]*" cannot \w+ resource "[^"]*" in API group "[^"]*"(?: in the namespace "[^"]*")?'
+    r'|admission webhook "[^"]*" denied the request'
+    r"|\b(?:Invalid|Unsupported|Duplicate|Required) value\b|\bis (?:invalid|forbidden|immutable)\b"
+)
+_QUOTED = re.compile(rf"(?P<own>{_OWN_WORDS})|{_STRING}|(?<!\w)'[^']*'", re.DOTALL)
 # These say which object, container or variable is meant.
 _NAMING_KEY = re.compile(r"apiVersion|kind|name|namespace|\w+Name")
+# As `parent.key=value`: one of the API's own words, or an amount of a resource.
+_NO_SECRET = re.compile(
+    r"\w*\.(?:type|operator|effect|protocol|action|medium|\w+Policy|\w+Modes?)=[A-Z][A-Za-z]+"
+    r"|(?:limits|requests|hard)\.[^=]+=[\d.]+[A-Za-z]{0,2}"
+)
+_USERS_OWN_KEYS = ("data", "stringData", "binaryData", "annotations")  # under these, a key tells nothing
 
 
 def without_values(message: str, body: object) -> str:
@@ -41,14 +53,16 @@ def hide(message: str, values: Iterable[str], names: Iterable[str] = ()) -> str:
     def unless_harmless(quoted: re.Match[str]) -> str:
         text = quoted[0][1:-1]
         is_value = text in forms or (len(text) >= _SHORTEST and text not in shown and text in everything)
-        return HIDDEN if is_value and not quoted["choices"] else quoted[0]
+        return HIDDEN if is_value and not quoted["own"] else quoted[0]
 
     message = _QUOTED.sub(unless_harmless, message)
     for form in sorted((form for form in forms if len(form) >= _SHORTEST), key=len, reverse=True):
         if form in message:
-            # Not as part of a longer word or of a field's path, and not among the server's own choices.
-            alone = rf"(?P<choices>{_CHOICES})|(?<!\w)(?<![\w\]]\.){re.escape(form)}(?!\w|\.\w|\[\d)"
-            message = re.sub(alone, lambda found: found["choices"] or HIDDEN, message)
+            # Not as part of a longer word, of a field's path or of a name, nor in the server's own words.
+            around = sorted((name for name in shown if form in name), key=len, reverse=True)
+            spared = "|".join([_OWN_WORDS, *map(re.escape, around)])
+            alone = rf"(?P<own>{spared})|(?<!\w)(?<![\w\]]\.){re.escape(form)}(?!\w|\.\w|\[\d)"
+            message = re.sub(alone, lambda found: found["own"] or HIDDEN, message)
     return message
 
 
@@ -71,17 +85,20 @@ def _forms(value: str) -> Iterator[str]:
 
 
 def _values(body: object, names: set[str]) -> Iterator[str]:
-    pending: list[tuple[str, object]] = [("", body)]
+    """Adds to `names` all that is no secret."""
+    pending: list[tuple[str, str, object]] = [("", "", body)]
     while pending:
-        key, value = pending.pop()
+        parent, key, value = pending.pop()
         if key.startswith("jobtrail/"):  # our own, such as a count, and no value of the user's
             continue
         if isinstance(value, dict):
             names.update(map(str, value))
-            pending += [(str(name), each) for name, each in value.items()]
+            pending += [(key, str(name), each) for name, each in value.items()]
         elif isinstance(value, list):
-            pending += [("", each) for each in value]
-        elif _NAMING_KEY.fullmatch(key):
+            pending += [(parent, key, each) for each in value]
+        elif parent not in _USERS_OWN_KEYS and (
+            _NAMING_KEY.fullmatch(key) or _NO_SECRET.fullmatch(f"{parent}.{key}={value}")
+        ):
             names.add(str(value))
         elif value is not None and not isinstance(value, bool):
             yield str(value)

@@ -121,14 +121,15 @@ class Api:
         body = changes | {"metadata": changes.get("metadata", {}) | _preconditions(workload, if_unchanged)}
         return await self._write("PATCH", workload, body, "/status" if "status" in changes else "")
 
-    async def try_status_patch(self, workload: Workload) -> None:
-        """Changes nothing. Raises ApiError if that is not allowed."""
+    async def try_status_patch(self, workload: Workload) -> Any:
+        """Changes nothing, and gives the whole object if it exists. Raises ApiError if it is not allowed."""
         path = await self._path(workload.kind, workload.name)
         try:
-            await self.client.call("PATCH", f"{path}/status", {"dryRun": "All"}, {"status": {}})
+            return await self.client.call("PATCH", f"{path}/status", {"dryRun": "All"}, {"status": {}})
         except ApiError as error:
             if not error.not_found:
                 raise
+            return None
 
     async def delete(self, workload: Workload, *, if_unchanged: bool, pods_first: bool = False) -> bool:
         """False if it has changed since it was read, or a namesake has taken its place."""

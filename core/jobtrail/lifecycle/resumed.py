@@ -11,6 +11,7 @@ from functools import partial
 from typing import TYPE_CHECKING
 
 from jobtrail.kube.errors import ApiError
+from jobtrail.kube.parsing import parse_workload
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession
 from jobtrail.lifecycle.progress import WaitProgress
@@ -22,6 +23,7 @@ from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, WaitState, WorkloadState
 from jobtrail.model.submission import (
     HELD_ANNOTATION,
+    ID_LABEL,
     RUN_LABEL,
     SKIPS_ANNOTATION,
 )
@@ -62,6 +64,26 @@ async def _adopt_earlier_tries(run: Run, job: Workload) -> None:
     for each in await labelled(run.api, JOB, f"{RUN_LABEL}={job.labels[RUN_LABEL]}"):
         if changes := resumption.adoption(each, by=job):
             await run.gate.set_up(each, changes, if_unchanged=False)
+
+
+async def would_be_resumed(run: Run) -> bool:
+    """After the clean-up: whether the same request would skip the indexes that this try completed.
+
+    One dry run shows that the right is there, and gives the Job as the next try will find it.
+    """
+    job, asked, cleanup = run.workload, run.options.resume_indexes, run.cleanup
+    is_over = cleanup.fate in ("stopped", "suspended") or (
+        cleanup.fate == "kept" and run.facts.ending.job_finished
+    )
+    is_kept = is_over and (cleanup.until is None or cleanup.until > run.api.client.cluster_time())
+    is_wanted = job.has_limit_per_index if asked is None else asked
+    fell_short = job.indexes and run.facts.ending.status != "succeeded"
+    if fell_short and is_kept and is_wanted and run.target.submitted and ID_LABEL in job.labels:
+        with suppress(ApiError):
+            if body := await persist(partial(run.api.try_status_patch, job), 0):
+                found = resumption.resumption_of(parse_workload(JOB, body), body, asked, has_changed=False)
+                return bool(found and not found.why_not and found.earlier.uid == job.uid)
+    return False
 
 
 async def earlier_results(

@@ -30,11 +30,17 @@ from jobtrail.model.outcome import Cleanup, Ending, Gap, Outcome
 from jobtrail.model.record import heals_of, serial, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
-from jobtrail.model.submission import ORIGINAL_ANNOTATION, REQUEST_ANNOTATION, RUN_LABEL, SECRETS_ANNOTATION
+from jobtrail.model.submission import (
+    ORIGINAL_ANNOTATION,
+    REQUEST_ANNOTATION,
+    RUN_LABEL,
+    SECRETS_ANNOTATION,
+    StepSubmission,
+)
 from jobtrail.model.updates import Status
 from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions
-from jobtrail.report import endings, notices, several, whereabouts
+from jobtrail.report import endings, indexes, notices, several, whereabouts
 from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict, with_stage_seconds
 from jobtrail.report.result import Result as WorkloadResult
 from jobtrail.submit import leftovers
@@ -74,6 +80,7 @@ class Run:
         self._session, self._cancel, self._order, self._number = session, cancel, order, number
         self._request = request
         self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
+        self._would_be_resumed = False
         self._observed: Outcome | None = None  # of an earlier call, which did not clean up
 
     @property
@@ -171,7 +178,8 @@ class Run:
             cluster_time=self.api.client.cluster_time(),
             shows_log=self.options.show_log,
         )
-        outcome = with_fate(outcome, self.target, self.cleanup, lost=lost, unread=facts.unread)
+        retry = self._what_a_retry_runs(outcome)
+        outcome = with_fate(outcome, self.target, self.cleanup, lost=lost, unread=facts.unread, retry=retry)
         if self.rest_failed:
             outcome = several.without_the_rest(outcome, self.rest_failed, is_submitted=self.target.submitted)
         for gap in outcome.gaps[len(lost) :]:
@@ -343,6 +351,7 @@ class Run:
         done = done or await self._clean_up_within(budget.CLEAN_UP_AFTER_CANCEL)
         if isinstance(done, Cleanup):
             self.cleanup = done
+            self._would_be_resumed = await resumed.would_be_resumed(self)
             return Result.CLEANED_UP
         self.workload, self._observed = done, None
         self.current.decider.accept(verdict := by_conditions(done))
@@ -444,6 +453,13 @@ class Run:
             others_succeeded=self.others_succeeded,
             cluster_time=self.api.client.cluster_time(),
         )
+
+    def _what_a_retry_runs(self, outcome: Outcome) -> str:
+        if not (self._would_be_resumed and outcome.indexes):
+            return ""
+        asked = self._request.plan.submission if self._request.plan else None
+        by_hand = bool(asked and not (asked.round or isinstance(asked, StepSubmission)))
+        return indexes.left_to_run(outcome.indexes, self.workload.completions, by_hand=by_hand)
 
     def _is_of_unanswered_create(self, workload: Workload) -> bool:
         create = self.target.unanswered_create

@@ -146,7 +146,7 @@ class Outcome:
     indexes: Indexes | None = None  # of an Indexed Job
     trouble: HealKind | None = None  # what ended it, if that was not the work's own failure
     stage_seconds: dict[str, int] = field(default_factory=dict)  # they add up to the length of the run
-    last_error: str = ""  # the line of the failed container's that best tells why
+    last_error: str = ""  # the failed container's line that best tells why, or the failed indexes' causes
     debug_command: str = ""  # opens a shell in a copy of the pod that failed
 
     @property
@@ -205,19 +205,9 @@ class WorkloadError(Exception):
 
     def __str__(self) -> str:
         outcome = self.outcome
-        is_told = outcome.cause in outcome.summary or (outcome.indexes and outcome.indexes.failed)
-        error = (
-            outcome.last_error
-            if outcome.indexes
-            else outcome.last_error and f"last error: {outcome.last_error}"
-        )
-        parts = (
-            outcome.summary,
-            "" if is_told else outcome.cause,
-            error,
-            outcome.fix and f"fix: {outcome.fix}",
-        )
-        return plain("; ".join(filter(None, parts)))
+        label = "" if outcome.indexes and outcome.indexes.failed else "last error: "
+        error, fix = outcome.last_error and label + outcome.last_error, outcome.fix and f"fix: {outcome.fix}"
+        return plain("; ".join(filter(None, (outcome.summary, error, fix))))
 
 
 def _json_values(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

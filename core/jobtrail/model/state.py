@@ -46,9 +46,8 @@ class Target:
     def ref(self) -> str:
         if self.selector:
             return f"the selection of {self.kind}s by {self.selector}"
-        return (
-            f"cronjob/{self.name}" if self.cron_job and not self.uid else f"{self.kind.lower()}/{self.name}"
-        )
+        kind = "cronjob" if self.cron_job and not self.uid else self.kind.lower()
+        return f"{kind}/{self.name}"
 
 
 @dataclass(slots=True)
@@ -60,9 +59,7 @@ class RunRecord:
     role: Role = "main"
     started_at: float | None = None
     exit: Exit | None = None
-    memory_limit: int | None = (
-        None  # in bytes, and 0 for none. Kept only for a run that was killed for memory
-    )
+    memory_limit: int | None = None  # of a run that was killed for memory: in bytes, and 0 for none
 
 
 @dataclass(slots=True)

@@ -9,7 +9,7 @@ from typing import Any
 from jobtrail.inputs.redaction import HIDDEN
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.submission import Submission
-from jobtrail.model.text import plain
+from jobtrail.model.text import CUT, plain
 from jobtrail.model.updates import Lines, Notice, Status, Update
 
 _LONG = 1000  # a text of this length may have been cut, in the middle of a value
@@ -53,7 +53,9 @@ class Mask:
             return outcome
         return replace(
             outcome,
+            summary=outcome.ref.join(map(self._text, outcome.summary.split(outcome.ref))),
             message=self._text(outcome.message),
+            last_error=self._text(outcome.last_error),
             cause=self._text(outcome.cause),
             attempts=tuple(replace(each, message=self._text(each.message)) for each in outcome.attempts),
             last_lines=tuple(map(self._text, outcome.last_lines)),
@@ -65,12 +67,16 @@ class Mask:
         )
 
     def _text(self, text: str) -> str:
-        masked = self._in_text.sub(HIDDEN, text)
-        if len(text) < _LONG:
-            return masked
+        *shortened, last = self._in_text.sub(HIDDEN, text).split(CUT)
+        return CUT.join(
+            [*map(self._at_a_cut, shortened), last if len(text) < _LONG else self._at_a_cut(last)]
+        )
+
+    def _at_a_cut(self, text: str) -> str:
+        """For a text that may end in the middle of a value."""
         starts = (form[:size] for form in self.forms for size in range(_SHORTEST_START, len(form)))
-        cut = max(filter(masked.endswith, starts), key=len, default="")
-        return masked.removesuffix(cut) + HIDDEN if cut else masked
+        cut = max(filter(text.endswith, starts), key=len, default="")
+        return text.removesuffix(cut) + HIDDEN if cut else text
 
     def in_value(self, value: Any) -> Any:
         """A JSON value, with the secrets in it hidden."""

@@ -31,13 +31,11 @@ def cause_of(failed: Decisive, last_lines: Sequence[bytes], diagnoser: Diagnoser
         return Cause(text, brief, pod.disruption_message, why.fix if why else "")
     why = diagnoser.explain(pod, run)
     lines = [line[: 2 * _LONGEST_ERROR].decode(errors="replace") for line in last_lines]
-    text, where = (
-        notices.failure(pod, run, why),
-        "" if run.container == pod.main_container else f" in {run.container}",
-    )
+    text = notices.failure(pod, run, why)
+    where = "" if run.container == pod.main_container else f" in {run.container}"
     if why:
         return Cause(text, notices.cause_of_exit(run, why) + where, why.quote, why.fix, _last_error(lines))
-    last_error = _last_error([*run.exit.message.splitlines(), *lines], or_last=True)
+    last_error = _last_error([*lines, *run.exit.message.splitlines()], or_last=True)
     return Cause(text, f"exit {run.exit.code}{where}", last_error=last_error)
 
 

@@ -31,13 +31,11 @@ def explain_ending(ending: Ending, target: Target) -> Explanation:
 def explain_ended(
     facts: FinalFacts, target: Target, state: WorkloadState, diagnoser: Diagnoser, notes: Sequence[str]
 ) -> Explanation:
-    now, finished = (
-        facts.snapshot.cluster_time if facts.snapshot else 0,
-        replace(target, already_finished=True),
-    )
+    now = facts.snapshot.cluster_time if facts.snapshot else 0
+    finished = replace(target, already_finished=True)
     facts = with_stage_seconds(replace(facts, is_one_look=True), [state], now)
     outcome = outcome_of(facts, finished, state.history, diagnoser, cluster_time=now)
-    details = (*outcome.details, *notes, *labelled(next=[outcome.debug_command]))
+    details = (*outcome.details, *notes, *labelled(debug=[outcome.debug_command]))
     return Explanation(
         state=outcome.status, summary=outcome.summary, details=details, last_lines=outcome.last_lines
     )

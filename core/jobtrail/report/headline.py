@@ -35,6 +35,8 @@ def headline(facts: FinalFacts, cause: Cause, target: Target, history: History, 
         text = (
             f"had already {ending.status} {format_duration(cluster_time - ended_at)} ago{took and ','}{took}"
         )
+    if facts.indexes and len(facts.indexes.completed) == facts.indexes.total and ending.status == "succeeded":
+        return f"{text} ({facts.indexes.total} indexes)" if facts.indexes.total > 1 else text
     if (pods := len(history.pods) + len(facts.unseen_pods)) > 1 and not facts.indexes:
         text += f" ({pods} pods)"
     return ": ".join(filter(None, (text, _why(facts, cause))))
@@ -48,10 +50,11 @@ def says_no_more(reason: str) -> bool:
 def _why(facts: FinalFacts, cause: Cause) -> str:
     ending, indexes = facts.ending, facts.indexes
     if indexes:
-        done = len(indexes.completed)
-        share = f"all {done}" if done == indexes.total > 1 else f"{done} of {indexes.total}"
-        tally = f"{share} indexes succeeded"
-        return f"{_PLAINLY[ending.reason]}; {tally}" if ending.reason in _ABOUT_ALL else tally
+        tally = f"{len(indexes.completed)} of {indexes.total} indexes succeeded"
+        if ending.status == "succeeded":
+            return f"{tally}, which meets its successPolicy"
+        why = _PLAINLY[ending.reason] if ending.reason in _ABOUT_ALL else "" if indexes.failed else cause.text
+        return f"{why}; {tally}" if why else tally
     if ending.status == "succeeded":
         return "" if ending.job_finished else "its main container has finished"
     return cause.text or _PLAINLY.get(ending.reason, "" if ending.reason == "Failed" else ending.reason)

@@ -4,13 +4,13 @@ import re
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Mapping, Sequence
 
-from jobtrail.model.indexes import count_indexes, format_indexes
+from jobtrail.model.indexes import Indexes, count_indexes, format_indexes
 from jobtrail.report.causes import Cause
 
 UNSEEN = Cause(brief="its pod has gone, so the cause is not known")
 
 _MOST_GROUPS = 8
-_LONGEST_LIST = 120  # characters
+_LONGEST_LIST, _LONGEST_REPEAT = 60, 30  # characters
 _NUMBERS = re.compile(r"[0-9a-f]*\d[0-9a-f]*")  # and hashes, and the parts of a UUID
 
 
@@ -26,6 +26,16 @@ def failures(causes: Mapping[int, Cause]) -> list[tuple[str, str]]:
         del groups[_MOST_GROUPS - 1 :]
     told = [(named(group), _shared_cause(group, causes)) for group in sorted(groups)]
     return [*told, (named(rest), "other causes")] if rest else told
+
+
+def left_to_run(outcome: Indexes, total: int, *, by_hand: bool) -> str:
+    """A host's step that is started again by hand is a new run. Only its own retries go on with this one."""
+    have_all_ended = outcome.failed and len(outcome.completed) + len(outcome.failed) == total
+    which = "the indexes that have not completed"
+    if have_all_ended:
+        is_short = len(format_indexes(outcome.failed)) <= _LONGEST_REPEAT
+        which = named(outcome.failed) if is_short else f"the {len(outcome.failed)} indexes that failed"
+    return f"{'the same command' if by_hand else 'an automatic retry'} runs only {which}"
 
 
 def named(indexes: Sequence[int]) -> str:

@@ -154,6 +154,12 @@ def run_failed(pod: PodRecord, run: RunRecord, why: Finding | None) -> Notice:
     )
 
 
+def more_failures() -> Notice:
+    return Notice(
+        "more-failures", "more pods fail; the ending will name each index that has failed", "warning"
+    )
+
+
 def disruption_text(pod: PodRecord, why: Finding | None) -> str:
     return _about(f"pod {pod.name}", cause_of_disruption(pod, why))
 

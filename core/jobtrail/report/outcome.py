@@ -15,7 +15,7 @@ from jobtrail.model.record import record_of
 from jobtrail.model.snapshot import Exit, Snapshot
 from jobtrail.model.state import History, Target, WorkloadState
 from jobtrail.model.submission import SECRETS_ANNOTATION
-from jobtrail.model.text import counted, labelled, row
+from jobtrail.model.text import CUT, counted, labelled, plain, row
 from jobtrail.model.updates import Notice
 from jobtrail.pods.attempts import Decisive, attempts, decisive
 from jobtrail.pods.history import DELETED
@@ -153,9 +153,12 @@ def with_fate(
     *,
     lost: Sequence[Gap],
     unread: Sequence[Gap],
-    next_steps: Sequence[str] = (),
+    retry: str = "",
 ) -> Outcome:
-    """Say what became of the workload, in place of whatever the outcome said of that before."""
+    """Say what became of the workload, in place of whatever the outcome said of that before.
+
+    `retry` is what another try would do, if that is worth knowing.
+    """
     logs_are_gone = cleanup.fate in ("deleted", "suspended", "absent")
     # A workload that runs on will print more anyway, so only one that is over has gaps at its end.
     is_over = outcome.has_verdict or logs_are_gone or cleanup.fate == "stopped"
@@ -163,7 +166,7 @@ def with_fate(
     missing = [f"lines may be missing in {counted(len(gaps), 'place')}, as said above" if gaps else ""]
     debug_command = "" if logs_are_gone else outcome.debug_command
     lines = (
-        *labelled(missing=missing, next=[*next_steps, debug_command]),
+        *labelled(missing=missing, next=[retry], debug=[debug_command]),
         *whereabouts.describe(outcome, target, cleanup, to_read),
     )
     return replace(
@@ -181,11 +184,8 @@ def with_fate(
 def _to_blame(facts: FinalFacts, target: Target, history: History) -> Decisive | None:
     """A bare pod that is preempted or evicted is deleted too, and so has no verdict."""
     itself = history.pods.get(target.uid)
-    if (
-        facts.ending.reason == DELETED
-        and itself
-        and (itself.disruption_message or itself.disruption not in ("", DELETED))
-    ):
+    is_explained = itself and (itself.disruption_message or itself.disruption not in ("", DELETED))
+    if itself and is_explained and facts.ending.reason == DELETED:
         return Decisive(target.uid, itself, None)
     return facts.decisive if facts.ending.status == "failed" else None
 
@@ -238,14 +238,13 @@ def _details(
 
 
 def _lines_to_repeat(outcome: Outcome, facts: FinalFacts, *, shows_log: bool) -> Sequence[str]:
-    """None if they are just above. Among other pods' lines, they are hard to find."""
-    if facts.is_one_look:
-        return outcome.last_lines[-_EXPLAINED_LINES:] or [outcome.last_error]
-    if not (shows_log and outcome.last_lines):
-        return [outcome.last_error]
-    return (
-        outcome.last_lines[-_REPEATED_LINES:] if facts.snapshot and facts.snapshot.workload.parallel else ()
-    )
+    """None if the error is just above. Among other pods' lines, it is hard to find."""
+    is_interleaved = shows_log and bool(facts.snapshot and facts.snapshot.workload.parallel)
+    most = _EXPLAINED_LINES if facts.is_one_look else _REPEATED_LINES if is_interleaved else 0
+    repeated = outcome.last_lines[-most:] if most else ()
+    in_sight = repeated or (outcome.last_lines[-1:] if shows_log else ())
+    is_in_sight = any(plain(line).startswith(outcome.last_error.removesuffix(CUT)) for line in in_sight)
+    return repeated if is_in_sight else (outcome.last_error, *repeated)
 
 
 def _shown(value: object) -> str:

@@ -86,7 +86,7 @@ def logs_command(namespace: str, ref: str) -> str:
 
 
 def debug_command(namespace: str, pod: PodRecord, container: str) -> str:
-    """Opens a shell in a copy of the pod. The copy has no labels, and it is from one that an index comes."""
+    """Opens a shell in a copy of the pod. The copy lacks the label that gives a pod its index."""
     shell = ["sh"] if pod.index is None else ["env", f"JOB_COMPLETION_INDEX={pod.index}", "sh"]
     copy = f"{pod.name[:_LONGEST_NAME].rstrip('-.')}-debug"
     words = ["kubectl", "-n", namespace, "debug", pod.name, "-it", f"--copy-to={copy}", "-c", container]

@@ -21,7 +21,7 @@ from typing import TYPE_CHECKING
 
 from jobtrail.diagnosis.diagnoser import Diagnoser, Diagnosis
 from jobtrail.diagnosis.grace import GraceTimers
-from jobtrail.diagnosis.progress import status_with_progress
+from jobtrail.diagnosis.progress import status_with_progress, tenths_ended
 from jobtrail.diagnosis.stage_log import StageLog
 from jobtrail.healing import choice, sentences
 from jobtrail.healing.memory import Declined
@@ -30,7 +30,7 @@ from jobtrail.logs.prefixes import is_selected
 from jobtrail.model.heals import Heal
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Ending, Gap
-from jobtrail.model.snapshot import Pod, Snapshot
+from jobtrail.model.snapshot import Pod, Snapshot, Workload
 from jobtrail.model.stage import Stage
 from jobtrail.model.state import WorkloadState
 from jobtrail.model.updates import Notice, Status
@@ -142,7 +142,7 @@ class Decider:
         decision.due(_LOOK_AT_LEAST_EVERY)
         self._report_stage(decision, diagnosis)
         decision.status = status_with_progress(diagnosis, snapshot.workload)
-        self._report_progress(decision, snapshot.workload.uid, clocks.now)
+        self._report_progress(decision, snapshot.workload, clocks.now)
         starting_for = None if clocks.blind_for else self._starting_for(snapshot)
         for limit in self._budget.while_following(
             replace(diagnosis, status=decision.status), clocks.silent_for, starting_for
@@ -168,19 +168,19 @@ class Decider:
             else:
                 decision.one_off_notices[f"stage {stage.name} {stage.container}"] = notices.held_at(stage)
 
-    def _report_progress(self, decision: Decision, uid: str, now: float) -> None:
+    def _report_progress(self, decision: Decision, job: Workload, now: float) -> None:
         """With each tenth of the work, however many pods that takes. The last is left to the ending."""
         if not (progress := decision.status.progress):
             return
-        tenths = 10 * progress.done // progress.total
-        told, told_at = self._progress_told = self._progress_told or (0, now)
+        tenths = tenths_ended(job)
+        told, told_at = self._progress_told = self._progress_told or (tenths, now)
         if not told < tenths < 10:
             return
         if (left := told_at + _BETWEEN_PROGRESS_LINES - now) > 0:
             decision.due(left)
         else:
             self._progress_told = tenths, now
-            decision.one_off_notices[f"progress {uid} {tenths}"] = notices.progress(progress)
+            decision.one_off_notices[f"progress {job.uid} {tenths}"] = notices.progress(progress)
 
     def _consider_a_heal(self, decision: Decision, diagnosis: Diagnosis, snapshot: Snapshot) -> None:
         workload, records = snapshot.workload, self.history.pods

@@ -11,10 +11,13 @@ from jobtrail.output.outbox import Outbox
 from jobtrail.pods.history import PodHistory
 from jobtrail.report import notices
 
+_MOST_FAILURES = 5  # that are told as they happen, where the ending accounts for each index
+
 
 class LogReporter:
     def __init__(self, outbox: Outbox, history: PodHistory, diagnoser: Diagnoser) -> None:
         self._outbox, self._history, self._diagnoser = outbox, history, diagnoser
+        self._failures = 0
 
     @property
     def held_up(self) -> bool:
@@ -33,10 +36,14 @@ class LogReporter:
         self._outbox.notice(notices.run_started(workload, self._history.pods.values(), pod, run), mark)
 
     def run_ended(self, latest: Pod, pod: PodRecord, run: RunRecord, mark: Mark) -> None:
+        notice = None
         if notices.is_own_failure(latest, pod, run):
-            self._outbox.notice(notices.run_failed(pod, run, self._diagnoser.explain(pod, run)), mark)
-        else:
-            self.after_lines(mark)
+            self._failures += 1
+            if self._failures <= _MOST_FAILURES or pod.index is None:
+                notice = notices.run_failed(pod, run, self._diagnoser.explain(pod, run))
+            elif self._failures == _MOST_FAILURES + 1:
+                notice = notices.more_failures()
+        self._outbox.notice(notice, mark)
 
     def log_delayed(self, node: str, error: str) -> None:
         self._outbox.notice_once(f"log {node}", notices.log_delayed(node, error))
