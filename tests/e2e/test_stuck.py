@@ -111,7 +111,7 @@ def test_one_stuck_pod_is_only_a_warning_while_others_are_at_work(ns, jobtrail):
     ns.job(**stepped("step 1", spec={"completions": 2, "parallelism": 2}))
     first = ns.running_pod()
     wait = jobtrail("wait", "work", "--rules", "[{id: quota-full, action: fail, grace: 30s}]")
-    wait.shows("other pods are at work, so the wait goes on")
+    wait.shows("the wait goes on while other pods are starting or at work")
     advance(ns, first, 1)
     advance(ns, ns.running_pod(other_than=first), 1)
     wait.exits(0)

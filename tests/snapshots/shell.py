@@ -19,12 +19,13 @@ from jobtrail.model.options import OPTIONS
 from tests.simulation.clock import virtual_loop
 from tests.simulation.cluster import Cluster
 from tests.simulation.network import Network, Session
+from tests.simulation.scenario import FOR_GOOD
 
 _CONNECTION = jobtrail.Connection(server="https://process-0", token="t", verify_tls=False)
 
 
 class _NoDelay(random.Random):
-    """Each delay is the least that it can be, so that one request more or less changes no time that is shown."""
+    """Each delay is the least that it can be, so that a further request changes no time that is shown."""
 
     def uniform(self, least, _most):
         return least
@@ -44,6 +45,18 @@ class Shell:
     def create(self):
         """As somebody else would, with kubectl."""
         self.cluster.server.handle("POST", "/namespaces/etl/jobs", {}, self.manifest)
+
+    def lose_the_secret(self):
+        """The kubelet says so in an event at each try."""
+        store, said = self.cluster.store, 'Error: secret "db" not found'
+        self.cluster.kubelet.secret_missing_until = FOR_GOOD
+
+        def complain():
+            for pod in store.objects["pods"].values():
+                store.add_event(pod, "Failed", said, "Warning", container="main")
+            self.cluster.agenda.after(12, complain)
+
+        self.cluster.agenda.after(0.5, complain)
 
     def evict_after(self, seconds):
         kubelet = self.cluster.kubelet

@@ -8,8 +8,8 @@ from inspect import iscoroutinefunction
 from tests.simulation.cluster.admission import QUEUE_LABEL, limit_mib
 from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.kubelet import Program
+from tests.simulation.scenario import FOR_GOOD
 
-FOR_GOOD = 10**6  # seconds
 LOADS = Program(("loaded 10000 rows", "loaded 20000 rows"), interval=4)
 CRASHES = Program(
     ("loaded 10000 rows", "ERROR: duplicate key 4711 in table orders", "closing the connection"), exit_code=3
@@ -17,8 +17,8 @@ CRASHES = Program(
 OUT_OF_MEMORY = Program(LOADS.lines[:1], interval=4, exit_code=137, out_of_memory=True)
 
 
-def job(name="load", labels=None, image="etl:1.4", **spec):
-    container = {"name": "main", "image": image, "resources": {"limits": {"memory": "64Mi"}}}
+def job(name="load", labels=None, **spec):
+    container = {"name": "main", "image": "etl:1.4", "resources": {"limits": {"memory": "64Mi"}}}
     spec = {"backoffLimit": 0, **spec}
     spec["template"] = {"spec": {"restartPolicy": "Never", "containers": [container]}}
     metadata = {"name": name, **({"labels": labels} if labels else {})}
@@ -119,13 +119,13 @@ async def interrupt(shell):
 
 async def missing_secret(shell):
     shell.given(job(), LOADS)
-    shell.cluster.kubelet.secret_missing_until = FOR_GOOD
+    shell.lose_the_secret()
     await shell("jobtrail run -f job.yaml")
 
 
 async def missing_secret_explained(shell):
     shell.given(job("report"), LOADS)
-    shell.cluster.kubelet.secret_missing_until = FOR_GOOD
+    shell.lose_the_secret()
     shell.create()
     await asyncio.sleep(24)
     await shell("jobtrail explain report -n etl")

@@ -19,6 +19,11 @@ class StageLog:
     def export(self) -> Timeline:
         return Timeline(self._created_at, self._resumed_at, tuple(self._seen))
 
+    @property
+    def lasted(self) -> float:
+        """For how long the present stage has. Just after a change, the cluster may not have dated it yet."""
+        return self._seen[-1].end - self._seen[-1].start if self._is_watching else 0
+
     def record(self, snapshot: Snapshot, diagnosis: Diagnosis | None, *, is_blind: bool) -> None:
         """There is no diagnosis once the workload has ended."""
         told, now = timeline_of(snapshot.workload), int(snapshot.cluster_time)

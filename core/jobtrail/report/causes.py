@@ -21,6 +21,7 @@ class Cause(NamedTuple):
     quote: str = ""
     fix: str = ""
     last_error: str = ""
+    is_disruption: bool = False
 
 
 def cause_of(failed: Decisive, last_lines: Sequence[bytes], diagnoser: Diagnoser) -> Cause:
@@ -28,7 +29,7 @@ def cause_of(failed: Decisive, last_lines: Sequence[bytes], diagnoser: Diagnoser
     if not (run and run.exit) or (pod.disruption and run.exit.code in (0, *KILLED) and not _is_oom(failed)):
         why = diagnoser.explain(pod)
         text, brief = notices.disruption_text(pod, why), notices.cause_of_disruption(pod, why)
-        return Cause(text, brief, pod.disruption_message, why.fix if why else "")
+        return Cause(text, brief, pod.disruption_message, why.fix if why else "", is_disruption=True)
     why = diagnoser.explain(pod, run)
     lines = [line[: 2 * _LONGEST_ERROR].decode(errors="replace") for line in last_lines]
     text = notices.failure(pod, run, why)

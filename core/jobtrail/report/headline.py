@@ -5,6 +5,7 @@ from __future__ import annotations
 from typing import TYPE_CHECKING
 
 from jobtrail.model.durations import format_duration
+from jobtrail.model.kinds import POD
 from jobtrail.model.state import History, Target
 from jobtrail.pods.verdict import STOPPED
 from jobtrail.report.causes import Cause
@@ -32,14 +33,14 @@ def headline(facts: FinalFacts, cause: Cause, target: Target, history: History, 
     took = f" after {format_duration(seconds)}" if seconds or history.started_at else ""
     text = f"{ending.status}{took}"
     if target.already_finished:
-        text = (
-            f"had already {ending.status} {format_duration(cluster_time - ended_at)} ago{took and ','}{took}"
-        )
+        text = f"{ending.status} {format_duration(cluster_time - ended_at)} ago{took and ','}{took}"
+        text = text if facts.is_one_look else f"had already {text}"
     if facts.indexes and len(facts.indexes.completed) == facts.indexes.total and ending.status == "succeeded":
         return f"{text} ({facts.indexes.total} indexes)" if facts.indexes.total > 1 else text
     if (pods := len(history.pods) + len(facts.unseen_pods)) > 1 and not facts.indexes:
         text += f" ({pods} pods)"
-    return ": ".join(filter(None, (text, _why(facts, cause))))
+    is_of_itself = cause.is_disruption and target.kind == POD.name
+    return ": ".join(filter(None, (text, cause.brief if is_of_itself else _why(facts, cause))))
 
 
 def says_no_more(reason: str) -> bool:

@@ -22,7 +22,7 @@ def failures(causes: Mapping[int, Cause]) -> list[tuple[str, str]]:
     rest: list[int] = []
     if len(groups) > _MOST_GROUPS:
         groups.sort(key=len, reverse=True)
-        rest = [index for group in groups[_MOST_GROUPS - 1 :] for index in group]
+        rest = sorted(index for group in groups[_MOST_GROUPS - 1 :] for index in group)
         del groups[_MOST_GROUPS - 1 :]
     told = [(named(group), _shared_cause(group, causes)) for group in sorted(groups)]
     return [*told, (named(rest), "other causes")] if rest else told
@@ -39,7 +39,7 @@ def left_to_run(outcome: Indexes, total: int, *, by_hand: bool) -> str:
 
 
 def named(indexes: Sequence[int]) -> str:
-    listed = format_indexes(indexes)
+    listed = f"{indexes[0]} and {indexes[1]}" if len(indexes) == 2 else format_indexes(indexes)
     if len(listed) > _LONGEST_LIST:
         listed = listed[: _LONGEST_LIST + 1].rpartition(",")[0]
         listed += f" and {len(indexes) - count_indexes(listed)} more"

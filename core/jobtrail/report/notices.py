@@ -120,7 +120,8 @@ def run_started(
             if number <= (workload.tries or 0)
             else f" (attempt {number})"
         )
-    return Notice("started", text)
+    is_the_last = number == _MOST_OF_SHARES < workload.shares
+    return Notice("started", f"{text}; further pods are not named" if is_the_last else text)
 
 
 def is_own_failure(pod: Pod, record: PodRecord, run: RunRecord) -> bool:

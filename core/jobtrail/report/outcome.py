@@ -9,6 +9,7 @@ from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.logs.last_lines import LastLines
 from jobtrail.model.durations import format_duration
 from jobtrail.model.heals import Heal, HealKind, latest_sizes
+from jobtrail.model.kinds import POD
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Cleanup, Ending, Gap, Outcome, as_datetime
 from jobtrail.model.record import record_of
@@ -28,6 +29,7 @@ from jobtrail.report.stage_seconds import stage_seconds, where_the_time_went
 
 _LONGEST_LAST_LINE, _LONGEST_RESULT = 1000, 500
 _REPEATED_LINES, _EXPLAINED_LINES = 5, 10
+_MOST_FIXES = 2
 _MOST_ERRORS = 3  # of an Indexed Job, in the one line that reaches an alert
 
 
@@ -121,7 +123,7 @@ def outcome_of(
         reason=ending.reason,
         message=ending.message,
         cause=cause.text,
-        fix=_fix(facts, cause, target),
+        fix=_fix(facts, list(causes.values()) or [cause], target),
         rule=ending.rule,
         permanent=ending.permanent,
         container_exit_code=facts.exit.code if facts.exit else None,
@@ -137,7 +139,7 @@ def outcome_of(
         trouble=facts.trouble,
         indexes=facts.indexes.numbers if facts.indexes else None,
         stage_seconds=dict(facts.stage_seconds),
-        debug_command=_debug_command(facts, target) if not cause.fix else "",
+        debug_command=_debug_command(_to_debug(facts, cause, causes), facts, target),
     )
     return replace(outcome, details=tuple(_details(outcome, facts, cause, failures, shows_log=shows_log)))
 
@@ -190,12 +192,15 @@ def _to_blame(facts: FinalFacts, target: Target, history: History) -> Decisive |
     return facts.decisive if facts.ending.status == "failed" else None
 
 
-def _fix(facts: FinalFacts, cause: Cause, target: Target) -> str:
+def _fix(facts: FinalFacts, causes: Sequence[Cause], target: Target) -> str:
     if facts.ending.status == "succeeded":
         return _sizes_that_succeeded(target.heals)
     # The rules for a disruption advise retries, which a bare pod does not have.
-    fix = facts.ending.fix or (cause.fix if facts.ending.is_verdict else "")
-    return "; ".join(filter(None, (fix, facts.advice)))
+    apt = (each.fix for each in causes if each.fix and not (each.is_disruption and target.kind == POD.name))
+    fixes = [facts.ending.fix] if facts.ending.fix else list(dict.fromkeys(apt))[:_MOST_FIXES]
+    if facts.ending.status == "failed" and facts.ending.reason == "DeadlineExceeded":
+        fixes.append("raise activeDeadlineSeconds, or find out what has slowed it")
+    return "; ".join(filter(None, (*fixes, facts.advice)))
 
 
 def _sizes_that_succeeded(heals: Sequence[Heal]) -> str:
@@ -203,8 +208,16 @@ def _sizes_that_succeeded(heals: Sequence[Heal]) -> str:
     return listed and f"it succeeded with a memory limit of {listed}; put that in the manifest"
 
 
-def _debug_command(facts: FinalFacts, target: Target) -> str:
-    failed, snapshot = facts.decisive, facts.snapshot
+def _to_debug(facts: FinalFacts, cause: Cause, causes: Mapping[int, Cause]) -> Decisive | None:
+    """The first failure that no rule has a fix for."""
+    if facts.indexes and causes:
+        unexplained = (facts.indexes.failed[index] for index, each in causes.items() if not each.fix)
+        return next(filter(None, unexplained), None)
+    return None if cause.fix else facts.decisive
+
+
+def _debug_command(failed: Decisive | None, facts: FinalFacts, target: Target) -> str:
+    snapshot = facts.snapshot
     if not (facts.ending.status == "failed" and failed and failed.run and snapshot):
         return ""
     is_there = any(pod.uid == failed.uid and not (pod.gone or pod.deleting) for pod in snapshot.pods)

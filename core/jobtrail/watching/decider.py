@@ -159,12 +159,12 @@ class Decider:
         stage = diagnosis.stage
         if not stage or (decision.status.state == "running" and stage.name != "init-container"):
             return
-        if stage.name != "running" and decision.status.state != "queued":
-            is_quoted = any(each.quote for each in diagnosis.findings)  # in much the same words
-            decision.stage = replace(stage, message="") if is_quoted else stage
+        is_explained = any(each.summary == decision.status.detail for each in diagnosis.findings)
+        if stage.name != "running" and decision.status.state != "queued" and not is_explained:
+            decision.stage = stage
         if decision.status.state == "pending" and decision.status.detail == stage.summary:
-            if stage.seconds < _STAGE_IS_SLOW:
-                decision.due(_STAGE_IS_SLOW - stage.seconds + 1)
+            if (lasted := min(stage.seconds, self.stages.lasted)) < _STAGE_IS_SLOW:
+                decision.due(_STAGE_IS_SLOW - lasted + 1)
             else:
                 decision.one_off_notices[f"stage {stage.name} {stage.container}"] = notices.held_at(stage)
 

@@ -114,7 +114,8 @@ class Kubelet:
             if node:
                 self._agenda.after(self.busy_until - self._agenda.now + 0.1, self._schedule, pod)
             return
-        pod["spec"]["nodeName"], pod["status"]["conditions"] = node, []
+        placed = {"type": "PodScheduled", "status": "True", "lastTransitionTime": rfc3339(self._agenda.now)}
+        pod["spec"]["nodeName"], pod["status"]["conditions"] = node, [placed]
         pod["status"]["startTime"] = rfc3339(self._agenda.now)
         self._store.add_event(pod, "Scheduled", f"Successfully assigned to {node}")
         if node in self.refusing:
