@@ -48,7 +48,7 @@ def lost_result(outcome: Outcome, why: str) -> Exception:
 
 
 def _for_an_alert(outcome: Outcome) -> str:
-    """It quotes the pod. Airflow masks its logs, but not what a callback or an e-mail makes of an exception."""
+    """It quotes the pod. Airflow masks its logs, but not what a callback makes of an exception."""
     try:
         last_error = redactor()(outcome.last_error)
     except Unsupported:

@@ -175,7 +175,7 @@ def test_a_preemption_is_explained(cluster, ns, node, jobtrail):
     wait = jobtrail("wait", "work").shows("here")
     cluster.create({"kind": "PriorityClass", "metadata": {"name": ns.name}, "value": 10})
     ns.job("true", name="urgent", container=whole_node, pod=node.pod_spec | {"priorityClassName": ns.name})
-    assert "was preempted" in wait.exits(1).stderr.partition("cause:")[2]
+    assert "was preempted" in wait.exits(1).stderr.partition("failed after")[2]
 
 
 def test_a_crash_loop_is_explained_and_left_to_the_job(ns, jobtrail):
@@ -184,7 +184,7 @@ def test_a_crash_loop_is_explained_and_left_to_the_job(ns, jobtrail):
     wait.shows("keeps failing", timeout=90)
     ns.patch("Job", "work", {"spec": {"backoffLimit": 1}})
     assert wait.exits(1).stderr.count("keeps failing") == 1
-    assert "exited with code 3" in wait.stderr.partition("cause:")[2]
+    assert "exited with code 3" in wait.stderr.partition("failed after")[2]
 
 
 @pytest.mark.parametrize("flags", [(), ("--no-show-log",)], ids=["shown", "hidden"])
@@ -212,6 +212,6 @@ def test_explain_says_the_state_the_cause_and_the_fix(ns, jobtrail):
     assert "create it" in fix
     assert rule.endswith("config-missing; a wait gives up after about 1m05s")
     assert jobtrail("explain", "work", "-o", "json").exits(0).outcome["causes"][0]["rule"] == "config-missing"
-    assert "exited with code 5" in jobtrail("explain", "failing").exits(0).lines[1]
+    assert "exited with code 5" in jobtrail("explain", "failing").exits(0).lines[0]
     assert "does not exist" in (absent := jobtrail("explain", "nothing").exits(5).stderr)
     assert "appear" not in absent

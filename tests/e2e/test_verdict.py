@@ -101,8 +101,7 @@ def test_one_failed_index_fails_the_job(ns, jobtrail):
     )
     wait = jobtrail("wait", "work").exits(1)
     assert sorted(wait.lines) == [f"[{index}] index {index}" for index in range(3)]
-    assert "FailedIndexes" in wait.stderr
-    assert "log:      index 1" in wait.stderr
+    assert "2 of 3 indexes succeeded\n  index 1:  exit 1: index 1\n" in wait.stderr
 
 
 def test_a_job_may_be_suspended_and_resumed_midway(ns, jobtrail):
@@ -165,7 +164,7 @@ def test_a_deadline_shows_the_last_words_of_the_pod_that_it_deletes(ns, jobtrail
     wait = jobtrail("wait", "work").shows("working")
     ns.patch("Job", "work", {"spec": {"activeDeadlineSeconds": 1}})
     assert wait.exits(1).lines == ["working", "stopping"]
-    assert "DeadlineExceeded" in wait.stderr
+    assert "it ran past its activeDeadlineSeconds" in wait.stderr
 
 
 def test_a_timeout_keeps_the_job_and_says_so(ns, jobtrail):

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 import pytest
 
+from jobtrail import Status
 from tests.simulation.cluster.controllers import index_of
 from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, Interruption, Invocation, Work
@@ -78,3 +79,39 @@ def test_an_evicted_index_runs_again_even_if_its_job_counted_it(options, stop_co
     world = retried(work=work, events=((18, "evict", 0),), options=options)
     assert (fates(world)[-1], runs(world)) == (SUCCEEDED, [1, 1, 2])
     assert all(world.processes[-1].outcome.result)
+
+
+ONLY_THE_FAILED = "the same command runs only index"
+
+
+@pytest.mark.parametrize(
+    ("scenario", "advice"),
+    [
+        ({}, ONLY_THE_FAILED),
+        ({"identity": "step"}, "an automatic retry runs only index"),
+        (
+            {"invocations": (Invocation(in_parts=True), Invocation("retry"))},
+            "an automatic retry runs only index",
+        ),
+        ({"identity": "nobody"}, ""),
+        ({"options": {"resume_indexes": False}}, ""),
+        ({"options": {"on_finish": "delete"}}, ""),
+        ({"work": replace(SHARDS, ttl=0)}, ""),
+        ({"work": replace(SHARDS, failures=3)}, ""),
+        ({"faults": (Fault("status", 0, 403, seconds=FOR_GOOD),)}, ""),
+    ],
+)
+def test_the_ending_promises_to_skip_indexes_exactly_when_a_retry_does(scenario, advice):
+    usual = {"identity": "person", "work": SHARDS, "invocations": (Invocation(), Invocation("retry", 5))}
+    first, retry = play(**usual | scenario).processes
+    told = [line.split(maxsplit=1)[1] for line in first.outcome.details if line.startswith("next:")]
+    assert [each.rpartition(" ")[0] for each in told] == [advice] * bool(advice)
+    assert ("indexes-resumed" in ids(retry)) == bool(advice)
+
+
+def test_a_job_that_is_under_way_is_never_pending_and_says_how_far_it_is():
+    work = replace(SHARDS, backoff_limit=0)
+    statuses = [each for _, each in play(work=work).processes[0].updates if isinstance(each, Status)]
+    under_way = [each for each in statuses if each.progress and (each.progress.done or each.progress.failed)]
+    assert {each.state for each in under_way} == {"running"}
+    assert under_way[-1].detail.startswith("1 of 3 done, 1 failed")

@@ -63,7 +63,7 @@ def test_a_failed_job_is_exit_1_and_only_the_verdict_is_an_error(rundeck, ns):
     )
     assert (step.code, step.pod_lines) == (1, ["complaint"])
     assert step.err[0].startswith("jobtrail: job/work ")
-    assert "exited with code 7" in step.err[1]
+    assert "exited with code 7" in step.err[0]
 
 
 def test_text_and_colour_survive_the_c_locale(rundeck, ns):

@@ -5,9 +5,10 @@ import math
 from itertools import pairwise
 
 from jobtrail import Status
+from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.kubelet import LONGEST_MESSAGE
-from tests.simulation.cluster.store import is_stopped, name_of, uid_of, verdict_of
+from tests.simulation.cluster.store import is_stopped, name_of, owner_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
 from tests.simulation.scenario import FOR_GOOD
 
@@ -77,7 +78,8 @@ def giving_up_has_its_cause(world):
             "EarlierLogUnread": troubled_for >= 5 or process.output_error,
             "Timeout": lasted >= options.get("timeout", math.inf) - 0.01,
             "QueueTimeout": lasted >= options.get("queue_timeout", math.inf) - 0.01,
-            "StartTimeout": lasted >= options.get("start_timeout", math.inf) - 0.01
+            "StartTimeout": _on_a_node_for(world, outcome.uid, process.ended_at)
+            >= options.get("start_timeout", math.inf)
             and (scenario.work.flaw or not facts.is_calm(world) or process.frozen_for),
             "SilenceTimeout": any(
                 _longest_pause(run, process.ended_at) >= 5 for run in world.runs_of(outcome.uid)
@@ -89,6 +91,13 @@ def giving_up_has_its_cause(world):
                 justified.get(outcome.reason, justified.get(outcome.status)) and not blames_a_sound_cluster
             )
             yield holds, f"process {process.number}: {outcome.summary}"
+
+
+def _on_a_node_for(world, uid, until):
+    """By the pods' own times, which are in whole seconds."""
+    pods = (each.object for each in world.cluster.store.history if each.plural == "pods")
+    placed = [pod["status"].get("startTime") for pod in pods if owner_of(pod) == uid]
+    return until - min(map(virtual_time, filter(None, placed)), default=until)
 
 
 def _longest_pause(run, until):
@@ -203,6 +212,19 @@ def the_indexes_ended_as_it_says(world):
             yield (
                 completed <= worked and not completed & failed,
                 f"process {process.number}: {outcome.indexes}",
+            )
+
+
+def the_time_at_work_is_true(world):
+    """Each start and each exit is known only to the second."""
+    for process, outcome, _ in facts.ended(world):
+        runs = world.runs_of(outcome.uid)
+        is_plain = outcome.workload_finished and not outcome.heals and not any(run.stopped for run in runs)
+        if is_plain and runs and facts.is_undisturbed(world, process) and not world.others.deleted:
+            at_work = {second for run in runs for second in range(int(run.started_at), int(run.ended_at))}
+            yield (
+                outcome.stage_seconds.get("running", 0) == len(at_work),
+                f"process {process.number} has {outcome.stage_seconds}, and pods ran for {len(at_work)} s",
             )
 
 

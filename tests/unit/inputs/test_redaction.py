@@ -46,6 +46,28 @@ def test_values_go_and_the_rest_stays(marked):
     assert without_values(message, BODY) == expected
 
 
+@pytest.mark.parametrize(
+    "message",
+    [
+        'Job.batch "cockroachdb-init" is invalid: spec.template: Required value',
+        "spec.strategy.rollingUpdate: Forbidden: may not be specified when strategy `type` is 'Recreate'",
+        'limits[memory]: fractional byte value "512m" is invalid, must be an integer',
+        'jobs.batch "cockroachdb-init" is forbidden: User "etl-init" cannot create resource "jobs" in API '
+        'group "batch" in the namespace "init"',
+    ],
+)
+def test_names_and_the_servers_own_words_stay(message):
+    container = {"args": ["init", "create", "invalid"], "resources": {"limits": {"memory": "512m"}}}
+    spec = {"strategy": {"type": "Recreate"}, "containers": [container]}
+    assert without_values(message, {"metadata": {"name": "cockroachdb-init"}, "spec": spec}) == message
+
+
+@pytest.mark.parametrize("key", ["type", "name", "userName"])
+def test_no_key_makes_a_secrets_value_public(key):
+    secret = {"kind": "Secret", "stringData": {key: "Hunter"}}
+    assert without_values("denied: Hunter is too weak", secret) == "denied: *** is too weak"
+
+
 def test_an_excerpt_of_the_body_is_dropped():
     start = "the object provided is unrecognized (must be of type Job): bad"
     assert without_values(start + ' ({"a":"hunt ...)', BODY) == start

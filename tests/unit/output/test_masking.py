@@ -1,8 +1,10 @@
 import json
+from dataclasses import replace
 
 import pytest
 
 from jobtrail import Attempt, Lines, Notice, Outcome, Status, Submission
+from jobtrail.model.text import shortened
 from jobtrail.output.masking import Mask
 
 KEY = '{\r\n  "key": "s3cr3t-é",\r\n  "id": "robot-7"\r\n}\n'
@@ -40,6 +42,7 @@ def test_whatever_repeats_a_pods_words_is_masked():
     one = outcome(
         message=said,
         cause=said,
+        last_error=said,
         details=(said,),
         last_lines=(said,),
         attempts=(Attempt(pod="p", message=said),),
@@ -56,3 +59,13 @@ def test_whatever_repeats_a_pods_words_is_masked():
 def test_a_value_that_the_end_of_a_last_line_cuts_is_masked():
     cut = ("x" * 995 + "hunter2")[:1000]
     assert Mask(["hunter2"])(outcome(last_lines=(cut, "hunt"))).last_lines == ("x" * 995 + "***", "hunt")
+
+
+def test_a_value_that_a_shortened_error_cuts_is_masked():
+    error = shortened("ERROR: the phrase correct horse battery is wrong", 33)
+    assert Mask(["correct horse battery"])(outcome(last_error=error)).last_error == "ERROR: the phrase ***..."
+
+
+def test_a_headline_loses_a_value_and_keeps_the_workloads_name():
+    said = replace(outcome(), summary="job/hunter2 failed: hunter2 is wrong")
+    assert Mask(["hunter2"])(said).summary == "job/hunter2 failed: *** is wrong"
