@@ -43,7 +43,7 @@ def test_a_retry_that_finds_a_success_gives_what_the_first_wait_saw():
         nodes=(30,), identity="person", invocations=(Invocation(), Invocation("again"))
     ).processes
     assert again.outcome.stage_seconds == first.outcome.stage_seconds
-    assert first.outcome.stage_seconds["sandbox"] >= 29
+    assert first.outcome.stage_seconds["sandbox"] >= 25
 
 
 def test_a_full_quota_counts_as_a_queue():

@@ -65,13 +65,16 @@ def _of_workload(
 ) -> Counter[str]:
     timeline, pods = workload.timeline, list(workload.history.pods.values())
     start = int(timeline.created_at)
+    # A status lags behind an exit, so the containers' own times are better, if all of them are known.
+    has_all_runs = (
+        pods and not has_unseen_pods and all(run.exit for pod in pods for run in pod.runs if pod.over)
+    )
+    has_finished = ending.is_verdict and not (has_unseen_pods or ending.reason in OUT_OF_TIME)
     best_first = [
         [*_runs(pods, "main", "running", end)],
         [*_runs(pods, "init", "init-container", end)],
-        [*_finishing(pods, end)]
-        if ending.is_verdict and not (has_unseen_pods or ending.reason in OUT_OF_TIME)
-        else [],
-        timeline.seen,
+        [*_finishing(pods, end)] if has_finished else [],
+        [span for span in timeline.seen if not (span.stage == "running" and has_all_runs)],
         [span for pod in pods for span in _of_pod(pod, end)],
         [Span("queue", start, int(timeline.resumed_at or 0))],
         [Span("unknown", start, end)] if has_unseen_pods or not pods else [],

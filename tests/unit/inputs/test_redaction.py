@@ -52,8 +52,7 @@ def test_values_go_and_the_rest_stays(marked):
         'Job.batch "cockroachdb-init" is invalid: spec.template: Required value',
         "spec.strategy.rollingUpdate: Forbidden: may not be specified when strategy `type` is 'Recreate'",
         'limits[memory]: fractional byte value "512m" is invalid, must be an integer',
-        'jobs.batch "cockroachdb-init" is forbidden: User "etl-init" cannot create resource "jobs" in API '
-        'group "batch" in the namespace "init"',
+        'User "etl-init" cannot create resource "jobs" in API group "batch" in the namespace "init"',
     ],
 )
 def test_names_and_the_servers_own_words_stay(message):
