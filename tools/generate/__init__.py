@@ -1,4 +1,4 @@
-"""Writes all that follows from the options, the Rundeck steps and the rules. A test fails when it is stale.
+"""Writes what follows from the options, the steps, the rules and the snapshots. A test fails if it is stale.
 
 plugin.yaml is written whole. In the other files, a part stands between two comments: `make generate: NAME`,
 with any arguments after the name, and `end`.
@@ -16,9 +16,16 @@ _FILES = (
     "core/jobtrail/model/settings.py",
     "airflow_provider/jobtrail_airflow/arguments.py",
     "airflow_provider/jobtrail_airflow/operators.py",
+    "README.md",
+    "docs/endings.md",
+    "docs/healing.md",
+    "docs/indexes.md",
     "docs/options.md",
+    "docs/resuming-indexes.md",
     "docs/rules.md",
     "docs/rundeck.md",
+    "docs/several.md",
+    "docs/stages.md",
 )
 _WRITERS: Mapping[str, Callable[..., str]] = {
     "keywords": python.keywords,
@@ -29,6 +36,7 @@ _WRITERS: Mapping[str, Callable[..., str]] = {
     "options": docs.options,
     "fields": docs.fields,
     "rules": docs.rules,
+    "output": docs.output,
 }
 _PART = re.compile(
     r"^(?P<start>(?P<indent> *)(?P<comment>#|\.\.|<!--) make generate: (?P<call>[-\w ]+?)(?P<close> -->|)\n)"

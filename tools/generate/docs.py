@@ -1,4 +1,4 @@
-"""The docs' tables of options and of Rundeck's fields, and the list of rules."""
+"""The docs' tables of options and of Rundeck's fields, the list of rules, and the examples of output."""
 
 from collections.abc import Iterable, Sequence
 
@@ -7,6 +7,7 @@ from jobtrail.model.diagnosis import NEW_NODE_FOR, Rule
 from jobtrail.model.durations import format_duration
 from jobtrail.model.options import OPTIONS
 from jobtrail_rundeck.fields import GROUPS, STEPS, Field
+from tools import ROOT
 
 
 def options() -> str:
@@ -36,6 +37,11 @@ def fields() -> str:
 
 def rules() -> str:
     return "".join(f"\n{_rule(rule)}" for rule in built_in()) + "\n"
+
+
+def output(*names: str) -> str:
+    runs = ((ROOT / "tests/snapshots/output" / f"{name}.txt").read_text("utf-8") for name in names)
+    return "```\n" + "\n".join(runs) + "```\n"
 
 
 def _meaning(name: str, field: Field) -> str:
