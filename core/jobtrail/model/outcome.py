@@ -205,9 +205,12 @@ class WorkloadError(Exception):
 
     def __str__(self) -> str:
         outcome = self.outcome
-        label = "" if outcome.indexes and outcome.indexes.failed else "last error: "
-        error, fix = outcome.last_error and label + outcome.last_error, outcome.fix and f"fix: {outcome.fix}"
-        return plain("; ".join(filter(None, (outcome.summary, error, fix))))
+        if outcome.indexes and outcome.indexes.failed:
+            why = [outcome.last_error]  # it has the indexes' causes
+        else:
+            why = ["" if outcome.cause in outcome.summary else outcome.cause]
+            why += [outcome.last_error and f"last error: {outcome.last_error}"]
+        return plain("; ".join(filter(None, (outcome.summary, *why, outcome.fix and f"fix: {outcome.fix}"))))
 
 
 def _json_values(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
