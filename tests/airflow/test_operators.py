@@ -65,12 +65,13 @@ def test_a_retry_reattaches_to_the_job_that_a_stopping_worker_left(stage):
 
 
 def test_a_retry_after_a_failure_starts_afresh_and_the_error_names_the_cause(stage):
-    task = stage.run("deferred_retrying", 'echo "> $HOSTNAME"; exit 7')
+    task = stage.run("deferred_retrying", 'echo ERROR: no input; echo "> $HOSTNAME"; sleep 2; exit 7')
     assert task.ends(attempt=2) == "failed"
     (first,), (second,) = (starting("> ", task.log(attempt)) for attempt in (1, 2))
     assert first != second
     (error,) = starting("JobFailedError: job/work failed", task.log(2))
-    assert "7" in error
+    assert error.endswith("exited with code 7; last error: ERROR: no input")
+    assert task.xcom("outcome")["stage_seconds"]["running"] >= 2
     assert task.xcom("outcome")["container_exit_code"] == 7
 
 
@@ -204,6 +205,21 @@ def test_a_secret_stays_masked_and_is_never_stored_in_clear(stage):
     assert task.ends() == "failed"
     assert "turn 2 is ***" in task.log()
     assert secret[7:] not in json.dumps([task.log(), task.xcom("outcome")])
+
+
+def test_an_exception_is_masked_before_a_callback_gets_it(stage):
+    program = """
+from jobtrail import Outcome
+from jobtrail_airflow.airflow_versions import mask_secret
+from jobtrail_airflow.failures import raise_unless_succeeded
+mask_secret("hunter2-x")
+names = {"kind": "Job", "name": "a", "namespace": "b"}
+try:
+    raise_unless_succeeded(Outcome(status="failed", summary="failed", last_error="bad hunter2-x", **names))
+except Exception as error:
+    found = str(error)
+"""
+    assert stage.evaluate(program) == "failed; last error: bad ***"
 
 
 def test_mapped_tasks_each_run_their_own_job_from_a_template_file(stage):

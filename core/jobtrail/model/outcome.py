@@ -145,7 +145,7 @@ class Outcome:
     whereabouts: tuple[str, ...] = ()  # the last of the `details`, which say what became of the workload
     indexes: Indexes | None = None  # of an Indexed Job
     trouble: HealKind | None = None  # what ended it, if that was not the work's own failure
-    stage_seconds: dict[str, int] = field(default_factory=dict)  # they add up to the length of the run
+    stage_seconds: dict[str, int] = field(default_factory=dict, hash=False)  # they add up to its length
     last_error: str = ""  # the failed container's line that best tells why, or the failed indexes' causes
     debug_command: str = ""  # opens a shell in a copy of the pod that failed
 
