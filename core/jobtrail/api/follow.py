@@ -183,7 +183,7 @@ def _resumed(
 ) -> AsyncGenerator[Update, None]:
     """For the workloads that the checkpoint names, however they were chosen at first."""
     targets = [each.target for each in progress_of(checkpoint).export().each]
-    names = [f"{each.kind}/{each.name}" if each.kind else each.name for each in targets]
+    names = [each.ref if each.kind and each.name else each.name for each in targets]
     return _updates(part, names, checkpoint, {**settings, "selector": None}, cancel, output_error)
 
 

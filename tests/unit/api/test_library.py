@@ -179,3 +179,11 @@ async def test_a_checkpoint_that_has_no_uid_yet_still_says_which_namespace(clust
     cluster.finish()
     updates = jobtrail.observe(checkpoint_at(Target("Job", "work", "etl")), connection=connection(cluster))
     assert [update async for update in updates][-1].namespace == "etl"
+
+
+async def test_a_cron_job_whose_run_is_not_found_yet_is_not_taken_for_a_job_of_its_name(cluster):
+    cluster.finish()
+    checkpoint = checkpoint_at(Target("Job", "work", "default", cron_job="work"))
+    updates = jobtrail.observe(checkpoint, connection=connection(cluster), appear_timeout=0)
+    *_, outcome = [update async for update in updates]
+    assert (outcome.status, outcome.summary) == ("gone", "cronjob/work has no run in default")
