@@ -25,6 +25,7 @@ _IN_ORDER = ("queue", *_NAMES[: _NAMES.index("running")], "starting", *_NAMES, "
 _SAID_AS = {"queue": "queued", "replacement": "between pods", "heal": "healing", "unknown": "not known"}
 _NOT_DELAYS = ("running", "finishing", "unknown")
 _NOTABLE_SECONDS, _NOTABLE_SHARE, _ALWAYS_NOTABLE = 5, 1 / 5, 300
+_MOST_NAMED = 4
 _LEAST_SHARE = 1 / 50  # of a stage that is worth naming
 
 
@@ -51,10 +52,13 @@ def stage_seconds(
 def where_the_time_went(seconds: Mapping[str, int]) -> str:
     """Blank unless a notable share went on something other than the work."""
     total, delays = sum(seconds.values()), sum(n for name, n in seconds.items() if name not in _NOT_DELAYS)
+    longest = sorted(seconds, key=lambda name: (name != "running", -seconds[name]))[:_MOST_NAMED]
+    shown = {name: n for name, n in seconds.items() if name in longest}
+    shown["other"] = total - sum(shown.values())
     parts = [
         f"{_SAID_AS.get(name, name)} {format_duration(n)}"
-        for name, n in seconds.items()
-        if n >= _LEAST_SHARE * total or name == "running"
+        for name, n in shown.items()
+        if n > _LEAST_SHARE * total or name == "running"
     ]
     is_notable = delays >= max(_NOTABLE_SECONDS, min(_NOTABLE_SHARE * total, _ALWAYS_NOTABLE))
     return ", ".join(parts) if is_notable and parts[1:] else ""

@@ -8,6 +8,7 @@ from jobtrail.model.text import with_article
 from jobtrail.pods.attempts import candidates
 from jobtrail.report.causes import Cause, cause_of
 from jobtrail.report.indexes import failures, left_to_run
+from jobtrail.report.stage_seconds import where_the_time_went
 from tests.unit.builders import Wait, exited, job, pod
 
 TRACEBACK = ["Traceback (most recent call last):", '  File "load.py", line 3', "KeyError: 'id'"]
@@ -72,6 +73,23 @@ def test_500_failed_indexes_take_a_few_short_lines(cause):
 )
 def test_what_is_left_to_run(failed, total, by_hand, expected):
     assert left_to_run(Indexes([0], failed), total, by_hand=by_hand) == expected
+
+
+@pytest.mark.parametrize(
+    ("seconds", "expected"),
+    [
+        ({"queue": 9, "image": 4, "running": 31}, "queued 9s, image 4s, running 31s"),
+        ({"image": 9, "running": 600}, ""),
+        ({"queue": 600, "image": 1, "running": 9000}, "queued 10m, running 2h30m"),
+        (
+            {"admission": 1, "node": 7, "image": 2, "container": 11, "running": 1, "replacement": 9},
+            "node 7s, container 11s, running 1s, between pods 9s, other 3s",
+        ),
+        ({}, ""),
+    ],
+)
+def test_the_time_is_told_in_a_few_parts_if_delays_took_a_notable_share(seconds, expected):
+    assert where_the_time_went(seconds) == expected
 
 
 def test_an_exception_has_the_cause_the_error_and_the_fix_once():
