@@ -128,3 +128,10 @@ def test_a_selector_that_cannot_be_asked_at_the_end_gives_no_success():
 def test_a_success_waits_for_the_watch_that_can_tell_of_an_eviction(seed):
     work, events = Work(awaits_ends=True, stop_code=0, lines=9), ((3, "freeze", 0), (5, "evict", 0))
     assert last(seed=seed, work=work, events=events).outcome.reason == "Disrupted"
+
+
+def test_an_evicted_pod_has_not_succeeded_while_pods_cannot_be_listed():
+    work, events = Work("pod", stop_code=0), ((3.5, "evict", 0),)
+    for first in range(3, 7):  # so that one of its two watches is the last request to be served
+        faults = Fault("list", first, 500, FOR_GOOD), Fault("watch", 1, 500, FOR_GOOD)
+        assert not last(work=work, faults=faults, events=events).outcome.succeeded

@@ -69,6 +69,7 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
         since = epoch(max(filter(None, ends), default=None))
         common["conditions"] = (
             Condition(phase, True, status.get("reason", ""), status.get("message", ""), since),
+            *(each for each in common["conditions"] if each.type == "DisruptionTarget"),
         )
     template, owners = dig(data, kind.pod_template) or {}, data["metadata"].get("ownerReferences") or ()
     return Workload(

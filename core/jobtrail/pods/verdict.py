@@ -94,9 +94,11 @@ def seconds_to_stay(snapshot: Snapshot, ending: Ending) -> float:
 
 def _killed(workload: Workload, records: Mapping[str, PodRecord]) -> bool:
     """Whether a bare pod was taken away before it had done its work."""
-    if not (itself := records.get(workload.uid)):
-        # It went before its containers were seen. Only a pod that has not ended is given time to stop.
-        return workload.kind is POD and workload.gone and workload.delete_by > workload.deleted_at
+    itself = records.get(workload.uid)
+    if not itself or (_final(workload) and not (itself.over or itself.disruption)):
+        # Its containers were not seen to end. Only a live pod is evicted, or given time to stop.
+        had_not_ended = workload.delete_by > workload.deleted_at or workload.condition("DisruptionTarget")
+        return workload.kind is POD and (workload.gone or workload.deleting) and bool(had_not_ended)
     if not itself.disruption:
         return False
     main = next((run for run in reversed(itself.runs) if run.container == itself.main_container), None)

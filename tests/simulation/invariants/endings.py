@@ -2,7 +2,7 @@
 
 import math
 
-from tests.simulation.cluster.store import name_of, uid_of, verdict_of
+from tests.simulation.cluster.store import is_stopped, name_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
 from tests.simulation.process import KILL_DELAY
 from tests.simulation.scenario import FOR_GOOD
@@ -45,13 +45,17 @@ def waits_end(world):
 
 
 def _queues_behind_other_work(world, process):
-    """With `replace`, a run waits for the other work under its id, and only `queue_timeout` limits that."""
-    has_no_limit = process.options.get("replace") and "queue_timeout" not in process.options
-    return has_no_limit and any(
-        facts.is_of_run(world, each, process)
-        and not facts.is_same_work(world, each, process)
-        and min(facts.decided_at(world, each), facts.deleted_at(world, each)) > process.ended_at
+    """Under its id, or on its companion. While that has not ended, only `queue_timeout` ends the queue."""
+
+    def is_ahead(workload):
+        if facts.is_of_run(world, workload, process):
+            return process.options.get("replace") and not facts.is_same_work(world, workload, process)
+        return facts.contends_with(world, process, facts.order_of(world, workload))
+
+    return "queue_timeout" not in process.options and any(
+        is_ahead(each) and not (is_stopped(each) or each["spec"].get("suspend"))
         for each in world.workloads.values()
+        if min(facts.decided_at(world, each), facts.deleted_at(world, each)) > process.ended_at
     )
 
 
