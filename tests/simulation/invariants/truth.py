@@ -233,7 +233,10 @@ def a_retry_gives_the_first_result(world):
     for process, outcome, workload in facts.ended(world) if facts.is_healthy(world) else ():
         if outcome.succeeded and process.order and process.signalled_at is None:
             first, result = results.setdefault(uid_of(workload), (process, outcome.result))
-            if first.ended_at <= process.began_at and first.tidies and result is not None:
+            # The record is on the Job, which its manifest's own TTL may take between two calls of a host.
+            has_expired = facts.decided_at(world, workload) + facts.kept_for(world) < process.ended_at
+            has_gone = process.invocation.in_parts and has_expired
+            if first.ended_at <= process.began_at and first.tidies and result is not None and not has_gone:
                 yield outcome.result == result, f"process {process.number} has the result {outcome.result}"
 
 
