@@ -6,9 +6,9 @@ from collections.abc import Callable, Collection, Container, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, replace
 from datetime import timedelta
-from typing import Any
+from typing import Any, ClassVar
 
-from jobtrail import Checkpoint, Connection, Notice, Options, Outcome, SettingsError, Submission
+from jobtrail import Checkpoint, Connection, Notice, Options, Outcome, SettingsError, Status, Submission
 from jobtrail.hosts import Mask, StepSubmission
 from jobtrail_airflow.airflow_versions import (
     AIRFLOW_3,
@@ -67,6 +67,7 @@ class FollowingOperator(BaseOperator):
     connections: Connections = None
     secret_env: SecretEnv = None
 
+    _noun: ClassVar[str] = "job"  # begins the keys of the XComs that say what is followed
     _secrets = PodSecrets()
     _waiting = False  # inside `_handling_kills`, which catches _Terminated
     _terminated = False  # a SIGTERM came before the wait began
@@ -84,6 +85,18 @@ class FollowingOperator(BaseOperator):
     def _given_options(self, context: Context) -> Mapping[str, object]:
         """jobtrail's options, by name. None stands for the default."""
         raise NotImplementedError
+
+    def _start(self, context: Context, wait: WorkerWait) -> Status | Outcome:
+        return wait.start(self._target(context), self.namespace or None)
+
+    def _after_start(self, context: Context) -> None:
+        """The Job exists, and its name has been pushed."""
+
+    def _why_not_deferred(self) -> str | None:
+        return None
+
+    def _after_giving_up(self, context: Context) -> None:
+        """The task was stopped or ran out of time, and so comes to no outcome."""
 
     def _before_clean_up(self, context: Context, outcome: Outcome) -> None:
         """Read whatever is needed of the Job and its pods, which cleaning up may delete.
@@ -103,6 +116,10 @@ class FollowingOperator(BaseOperator):
 
     def _options_at_timeout(self, context: Context) -> Mapping[str, str]:
         """The options that differ when `execution_timeout` ends the task, and not a person."""
+        return {}
+
+    def _options_at_end(self, context: Context, observed: Outcome) -> Mapping[str, str]:
+        """The options that differ in cleaning up after this outcome."""
         return {}
 
     def _prepare_to_resume(self, checkpoint: Checkpoint) -> None:
@@ -127,12 +144,13 @@ class FollowingOperator(BaseOperator):
     def _run(self, context: Context) -> Any:
         """Submit or find the Job. Then defer, or follow it here and return its result."""
         with self._worker_wait(context, Progress()) as wait:
-            started = wait.start(self._target(context), self.namespace or None)
+            started = self._start(context, wait)
             if isinstance(started, Outcome):
                 return self._conclude(context, wait, started)
-            context["ti"].xcom_push(key="job_name", value=wait.checkpoint.name)
-            context["ti"].xcom_push(key="job_namespace", value=wait.checkpoint.namespace)
+            context["ti"].xcom_push(key=f"{self._noun}_name", value=wait.checkpoint.name)
+            context["ti"].xcom_push(key=f"{self._noun}_namespace", value=wait.checkpoint.namespace)
             self._publish_links(context, wait, wait.checkpoint)
+            self._after_start(context)
             if self.deferrable and started.state != "finishing":
                 self._try_to_defer(context, wait)
             return self._finish(context, wait)
@@ -192,9 +210,9 @@ class FollowingOperator(BaseOperator):
             self._waiting = not all(each.has_verdict for each in observed.workloads or [observed])
 
         before_clean_up(observed := wait.observe())
-        outcome = wait.clean_up(observed, before_clean_up)
+        outcome = wait.clean_up(observed, before_clean_up, **self._options_at_end(context, observed))
         if any(each.heals for each in outcome.workloads or [outcome]):  # a successor has another name
-            context["ti"].xcom_push(key="job_name", value=wait.checkpoint.name)
+            context["ti"].xcom_push(key=f"{self._noun}_name", value=wait.checkpoint.name)
         self._publish_links(context, wait, outcome)
         self._after_clean_up(context, outcome)
         return self._conclude(context, wait, outcome)
@@ -240,15 +258,19 @@ class FollowingOperator(BaseOperator):
             finally:
                 self._waiting = False
         except exceptions.AirflowTaskTimeout:
-            wait.give_up(**self._options_at_timeout(context))
+            self._give_up(context, wait, **self._options_at_timeout(context))
             raise
         except _Terminated:
             if _was_stopped(TaskTry.of(context["ti"]), wait.log):
-                wait.give_up()
+                self._give_up(context, wait)
                 raise exceptions.AirflowTaskTerminated("the task was stopped") from None
             raise exceptions.AirflowException(
                 "the worker is stopping; the Job is left running, and a retry will reattach to it"
             ) from None
+
+    def _give_up(self, context: Context, wait: WorkerWait, **options: str) -> None:
+        wait.give_up(**options)
+        self._after_giving_up(context)
 
     def _give_up_if_overdue(self, context: Context) -> None:
         """Give up on the Job of a task whose `execution_timeout` ran out while it was deferred.
@@ -265,10 +287,13 @@ class FollowingOperator(BaseOperator):
 
     def _give_up_at_timeout(self, context: Context, progress: Progress) -> None:
         with self._worker_wait(context, progress) as wait:
-            wait.give_up(**self._options_at_timeout(context))
+            self._give_up(context, wait, **self._options_at_timeout(context))
 
     def _try_to_defer(self, context: Context, wait: WorkerWait) -> None:
-        """Defer, which raises. Return only if a triggerer could not mask the task's secrets."""
+        """Defer, which raises. Return only if a triggerer could not do the work, or mask the secrets."""
+        if why := self._why_not_deferred():
+            wait.log.show(Notice("not-deferred", f"waiting on the worker: {why}"))
+            return
         cloud = self._cloud_login()
         try:
             lease = Lease(

@@ -45,9 +45,7 @@ class WorkerWait:
         assert isinstance(last, Outcome)
         return self.mask.outcome(last)
 
-    def clean_up(
-        self, observed: Outcome, on_outcome: Callable[[Outcome], None] | None = None, **options: Any
-    ) -> Outcome:
+    def clean_up(self, observed: Outcome, on_outcome: Callable[[Outcome], None], **options: Any) -> Outcome:
         """Apply `on_finish` or `on_give_up`.
 
         :param on_outcome: called if the Job has finished just as it was given up on, while it is untouched.
@@ -56,7 +54,7 @@ class WorkerWait:
 
         def on_update(update: Update) -> None:
             self._show_one(update)
-            if on_outcome and isinstance(update, Outcome):
+            if isinstance(update, Outcome):
                 on_outcome(update)
 
         settings = self._settings | options

@@ -12,7 +12,8 @@ from typing import Any
 from urllib3 import PoolManager
 
 from jobtrail import Connection
-from jobtrail_airflow.compat.official import KubernetesPodOperator, KubernetesPodOperatorCallback
+from jobtrail_airflow.compat.callbacks import callbacks_for
+from jobtrail_airflow.compat.official import KubernetesPodOperator
 from jobtrail_airflow.connection import kubeconfig_for
 from jobtrail_airflow.deferral.cloud_login import Cloud, CloudLogin
 
@@ -50,12 +51,6 @@ def cloud_login_of(operator: Any) -> CloudLogin | None:
     if ca_file := cluster.pop("certificate-authority"):
         cluster["certificate-authority-data"] = base64.b64encode(Path(ca_file).read_bytes()).decode()
     return CloudLogin(cloud, cluster, {name: getattr(operator, name) for name in names})
-
-
-def callbacks_for(operator: Any, method: str) -> list[Any]:
-    """The operator's callbacks that do something in this method."""
-    idle = getattr(KubernetesPodOperatorCallback, method)
-    return [callback for callback in operator.callbacks if getattr(callback, method, idle) is not idle]
 
 
 def connection_of(operator: Any) -> Connection:

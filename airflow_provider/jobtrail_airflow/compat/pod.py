@@ -16,33 +16,29 @@ from kubernetes.client import ApiException, V1ObjectMeta, V1Pod
 from urllib3.exceptions import HTTPError
 
 import jobtrail
-from jobtrail import Connection, Notice, Outcome, SettingsError
+from jobtrail import Connection, Outcome, SettingsError, Status
 from jobtrail.hosts import StepSubmission, labelled, options_for, parse_flag, working_containers
 from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import official
-from jobtrail_airflow.compat.login import (
-    callbacks_for,
-    cloud_class_of,
-    cloud_login_of,
-    connection_of,
-    has_own_login,
-)
+from jobtrail_airflow.compat.callbacks import call_back, callbacks_for, resuming_event
+from jobtrail_airflow.compat.login import cloud_class_of, cloud_login_of, connection_of, has_own_login
 from jobtrail_airflow.compat.official import ADDED_TEMPLATE_FIELDS, XCOM_SIDECAR, chosen
 from jobtrail_airflow.compat.pod_log import PodLog
+from jobtrail_airflow.compat.pod_search import is_checked, is_over, own_pods
 from jobtrail_airflow.deferral.cloud_login import CloudLogin
-from jobtrail_airflow.deferral.state import Progress
 from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
-from jobtrail_airflow.identity import AIRFLOW_LABEL, is_own_pod
+from jobtrail_airflow.identity import AIRFLOW_LABEL
 from jobtrail_airflow.pod_secrets import Connections, SecretEnv
 from jobtrail_airflow.task_log import PodStyle, TaskLog
 from jobtrail_airflow.worker import WorkerWait
 
-_TASK_LABELS = ("dag_id", "task_id", "run_id", "map_index", "kubernetes_pod_operator")
-
 
 class _NotCreated(Exception):
     """Carries an outcome out through the provider's `get_or_create_pod`."""
+
+    def __init__(self, outcome: Outcome) -> None:
+        self.outcome = outcome
 
 
 class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
@@ -62,6 +58,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     pod: Any
     remote_pod: Any
     pod_request_obj: Any
+    _noun = "pod"
     _defers = False
     _is_resumed = False
     _outcome: Outcome | None = None
@@ -114,23 +111,9 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         if self._after_login:
             return self._after_login()
         self.pod_request_obj = self.pod_request_obj or self.build_pod_request_obj(context)
-        self._call_back("on_pod_manifest_created", context, pod_request=self.pod_request_obj)
-        with self._worker_wait(context, Progress()) as wait:
-            try:
-                self._start(context, wait)
-            except _NotCreated as error:
-                wait.log.show(error.args[0])
-                raise_unless_succeeded(error.args[0])
-            context["ti"].xcom_push(key="pod_name", value=wait.checkpoint.name)
-            context["ti"].xcom_push(key="pod_namespace", value=wait.checkpoint.namespace)
-            self._publish_links(context, wait, wait.checkpoint)
-            self._call_back("on_pod_creation", context, pod=self.remote_pod)
-            if self._defers and not _is_over(self.remote_pod):
-                if why := self._why_not_deferred():
-                    wait.log.show(Notice("not-deferred", f"waiting on the worker: {why}"))
-                else:
-                    self._try_to_defer(context, wait)
-            return self._finish(context, wait)
+        self.deferrable = self._defers
+        call_back(self, "on_pod_manifest_created", context, pod_request=self.pod_request_obj)
+        return self._run(context)
 
     def cleanup(self, *args: Any, **kwargs: Any) -> None:
         """As the provider's, but a failure names its cause, and a sidecar that runs on is no failure."""
@@ -159,7 +142,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         if inherited.__func__ is not official.KubernetesPodOperator.find_pod:
             return inherited(namespace, context, exclude_checked=exclude_checked)
         latest = next(reversed(self._own_pods(namespace, context)), None)
-        if not latest or (exclude_checked and self._is_checked(latest)):
+        if not latest or (exclude_checked and is_checked(latest)):
             return None
         self.log_matching_pod(pod=latest, context=context)
         return latest
@@ -170,31 +153,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         return None if pod and AIRFLOW_LABEL in (pod.metadata.labels or {}) else pod
 
     def _own_pods(self, namespace: str, context: Context) -> list[V1Pod]:
-        """Those of any try of this task, the oldest first."""
-        wanted = self.pod_request_obj.metadata.labels if self.pod_request_obj else self.pod.metadata.labels
-        selector = ",".join(
-            [*(f"{key}={wanted[key]}" for key in _TASK_LABELS if key in wanted), "!airflow-worker"]
-        )
-
-        def is_own(pod: V1Pod) -> bool:
-            labels = pod.metadata.labels
-            # Users of the official operator keep their Airflows apart by labels of their own.
-            matches = AIRFLOW_LABEL in labels or all(
-                labels.get(key) == wanted.get(key) for key in self.labels
-            )
-            return matches and is_own_pod(
-                labels, pod.metadata.annotations or {}, self._identity(context), context
-            )
-
-        pods = official.with_retries(self.client.list_namespaced_pod)(
-            namespace, label_selector=selector
-        ).items
-        return sorted(
-            filter(is_own, pods), key=lambda pod: (pod.metadata.creation_timestamp, not _is_over(pod))
-        )
-
-    def _is_checked(self, pod: V1Pod) -> bool:
-        return bool(pod.metadata.labels.get(self.POD_CHECKED_KEY) == "True")
+        return own_pods(self, self._identity(context), namespace, context)
 
     # Starting.
 
@@ -208,37 +167,48 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             )
         return self._step
 
-    def _start(self, context: Context, wait: WorkerWait) -> None:
-        if self.pod is None:
-            manager, self._replacing = self.pod_manager, context
-            manager.create_pod = lambda pod: self._create(context, wait, pod)
-            try:
-                self.pod = self.get_or_create_pod(pod_request_obj=self.pod_request_obj, context=context)
-            finally:
-                del manager.create_pod
-                self._replacing = None
-        if not wait.checkpoint.uid:  # an earlier try's, or one that a subclass has made
-            self.remote_pod = self._read_pod(self.pod.metadata)
-            wait.options = self._options(context)
-            self._submit(context, wait, self.pod.metadata.namespace, existing=f"pod/{self.pod.metadata.name}")
-        self.remote_pod = self._read_pod(wait.checkpoint) or self.pod
-        wait.options = self._options(context)  # a webhook may have added containers
+    def _start(self, context: Context, wait: WorkerWait) -> Status | Outcome:
+        try:
+            self.pod = self.pod or self._get_or_create(context, wait)
+        except _NotCreated as error:
+            return error.outcome
+        except Exception:
+            self._call_back_to_clean_up(context)
+            raise
+        metadata = self.pod.metadata
+        self.remote_pod = self._read_pod(metadata) or self.pod
+        wait.options = self._options(context)  # an earlier try's pod may have other containers
+        if wait.checkpoint.uid:
+            return Status("pending")
+        # It is an earlier try's, or a subclass has made it.
+        return wait.start(
+            replace(self._identity(context), existing=f"pod/{metadata.name}"), metadata.namespace
+        )
+
+    def _get_or_create(self, context: Context, wait: WorkerWait) -> V1Pod:
+        manager, self._replacing = self.pod_manager, context
+        manager.create_pod = lambda pod: self._create(context, wait, pod)
+        try:
+            return self.get_or_create_pod(pod_request_obj=self.pod_request_obj, context=context)
+        finally:
+            del manager.create_pod
+            self._replacing = None
 
     def _create(self, context: Context, wait: WorkerWait, pod: V1Pod) -> V1Pod:
         """The provider has found no pod to reattach to. So one of an earlier try that runs on must go."""
         submitting = replace(wait, options=wait.options | {"on_give_up": "delete", "show_log": "false"})
         try:
             manifest = self.client.api_client.sanitize_for_serialization(pod)
-            self._submit(context, submitting, pod.metadata.namespace, job=manifest)
+            started = submitting.start(replace(self._identity(context), job=manifest), pod.metadata.namespace)
         except SettingsError as error:  # the official operator's task would be retried
             raise exceptions.AirflowException(str(error)) from None
+        if isinstance(started, Outcome):
+            raise _NotCreated(started)
         pod.metadata.name = wait.checkpoint.name
         return pod
 
-    def _submit(self, context: Context, wait: WorkerWait, namespace: str, **what: Any) -> None:
-        started = wait.start(replace(self._identity(context), **what), namespace)
-        if isinstance(started, Outcome):
-            raise _NotCreated(started)
+    def _after_start(self, context: Context) -> None:
+        call_back(self, "on_pod_creation", context, pod=self.remote_pod)
 
     def _show_earlier_log(self, pod: V1Pod) -> Outcome | None:
         """For a pod that ended while no worker followed it."""
@@ -246,7 +216,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         given = self._options(self._replacing)
         options = {name: text for name, text in given.items() if name in options_for("wait")}
         wait = WorkerWait(connection=self._connect(), options=options, log=log, mask=self._secrets.mask)
-        if not _is_over(pod) or isinstance(
+        if not is_over(pod) or isinstance(
             wait.start(f"pod/{pod.metadata.name}", pod.metadata.namespace), Outcome
         ):
             return None
@@ -286,7 +256,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         def on_start() -> None:
             if callbacks_for(self, "on_pod_starting") and not self._is_resumed:
                 pod = self._read_pod(self.pod.metadata) or self.remote_pod
-                self._call_back("on_pod_starting", context, pod=pod)
+                call_back(self, "on_pod_starting", context, pod=pod)
 
         times = parse_flag((self.jobtrail_options or {}).get("timestamps") or False)
         return PodLog(self, self._style(), on_start, times=times)
@@ -344,43 +314,53 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
 
     # Ending.
 
-    def _finish(self, context: Context, wait: WorkerWait) -> Any:
-        observed = wait.observe()
-        outcome = wait.clean_up(observed, None, **self._options_at_end(context, observed))
+    def _conclude(self, context: Context, wait: WorkerWait, outcome: Outcome) -> Any:
+        """Leave the XCom, the callbacks and `on_finish_action` to the provider."""
         self._outcome = outcome
-        if outcome.heals:  # a successor has another name
-            context["ti"].xcom_push(key="pod_name", value=outcome.name)
-        self._publish_links(context, wait, outcome)
         self._report(wait, outcome)
+        if not wait.checkpoint.uid:
+            self._call_back_to_clean_up(context)
+            raise_unless_succeeded(outcome)
         self.remote_pod = None if outcome.out_of_contact else self._read_pod(outcome)
         self.pod = self.remote_pod or self.pod
         # A pod that is left at work must not be marked as dealt with, or a retry would start a twin.
         is_at_work = any(map(self._is_running, wait.options["main_container"].split(",")))
         if outcome.out_of_contact or (outcome.fate == "kept" and is_at_work):
+            if not self._retry_will_reattach(context):
+                self._call_back_to_clean_up(context)
             raise_unless_succeeded(outcome)
         result = None
         try:
             self._call_back_at_end(context, wait, outcome)
             result = self._read_xcom(outcome)
         finally:
-            self._waiting = False  # from here the pod may be deleted, so a signal must not fail the task
-            self._clean_up_healed_pods(context, outcome)
-            self.post_complete_action(
-                pod=self.pod, remote_pod=self.remote_pod, context=context, result=result
-            )
+            if self.pod:  # none if it went while the task was deferred
+                self._clean_up_healed_pods(context, outcome)
+                self.post_complete_action(
+                    pod=self.pod, remote_pod=self.remote_pod, context=context, result=result
+                )
         if result is not None and not outcome.succeeded:  # the provider does this only if the base one failed
             context["ti"].xcom_push(key="return_value", value=result)
         # Where it has the pod, the provider has skipped the task already, and by the base container's code.
         raise_unless_succeeded(outcome, None if self.remote_pod else self.skip_on_exit_code)
         return result
 
+    def _after_giving_up(self, context: Context) -> None:
+        if not (self.on_kill_action == "keep_pod" and self._retry_will_reattach(context)):
+            self._call_back_to_clean_up(context)
+
+    def _call_back_to_clean_up(self, context: Context) -> None:
+        """For a try that never comes to `post_complete_action`. The provider calls this however one ends."""
+        if pod := self.pod or self.pod_request_obj:
+            call_back(self, "on_pod_cleanup", context, pod=pod)
+
     def _clean_up_healed_pods(self, context: Context, outcome: Outcome) -> None:
         """`on_finish_action` holds for the pods that a heal has left, too."""
-        if not (outcome.heals and self.pod):
+        if not outcome.heals:
             return
         with suppress(ApiException, HTTPError):  # the verdict stands
             for pod in self._own_pods(outcome.namespace, context):
-                if pod.metadata.uid != outcome.uid and _is_over(pod) and not self._is_checked(pod):
+                if pod.metadata.uid != outcome.uid and is_over(pod) and not is_checked(pod):
                     self.patch_already_checked(pod, reraise=False)
                     self.process_pod_deletion(pod, reraise=False)
 
@@ -395,19 +375,15 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         wait.log.show(replace(outcome, details=(*(each for each in details if each not in lines), *lines)))
 
     def _call_back_at_end(self, context: Context, wait: WorkerWait, outcome: Outcome) -> None:
-        pod = self.remote_pod
-        if pod and outcome.has_verdict:
-            if isinstance(wait.log, PodLog):
-                wait.log.note_start()  # a short pod may never have been seen at work
-            if self._is_resumed:
-                event = {"name": outcome.name, "namespace": outcome.namespace, "message": outcome.summary}
-                event |= {
-                    "status": "success" if outcome.succeeded else "failed",
-                    **(self.trigger_kwargs or {}),
-                }
-                self._call_back("on_operator_resuming", context, pod=pod, event=event)
-            self._call_back("on_pod_completion", context, pod=pod)
-            self._call_back("on_pod_teardown", context, pod=pod)
+        if not (pod := self.pod):
+            return
+        if outcome.has_verdict and isinstance(wait.log, PodLog):
+            wait.log.note_start()  # a short pod may never have been seen at work
+        if self._is_resumed:
+            call_back(self, "on_operator_resuming", context, pod=pod, event=resuming_event(self, outcome))
+        if outcome.has_verdict or self._is_resumed:
+            call_back(self, "on_pod_completion", context, pod=pod)
+            call_back(self, "on_pod_teardown", context, pod=pod)
 
     def _read_xcom(self, outcome: Outcome) -> Any:
         pod = self.remote_pod
@@ -439,19 +415,9 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         except (ApiException, HTTPError):
             return None
 
-    def _call_back(self, method: str, context: Context, **arguments: Any) -> None:
-        for callback in callbacks_for(self, method):
-            getattr(callback, method)(
-                **arguments, client=self.client, mode="sync", context=context, operator=self
-            )
-
 
 class KubernetesPodOperator(JobtrailMixin):
     """Takes the official operator's arguments, builds the same pod, and pushes the same XComs.
 
     :param jobtrail_options: any of jobtrail's options for a run, such as ``{"queue_timeout": "1h"}``.
     """
-
-
-def _is_over(pod: V1Pod) -> bool:
-    return bool(pod.status) and pod.status.phase in ("Succeeded", "Failed")

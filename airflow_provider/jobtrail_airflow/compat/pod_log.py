@@ -7,7 +7,7 @@ from typing import Any
 import pendulum  # comes with Airflow
 
 from jobtrail import Lines, Status, Update
-from jobtrail_airflow.compat.login import callbacks_for
+from jobtrail_airflow.compat.callbacks import callbacks_for
 from jobtrail_airflow.task_log import PodStyle, TaskLog
 
 
