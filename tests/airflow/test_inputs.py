@@ -62,7 +62,7 @@ def test_connections_and_secret_env_reach_the_pod_and_nothing_else(stage, dag_id
     )
     stage.airflow.request("POST", "variables", {"key": name, "value": pin})
     script = f"""
-field() {{ printenv AIRFLOW_CONN_{name.upper()} | sed 's/.*"'$1'": "//; s/".*//'; }}
+field() {{ echo "$AIRFLOW_CONN_{name.upper()}" | sed 's/.*"'$1'": "//; s/".*//'; }}
 words="$(field sslmode) $(field password) $(field api_key) $PIN"
 echo "> $words"; {GATE}; echo '"'$words'"' | tee /dev/termination-log /airflow/xcom/return.json; sleep 1
 """
@@ -80,6 +80,7 @@ echo "> $words"; {GATE}; echo '"'$words'"' | tee /dev/termination-log /airflow/x
     stage.release()
     assert (task.ends(), task.xcom()) == ("success", "require *** *** ***")
     xcoms = [task.xcom(key) for key in task.xcom_keys()]
-    elsewhere = json.dumps([stored, xcoms, task.log(), stage.ns.list("Job"), stage.ns.pods()])
+    pods = [pod | {"status": None} for pod in stage.ns.pods()]  # that has what the pod itself has written
+    elsewhere = json.dumps([stored, xcoms, task.log(), stage.ns.list("Job"), pods])
     assert [each for each in (password, token, f'"{pin}', f" {pin}") if each in elsewhere] == []
     assert stage.ns.list("Secret") == []
