@@ -201,3 +201,19 @@ def test_a_key_that_the_manifests_own_secret_lacks_is_refused_at_once(ns):
         jobtrail.SettingsError, match="'dropped' of secret/login, which has only theirs, user"
     ):
         needs("dropped")
+
+
+@pytest.mark.parametrize("annotations", [FOR_THE_RUN, {}], ids=["for-the-run", "lasting"])
+def test_requests_grow_with_the_objects_plus_the_workloads(ns, caplog, annotations):
+    def requests(count):
+        names = [f"x{count}-{number}" for number in range(count)]
+        objects = [config_map() | {"metadata": {"name": name, "annotations": annotations}} for name in names]
+        jobs = [ns.manifest("true", name=name, spec={"completions": 0}) for name in names]
+        caplog.clear()
+        with caplog.at_level("DEBUG", "jobtrail"):
+            assert jobtrail.run(objects + jobs, kubeconfig=ns.kubeconfig, on_finish="keep").succeeded
+        for name in names if annotations else ():
+            assert len(ns.get("ConfigMap", name)["metadata"]["ownerReferences"]) == count
+        return sum("/configmaps" in each for each in caplog.messages)
+
+    assert 0 < requests(12) <= 6 * requests(3)  # their product would make it 16 times as many

@@ -4,7 +4,7 @@ from itertools import count
 
 from tests.simulation.cluster.kubelet import Program
 from tests.simulation.cluster.store import is_deleting, is_over, name_of, owner_of, uid_of
-from tests.simulation.scenario import FIRST_MIB, FOR_GOOD, LATE_NAME, LIMIT_RANGE_MIB, NAME, Work
+from tests.simulation.scenario import COMPANION, FIRST_MIB, FOR_GOOD, LATE_NAME, LIMIT_RANGE_MIB, NAME, Work
 
 _PREEMPTED_FOR = 30
 _NEWCOMER_LASTS = 40
@@ -31,6 +31,15 @@ class Others:
             loop.freeze(6)
             if scenario.namesake == "terminating":
                 cluster.store.delete(self._world.plural, namesake)
+        if scenario.companion_exists:
+            body = {
+                "apiVersion": "v1",
+                "kind": "ConfigMap",
+                "metadata": {"name": COMPANION},
+                "data": {"v": "99"},
+            }
+            params = {"fieldManager": "kubectl-client-side-apply"}
+            cluster.server.handle("POST", "/namespaces/default/configmaps", params, body)
         for name in () if scenario.submits else scenario.names:
             self._create(scenario.work.manifest(1, name))
         cluster.kubelet.nodes = [f"node-{number}" for number in range(1, len(scenario.nodes) + 1)]

@@ -155,6 +155,7 @@ class Scenario:
     swapped_at: int | None = None  # a namesake takes the workload's place just before this patch or delete
     companion_after: int = 2  # so many of the workloads come before it in the manifest
     refers: bool = False  # the pods name the companion, and do not start without it
+    companion_exists: bool = False  # kubectl has applied it, with other content
     memory_bound: str = ""  # or: limit-range, webhook
 
     @property

@@ -135,12 +135,13 @@ def _in_overlap(scenario, chance):
         in_parts=interruption.what != "signal" and chance.random() < 0.3,
         interruption=chance.rarely(0.25, interruption),
     )
-    return replace(
+    scenario = replace(
         scenario,
         rival=rival,
         work=replace(scenario.work, generated=True, interval=chance.choice((scenario.work.interval, 2, 25))),
         companion=chance.choice(("stays", "stays", "run", "secret")),
     )
+    return replace(scenario, companion_exists=scenario.companion == "stays" and chance.random() < 0.5)
 
 
 def _with_references(scenario, chance):

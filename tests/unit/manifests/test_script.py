@@ -71,6 +71,7 @@ def test_only_the_same_files_under_the_same_id_are_the_same_work():
         ({"inputs": {"../a": b""}}, "cannot be a file's name"),
         ({"inputs": {"caf\udce9": b""}}, "is not UTF-8"),
         ({"inputs": [Path(__file__).parent]}, "cannot be read: Is a directory"),
+        ({"command": ["echo", "caf\udce9"]}, "command: a word is not UTF-8"),
         ({"cpu": "0"}, "cpu: '0' is not"),
         ({"memory": "512m"}, "memory: '512m' is not a size"),
         ({"memory": 512}, "memory: 512 is only 512 bytes"),
