@@ -10,6 +10,7 @@ import yaml
 from tests.airflow.pods import connect
 from tests.airflow.stage import GATE, mentions, starting
 from tests.e2e.objects import FROM_SETTINGS, config_map
+from tests.support import until
 
 pytestmark = pytest.mark.side_by_side
 
@@ -84,3 +85,21 @@ echo "> $words"; {GATE}; echo '"'$words'"' | tee /dev/termination-log /airflow/x
     elsewhere = json.dumps([stored, xcoms, task.log(), stage.ns.list("Job"), pods])
     assert [each for each in (password, token, f'"{pin}', f" {pin}") if each in elsewhere] == []
     assert stage.ns.list("Secret") == []
+
+
+@pytest.mark.long
+def test_sixteen_dag_runs_of_one_manifest_work_side_by_side(stage):
+    """No Job starts until all exist."""
+    job = stage.ns.manifest("echo $A >/dev/termination-log", container=FROM_SETTINGS, spec={"suspend": True})
+    job["metadata"] = {"generateName": "load-", "namespace": stage.ns.name}
+
+    def trigger(day):
+        settings = config_map(annotations={"jobtrail/lifetime": "run"}, A=day)
+        settings["metadata"]["namespace"] = stage.ns.name
+        return stage.airflow.trigger("deferred", job=yaml.safe_dump_all([settings, job]))
+
+    tasks = {day: trigger(day) for day in (f"day-{number}" for number in range(16))}
+    until(lambda: len(stage.ns.list("Job")) == len(tasks), 600, "all the Jobs")
+    for each in stage.ns.list("Job"):
+        stage.ns.patch("Job", each["metadata"]["name"], {"spec": {"suspend": False}})
+    assert [(task.ends(), task.xcom()) for task in tasks.values()] == [("success", day) for day in tasks]

@@ -120,6 +120,14 @@ def test_an_object_that_no_longer_lasts_for_a_run_is_no_longer_owned(ns):
     assert "ownerReferences" not in ns.get("ConfigMap", "settings")["metadata"]
 
 
+def test_a_job_is_not_copied_without_what_lasts_for_its_run(ns):
+    apply(ns, config_map(annotations=FOR_THE_RUN))
+    with pytest.raises(
+        jobtrail.SettingsError, match="needs configmap/settings, which lasts only for the run"
+    ):
+        jobtrail.dry_run(from_=f"job/{name_of(*ns.list('Job'))}", kubeconfig=ns.kubeconfig)
+
+
 def test_a_key_that_is_dropped_from_string_data_goes(ns):
     for keys in ("AB", "BC", "C"):
         apply(ns, secret(stringData=dict.fromkeys(keys, "x")))
@@ -139,6 +147,7 @@ def test_taking_a_field_from_another_manager_is_said(cluster, ns):
 def test_a_deployment_may_repeat_a_variable_and_change_to_recreate(ns):
     def deployment(container, **spec):
         pod = {"containers": [{"name": "app", "image": "busybox", **container}]}
+        pod |= {"imagePullSecrets": [{"name": "registry"}] * 2}
         template = {"metadata": {"labels": {"a": "b"}}, "spec": pod}
         spec |= {"replicas": 0, "selector": {"matchLabels": {"a": "b"}}, "template": template}
         return {"apiVersion": "apps/v1", "kind": "Deployment", "metadata": {"name": "web"}, "spec": spec}
@@ -153,6 +162,7 @@ def test_a_deployment_may_repeat_a_variable_and_change_to_recreate(ns):
     for wrong, words in (
         ({"envv": 1}, "envv: field not declared"),
         ({"args": [1234567]}, "expected string$"),
+        ({"ports": [{"containerPort": 80}] * 2}, "duplicate entries .*; merge those into one$"),
     ):
         with pytest.raises(jobtrail.SettingsError, match=words):
             apply(ns, deployment(wrong))

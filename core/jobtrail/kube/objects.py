@@ -68,7 +68,9 @@ class ObjectsApi:
         except ApiError as error:
             # For a body that does not fit the kind, the server answers 500, as if it might pass.
             if misfit := _MISFIT.search(str(error)):
-                raise ApiError(re.sub(r", got .*", "", str(error)[misfit.end() :]), 400) from None
+                problem = " ".join(re.sub(r", got .*", "", str(error)[misfit.end() :]).split())
+                fix = "; merge those into one" if "duplicate entries" in problem else ""
+                raise ApiError(problem.removeprefix("errors: ") + fix, 400) from None
             raise
 
     async def delete_unchanged(self, address: Address, live: Json) -> None:

@@ -38,7 +38,7 @@ def new_object(companion: Companion, namespace: str | None) -> Json:
 def update_of(live: Json, wanted: Json, companion: Companion) -> Json:
     """For a server-side apply. It has no owners unless it lasts for a run, so the server removes ours."""
     body = _with_data_encoded(wanted) if companion.kind == "Secret" else wanted
-    body = _with_each_variable_once(body) if companion.makes_pods else body
+    body = _without_repeats(body) if companion.makes_pods else body
     owners = owners_of(wanted) + (owners_of(live) if companion.lasts_for_run else [])
     distinct = list({str(dig(each, ("uid",))): each for each in owners}.values())
     return body | {"metadata": body["metadata"] | ({"ownerReferences": distinct} if distinct else {})}
@@ -106,15 +106,15 @@ def _with_data_encoded(secret: Json) -> Json:
     )
 
 
-def _with_each_variable_once(value: Any, field: str = "") -> Any:
-    """Charts often repeat one, to override it. A create takes that, and a server-side apply does not."""
+def _without_repeats(value: Any, field: str = "") -> Any:
+    """Charts often repeat a variable or a pull secret. A create takes that, and an apply does not."""
     if isinstance(value, dict):
-        return {key: _with_each_variable_once(part, key) for key, part in value.items()}
+        return {key: _without_repeats(part, key) for key, part in value.items()}
     if not isinstance(value, list):
         return value
-    if field == "env":
+    if field in ("env", "imagePullSecrets"):
         return list({str(dig(each, ("name",)) or each): each for each in value}.values())
-    return list(map(_with_each_variable_once, value))
+    return list(map(_without_repeats, value))
 
 
 def _without(mapping: Mapping[str, Any], keys: Sequence[str]) -> Json:

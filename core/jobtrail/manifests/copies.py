@@ -10,7 +10,7 @@ from jobtrail.kube.parsing import made
 from jobtrail.manifests.documents import Manifest, read_workload
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.record import DAMAGED
-from jobtrail.model.submission import BEFORE_STOP_ANNOTATION, SECRETS_ANNOTATION
+from jobtrail.model.submission import BEFORE_STOP_ANNOTATION, OWNS_ANNOTATION
 
 Json = dict[str, Any]
 
@@ -57,9 +57,9 @@ def under_a_new_name(name: str, job: Json | None = None) -> Manifest:
 
 def _again(job: Json, *, keeps_selector: bool) -> Json:
     annotations, spec = job["metadata"].get("annotations") or {}, copy.deepcopy(job["spec"])
-    if SECRETS_ANNOTATION in annotations:
+    if OWNS_ANNOTATION in annotations:
         raise SettingsError(
-            f"job/{job['metadata']['name']} needs secret/{annotations[SECRETS_ANNOTATION].split(',')[0]}, "
+            f"job/{job['metadata']['name']} needs {annotations[OWNS_ANNOTATION]}, "
             "which lasts only for the run that made it; start that run again instead"
         )
     spec.pop("suspend", None)  # a queue sets it again

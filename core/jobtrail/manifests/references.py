@@ -5,9 +5,10 @@ that covers every kind of workload.
 """
 
 import copy
+import json
 from collections.abc import Collection, Iterator, Mapping, Sequence
 from dataclasses import replace
-from hashlib import sha256
+from hashlib import pbkdf2_hmac, sha256
 from typing import Any, NamedTuple
 
 from jobtrail.kube.parsing import dig
@@ -130,8 +131,14 @@ def _named_by(companion: Companion) -> Iterator[Name]:
 
 
 def _renamed(companion: Companion, run_id: str) -> Companion:
-    """The name is the same in each try under the id, so that a retry finds the object."""
-    suffix = sha256(f"{run_id}\0{companion.name}".encode(errors="surrogateescape")).hexdigest()[:_SUFFIX]
+    """The name is the same in each try under the id, so that a retry finds the object.
+
+    One that is immutable can only be mended under another. That digest is too slow for guessing a password.
+    """
+    seed = f"{run_id}\0{companion.name}".encode(errors="surrogateescape")
+    if companion.body.get("immutable"):
+        seed = pbkdf2_hmac("sha256", json.dumps(companion.body, sort_keys=True).encode(), seed, 50_000)
+    suffix = sha256(seed).hexdigest()[:_SUFFIX]
     name = f"{companion.name[: _LONGEST_NAME - _SUFFIX - 1].rstrip('.')}-{suffix}"
     body = copy.copy(companion.body)
     body["metadata"] = body["metadata"] | {"name": name}

@@ -21,6 +21,7 @@ from jobtrail.model.submission import (
     KEEP_FOR,
     LASTING_ANNOTATION,
     MANIFEST_ANNOTATION,
+    OWNS_ANNOTATION,
     REQUEST_ANNOTATION,
     ROUND_ANNOTATION,
     RUN_LABEL,
@@ -208,6 +209,7 @@ class Plan:
         if_any = {
             UNREAD_ANNOTATION: "true" if self.options.show_log else "",
             LASTING_ANNOTATION: self._lasting_workload,
+            OWNS_ANNOTATION: next((each.ref for each in self.companions if each.lasts_for_run), ""),
             SECRETS_ANNOTATION: ",".join(dict.fromkeys(secrets)),
         }
         return {

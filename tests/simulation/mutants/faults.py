@@ -412,6 +412,7 @@ MUTANTS = (
         "submit.companions",
         "applying.if_unchanged(live, update)",
         "update",
+        seed=1367,
     ),
     Mutant("parked steps stay", "lifecycle.driver", "await self._order.unpark()", "pass"),
     Mutant(

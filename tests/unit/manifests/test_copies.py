@@ -57,7 +57,7 @@ def test_a_job_that_was_stopped_gets_its_limits_back(deadline):
 @pytest.mark.parametrize(
     ("job", "why"),
     [
-        (stored({"jobtrail/secrets": "login,other"}), "needs secret/login, which lasts only for the run"),
+        (stored({"jobtrail/owns": "secret/login"}), "needs secret/login, which lasts only for the run"),
         (stored(template={"spec": POD | {"subdomain": "peers"}}), "find each other by its name"),
     ],
 )

@@ -35,6 +35,12 @@ def test_each_run_id_has_a_name_of_its_own():
     assert "settings" != first == again != other
 
 
+@pytest.mark.parametrize("immutable", [False, True])
+def test_a_retry_mends_an_object_in_place_unless_it_is_immutable(immutable):
+    names = {name_of_the_first(thing(immutable=immutable, data={"a": each}), job()) for each in "xxy"}
+    assert len(names) == 1 + immutable
+
+
 def test_the_longest_name_stays_valid():
     name = "a" * 241 + "." + "b" * 11
     own = name_of_the_first(thing(name=name), job({"envFrom": [{"configMapRef": {"name": name}}]}))
