@@ -35,8 +35,8 @@ class Versions(random.Random):
     """Makes a new version of each object.
 
     kubectl's two ways differ. The plain one removes a whole map or list that is dropped, with what others
-    have put into it, so there each keeps its first item. The server-side one is at fault with `stringData`
-    and `Recreate`, so there those are not used.
+    have put into it, so there each keeps its first item. The server-side one is at fault with `stringData`,
+    `Recreate` and control characters, so there those are not used.
     """
 
     is_plain = True
@@ -50,7 +50,7 @@ class Versions(random.Random):
         return {key: value for key, value in fields.items() if self.random() < 0.6}
 
     def texts(self, count=4, size=1):
-        letters = "abé" if size > 1 else "ab😀\x85\u2028\x7f"  # the server reads an apply as YAML
+        letters = "abé" if size > 1 else "ab😀" + "\x85\u2028\x7f" * self.is_plain  # an apply is read as YAML
         return {key: self.choice(letters) * size for key in self.some(*(f"k{n}" for n in range(count)))}
 
     def labels(self):

@@ -99,4 +99,5 @@ def still_at_it(user: User, workloads: Sequence[Workload], newcomer: User, clust
 
     if unfinished := next(filter(is_unfinished, theirs), None):
         return unfinished.kind.ref(unfinished.name) + (" (suspended)" if unfinished.suspended else "")
-    return user.name if cluster_time < user.until else None
+    name = f"an earlier try at {user.name}" if is_earlier_try else user.name
+    return name if cluster_time < user.until else None
