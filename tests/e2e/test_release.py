@@ -8,7 +8,7 @@ import sys
 import pytest
 
 from tests.e2e.command import advance, name_of, numbered, stepped
-from tests.e2e.objects import FROM_SETTINGS, config_map, hungry
+from tests.e2e.objects import FROM_SETTINGS, config_map, hungry, secret
 from tests.release.recorded import RELEASES
 from tests.release.source import unpack
 from tests.release.waits import resume
@@ -78,3 +78,20 @@ def test_a_run_that_the_release_was_healing_when_it_was_killed_is_finished(ns, p
     [source] = ns.list("Job")[0]["spec"]["template"]["spec"]["containers"][0]["envFrom"]
     owners = ns.get("ConfigMap", source["configMapRef"]["name"])["metadata"]["ownerReferences"]
     assert retry.outcome["uid"] in [each["uid"] for each in owners]
+
+
+def test_what_the_release_applied_loses_what_is_dropped_and_keeps_what_others_added(ns, jobtrail, tmp_path):
+    def apply(keys, annotations, **settings):
+        data = dict.fromkeys(keys, "x")
+        job = ns.manifest("true", spec={"completions": 0}) | {"metadata": {"generateName": "work-"}}
+        objects = [config_map(annotations=annotations, **data), secret(stringData=data), job]
+        (tmp_path / "all.json").write_text(json.dumps({"kind": "List", "items": objects}))
+        return jobtrail("run", "-f", tmp_path / "all.json", "--on-finish=keep", **settings).exits(0)
+
+    (tmp_path / "release").mkdir()
+    apply("AB", {"jobtrail/lifetime": "run"}, env=unpack("b323af3", tmp_path / "release").environment)
+    ns.patch("ConfigMap", "settings", {"data": {"THEIRS": "x"}})
+    assert "overwritten" not in apply("BC", {}).stderr
+    settings = ns.get("ConfigMap", "settings")
+    assert (set(settings["data"]), set(ns.get("Secret", "login")["data"])) == ({*"BC", "THEIRS"}, {*"BC"})
+    assert "ownerReferences" not in settings["metadata"]

@@ -22,7 +22,7 @@ def notice_ids():
     return {
         part.value
         for call in nodes
-        if isinstance(call, ast.Call) and ast.unparse(call.func).lower().endswith("notice")
+        if isinstance(call, ast.Call) and ast.unparse(call.func).lower().endswith(("notice", "obstacle"))
         for given in (*call.args[:1], *(each.value for each in call.keywords if each.arg == "id"))
         for part in ([given.body, given.orelse] if isinstance(given, ast.IfExp) else [given])
         if isinstance(part, ast.Constant)
