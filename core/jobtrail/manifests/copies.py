@@ -10,7 +10,7 @@ from jobtrail.kube.parsing import made
 from jobtrail.manifests.documents import Manifest, read_workload
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.record import DAMAGED
-from jobtrail.model.submission import BEFORE_STOP_ANNOTATION, OWNS_ANNOTATION
+from jobtrail.model.submission import BEFORE_STOP_ANNOTATION, HELD_ANNOTATION, OWNS_ANNOTATION
 
 Json = dict[str, Any]
 
@@ -66,8 +66,13 @@ def _again(job: Json, *, keeps_selector: bool) -> Json:
     with suppress(*DAMAGED):
         before = json.loads(annotations[BEFORE_STOP_ANNOTATION])
         spec |= {key: before[key] for key in ("parallelism", "activeDeadlineSeconds")}
+    with suppress(*DAMAGED):
+        spec["parallelism"] = int(annotations[HELD_ANNOTATION])
     metadata = {key: job["metadata"].get(key) for key in ("labels", "annotations")}
-    for each in (metadata, made(spec, "template", "metadata")):
+    pods = made(spec, "template", "metadata")
+    if metadata["labels"] == pods.get("labels"):  # it may have had none, and then gets its pods' again
+        metadata["labels"] = None
+    for each in (metadata, pods):
         _drop(each, "annotations", _OF_THE_LAST_RUN)
         _drop(each, "labels", _OF_THE_LAST_RUN, () if keeps_selector else _GENERATED_LABELS)
     unwanted = () if keeps_selector else ("selector", "manualSelector")
