@@ -605,7 +605,7 @@ providers:
       grouping: secondary
   - name: adopt
     title: Adopt
-    description: If an earlier execution with the same options left this step's Job running, follow that Job and start none. The default is true.
+    description: If an earlier execution with the same options left this step's Job running, follow that Job and start none. By default it does so if the step's fields and files are unchanged too.
     type: FreeSelect
     values: true,false
     scope: Instance

@@ -17,6 +17,7 @@ from jobtrail.model.connection import Connection
 from jobtrail.model.durations import parse_duration
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.options import OPTIONS, Duration, options_for, parse_flag
+from jobtrail.model.outcome import Outcome
 from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
 from jobtrail.model.submission import FilePath, Inputs, StepSubmission
 from jobtrail.model.text import labelled, plain
@@ -90,8 +91,8 @@ def load_yaml(text: str, setting: str) -> Any:
     return documents[0] if documents else None
 
 
-def running_workloads(checkpoint: str, connection: Connection) -> list[str]:
-    """The names of those workloads of a saved checkpoint that have not ended. This blocks."""
+def running_workloads(checkpoint: str, connection: Connection) -> list[str] | Outcome:
+    """Those workloads of a saved checkpoint that have not ended, or why that is not known. This blocks."""
     from jobtrail.api.explain import still_running
 
     return asyncio.run(still_running(Checkpoint.loads(checkpoint), connection))

@@ -23,7 +23,7 @@ from jobtrail.model.connection import Connection
 from jobtrail.model.explanation import Explanation, Overview
 from jobtrail.model.kinds import KINDS, NAME, POD, Kind
 from jobtrail.model.options import EVERYTHING, Options
-from jobtrail.model.outcome import Ending
+from jobtrail.model.outcome import Ending, Outcome
 from jobtrail.model.snapshot import Pod, Query, Snapshot, Workload
 from jobtrail.model.state import History, RunRecord, Target, WaitState, WorkloadState
 from jobtrail.pods.attempts import decisive
@@ -33,7 +33,7 @@ from jobtrail.pods.verdict import by_conditions, verdict
 from jobtrail.pods.watcher import Watcher
 from jobtrail.report import overview
 from jobtrail.report.explanation import explain_ended, explain_ending, explain_unfinished, notes_on
-from jobtrail.report.outcome import FinalFacts
+from jobtrail.report.outcome import FinalFacts, outcome_before_contact
 from jobtrail.watching.last_words import LastWords
 
 _OTHER_KINDS_WITHIN, _READ_WITHIN = 3, 10  # seconds
@@ -97,19 +97,20 @@ async def explain_namespace(settings: Mapping[str, Any]) -> Overview:
     return overview.of(namespace, len(workloads), zip(in_doubt, explanations, strict=True))
 
 
-async def still_running(checkpoint: Checkpoint, connection: Connection) -> list[str]:
-    """Those of a checkpoint's workloads that have not ended. One that cannot be read is taken to run."""
+async def still_running(checkpoint: Checkpoint, connection: Connection) -> list[str] | Outcome:
+    """Those of a checkpoint's workloads that have not ended. An outcome says that one cannot be read."""
     running = []
     for target in (each.target for each in progress_of(checkpoint).export().each if each.target.uid):
         settings = {"connection": connection, "namespace": target.namespace}
         [request] = (await read_requests(target.ref, [Target()], settings)).each
         async with shared_session(connection, request.profile, target.namespace) as session:
-            with suppress(ApiError):
-                read = partial(session.api.workload, request.kind, target.name)
-                found = await persist(read, _READ_WITHIN)
-                if not found or found.uid != target.uid or found.deleting or by_conditions(found):
-                    continue
-        running.append(f"{target.ref} in {target.namespace}")
+            locator = Locator(session.api, request, WaitProgress(WaitState(), request).outbox)
+            try:
+                found = await locator.ask(partial(session.api.workload, request.kind, target.name))
+            except NoContact as failure:
+                return outcome_before_contact(failure.ending, target)
+        if found and found.uid == target.uid and not (found.deleting or by_conditions(found)):
+            running.append(f"{target.ref} in {target.namespace}")
     return running
 
 

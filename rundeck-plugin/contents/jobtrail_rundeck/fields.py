@@ -223,7 +223,7 @@ _RUN = {
     "adopt": Field(
         "Adopt",
         "If an earlier execution with the same options left this step's Job running, follow that Job and "
-        "start none. The default is true.",
+        "start none. By default it does so if the step's fields and files are unchanged too.",
         "Advanced",
         _FLAG,
         more="See [Kills and restarts](#kills-and-restarts).",
@@ -300,7 +300,7 @@ _CREATE = _ONE_JOB | {
         "Advanced",
         editor="yaml",
         keeps_references=True,
-        more="See [Further YAML](#further-yaml).",
+        more="See [Further YAML](rundeck-job-steps.md#further-yaml).",
     ),
     "api_version": _of_job("API version", "It is batch/v1 by default.", "Advanced"),
     "selectors": _of_job(
@@ -309,6 +309,8 @@ _CREATE = _ONE_JOB | {
     "replace": _option("replace"),
     "queue_timeout": _option("queue_timeout"),
 }
+
+JOB_FIELDS = tuple(name for name, field in _CREATE.items() if field.per_step)
 
 _RERUN = _ONE_JOB | {
     # As in Kubernetes-Run-Job, it is on unless the step gives it, and a blank value is off.

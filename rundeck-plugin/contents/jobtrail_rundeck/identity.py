@@ -17,22 +17,15 @@ from contextlib import suppress
 from pathlib import Path
 from typing import NamedTuple
 
+from jobtrail_rundeck.fields import JOB_FIELDS
 from jobtrail_rundeck.files import digest_of_files, without_upload_paths
 from jobtrail_rundeck.form import Form
 
 # Two Rundecks that share a cluster count their executions separately, hence the server's URL.
 _PLACE = ("job.serverUrl", "job.project", "job.id", "node.name")
 _CONTENT = ("manifest", "manifest_file", "namespace", "config_file", "context", "url")
-_CONTENT_IF_GIVEN = (
-    "image",
-    "from",
-    "command",
-    "env",
-    "cpu",
-    "memory",
-    "service_account",
-    "name",
-)  # so that a step without them keeps the id that it had
+# These count only if given, so that a step without them keeps the id that it had.
+_CONTENT_IF_GIVEN = ("image", "from", "command", "env", "cpu", "memory", "service_account", *JOB_FIELDS)
 _FILES = ("script", "inputs")
 _MOST_INITIAL_TEXTS = 256
 KEPT_FOR = 30 * 86400
@@ -43,7 +36,7 @@ class StepIdentity(NamedTuple):
     execution: str
     step: str  # the same for this step in any execution of its job
     options: str  # a digest of the execution's options, less the secure ones and one that says to adopt
-    files: str  # a digest of what the files that it sends hold
+    work: str  # a digest of what it submits, files included, whatever its `step_id`
     folder: Path
 
 
@@ -72,7 +65,8 @@ def claim_identity(form: Form) -> StepIdentity:
         initial = execution
 
     claims = Path(form.context("plugin.vardir") or tempfile.gettempdir(), "jobtrail")
-    place, description = [*map(form.context, _PLACE)], _description(form)
+    place, content = [*map(form.context, _PLACE)], _content(form)
+    description = _without_uuid(form, form.text("step_id") or content)
     digests = [_digest(initial, *place, each) for each in _initial_texts(description, execution, initial)]
     digest = next((each for each in digests if (claims / each).exists()), digests[0])
     number = _claim_number(claims / digest, execution)
@@ -88,13 +82,13 @@ def claim_identity(form: Form) -> StepIdentity:
         execution=execution,
         step=_digest(*place, *_around(execution, description), str(number)),
         options=_digest(*sorted(options)),
-        files="" if form.text("step_id") else digest_of_files(form),
+        work=_digest(*_around(execution, _without_uuid(form, content)), digest_of_files(form)),
         folder=claims,
     )
 
 
-def _description(form: Form) -> str:
-    """What tells this step from others, less the execution's UUID, which differs in each retry."""
+def _content(form: Form) -> str:
+    """What tells this step from others."""
     optional = (
         name for name in _CONTENT_IF_GIVEN if form.text(name) and not (name == "env" and form.is_in_cluster)
     )
@@ -103,7 +97,11 @@ def _description(form: Form) -> str:
         *(f"{name}={form.text(name)}" for name in optional),
         *(f"{name}={without_upload_paths(form, name)}" for name in _FILES if form.text(name)),
     ]
-    text = form.text("step_id") or "\0".join(parts)
+    return "\0".join(parts)
+
+
+def _without_uuid(form: Form, text: str) -> str:
+    """The execution's UUID differs in each retry."""
     return text.replace(form.context("job.executionUuid"), "")
 
 

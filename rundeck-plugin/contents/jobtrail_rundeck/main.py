@@ -103,8 +103,11 @@ def _follow(
     settings |= {"host": host, "kill_delay": kill_delay}
     if isinstance(target, jobtrail.Submission) and (identity := identity_of(form, log.warn)):
         with closing(Run(identity, show)) as run:
-            adopt, patience = form.flag("adopt", default=True), kill_delay + _CLEAN_UP_WITHIN
-            run.begin(settings["connection"], adopt=adopt, patience=patience)
+            adopt = form.flag("adopt") if form.text("adopt") else None
+            patience = kill_delay + _CLEAN_UP_WITHIN
+            if failure := run.begin(settings["connection"], adopt=adopt, patience=patience):
+                show(failure)
+                return failure
             submission = replace(target, run_id=run.id)
             return wait_under_host(submission, run.record_and_show, checkpoint=run.checkpoint, **settings)
     return wait_under_host(target, show, checkpoint=jobtrail.Checkpoint(), **settings)

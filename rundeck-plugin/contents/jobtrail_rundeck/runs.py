@@ -14,7 +14,7 @@ import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from jobtrail import Checkpoint, Connection, Notice, Outcome, SettingsError, Update
 from jobtrail.hosts import lock, running_workloads
@@ -22,6 +22,7 @@ from jobtrail_rundeck.form import TITLES
 from jobtrail_rundeck.identity import KEPT_FOR, StepIdentity
 
 _LOOK_EVERY = 0.1  # seconds
+_AT_REST = ("deleted", "absent", "stopped", "suspended")  # fates that leave nothing to adopt
 
 
 class Record:
@@ -54,13 +55,6 @@ class Record:
         self._file.close()
 
 
-class _Left(NamedTuple):
-    record: Record
-    execution: str
-    difference: str  # from this execution's work; blank if there is none
-    workloads: str
-
-
 class Run:
     """The run that this step follows: its own, or one that it has adopted."""
 
@@ -76,40 +70,53 @@ class Run:
     def id(self) -> str:
         return self._record.path.name if self._record else self._identity.run_id
 
-    def begin(self, connection: Connection, *, adopt: bool, patience: float) -> None:
-        """Wait for this step's earlier try to end, and look for Jobs that earlier executions have left."""
+    def begin(self, connection: Connection, *, adopt: bool | None, patience: float) -> Outcome | None:
+        """Wait for this step's earlier try to end, and look for Jobs that earlier executions have left.
+
+        An outcome says that one to adopt cannot be read. A guess could start a twin of it, or take an old
+        success for this execution's.
+        """
         try:
-            self._begin(connection, adopt, patience)
+            return self._begin(connection, adopt, patience)
         except OSError as error:
             text = f"the run cannot be recorded, so later executions will not know of its Job: {error}"
             self._show(Notice("not-recorded", text, "warning"))
+            return None
 
-    def _begin(self, connection: Connection, adopt: bool, patience: float) -> None:
+    def _begin(self, connection: Connection, adopt: bool | None, patience: float) -> Outcome | None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         is_adopted = self._adopted.exists()
         self._record = own = self._await_lock(self._adopted.read_text() if is_adopted else self.id, patience)
-        for left in () if is_adopted or _read(own.path) else self._left_running(connection):
-            what = f"execution {left.execution} left {left.workloads} running, and nobody follows it"
-            if adopt and not left.difference and self._record is own:
-                self._adopted.write_text(left.record.path.name)
-                self._record = left.record
+        for record, left in () if is_adopted or _read(own.path) else self._left_behind():
+            why_not = _why_not(left, self._identity, adopt) if self._record is own else "another is adopted"
+            if not (running := running_workloads(left["checkpoint"], connection)):
+                record.remove()
+                continue
+            if isinstance(running, Outcome):
+                record.close()
+                if why_not:
+                    continue
+                return running
+            what = f"execution {left['execution']} left {', '.join(running)} running, and nobody follows it"
+            if why_not:
+                record.close()
+                self._show(Notice("left-running", f"{what}; it is not adopted, because {why_not}", "warning"))
+            else:
+                self._adopted.write_text(record.path.name)
+                self._record = record
                 own.remove()
                 self._show(Notice("adopted", f"{what}; this execution adopts it"))
-                continue
-            left.record.close()
-            why = left.difference or f'"{TITLES["adopt"]}" is false'
-            why = why if self._record is own else "another is adopted"
-            self._show(Notice("left-running", f"{what}; it is not adopted, because {why}", "warning"))
+        return None
 
     def record_and_show(self, update: Update) -> None:
         if isinstance(update, Outcome):
             each = update.workloads or [update]
-            self._has_ended = all(one.workload_finished or one.fate in ("deleted", "absent") for one in each)
+            self._has_ended = all(one.workload_finished or one.fate in _AT_REST for one in each)
         is_news = isinstance(update, Notice) and update.id in ("submitted", "reattached")
         if self._record and (is_news or isinstance(update, Outcome)):
             identity, checkpoint = self._identity, self.checkpoint.dumps()
             about = {"step": identity.step, "options": identity.options, "execution": identity.execution}
-            self._record.write(about | {"files": identity.files, "checkpoint": checkpoint})
+            self._record.write(about | {"work": identity.work, "checkpoint": checkpoint})
         self._show(update)
 
     def close(self) -> None:
@@ -129,21 +136,25 @@ class Run:
             record = Record.if_free(path)
         return record
 
-    def _left_running(self, connection: Connection) -> Iterator[_Left]:
-        """Newest first, and locked. Records that have no more use are removed on the way."""
+    def _left_behind(self) -> Iterator[tuple[Record, dict[str, Any]]]:
+        """This step's records that nobody holds, and what they say. Newest first, and locked."""
         for path in _newest_first(self._folder):
-            if _read(path).get("step") != self._identity.step or not (record := Record.if_free(path)):
-                continue
-            if (content := _read(path)) and (running := running_workloads(content["checkpoint"], connection)):
-                yield _Left(record, content["execution"], self._difference(content), ", ".join(running))
-            else:
-                record.remove()
+            if _read(path).get("step") == self._identity.step and (record := Record.if_free(path)):
+                if content := _read(path):
+                    yield record, content
+                else:
+                    record.remove()
 
-    def _difference(self, content: dict[str, Any]) -> str:
-        if content["options"] != self._identity.options:
-            return "its options differ"
-        has_same_files = content.get("files") in (None, self._identity.files)  # 0.2.0 did not record them
-        return "" if has_same_files else "a file that the step sends has changed since"
+
+def _why_not(left: dict[str, Any], identity: StepIdentity, adopt: bool | None) -> str:
+    """Blank if that run may be adopted."""
+    if left["options"] != identity.options:
+        return "its options differ"
+    if adopt is False:
+        return f'"{TITLES["adopt"]}" is false'
+    if adopt is None and left.get("work") != identity.work:  # 0.2.0 did not record it
+        return f'a field or a file may have changed since, and "{TITLES["adopt"]}" is not true'
+    return ""
 
 
 def _read(path: Path) -> dict[str, Any]:

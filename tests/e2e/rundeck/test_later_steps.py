@@ -65,6 +65,41 @@ def test_a_job_with_other_options_or_one_that_has_gone_is_not_adopted(rundeck, n
     assert len(list((rundeck.home / "var" / "jobtrail-runs").iterdir())) == 1
 
 
+def test_other_work_is_adopted_only_if_the_step_says_so(rundeck, ns):
+    config = generated(ns, NAMED) | {"step_id": "load"}
+    abandon(rundeck.execute(), config)
+    with rundeck.execute().start(RUN, config | {"env": "MODE=full"}) as step:
+        second = step.wait_for("I am")
+    assert "it is not adopted, because a field or a file may have changed since" in step.out[0]
+    assert abandon(rundeck.execute(), config | {"adopt": "true"}) == second
+    assert len(job_names(ns)) == 2
+
+
+def test_a_job_that_cannot_be_read_is_neither_adopted_nor_doubled(rundeck, ns, proxy):
+    config = generated(ns, NAMED) | {"config_file": proxy.kubeconfig}
+    first = abandon(rundeck.execute(), config)
+    [left] = job_names(ns)
+    proxy.reply(f"/jobs/{left}", 403, times=None)
+    step = rundeck.execute().run(RUN, config)
+    assert (step.code, left in step.err[0], job_names(ns)) == (6, True, {left})
+    proxy.clear()
+    assert abandon(rundeck.execute(), config) == first
+
+
+def test_a_killed_job_with_a_finished_pod_is_stopped_and_kept_but_not_adopted(rundeck, ns):
+    indexed = {"completionMode": "Indexed", "completions": 2}
+    script = f'[ "$JOB_COMPLETION_INDEX" = 0 ] && exit; {NAMED}'
+    config = generated(ns, script, spec=indexed) | {"kill_delay": "1"}
+    with rundeck.execute().start(RUN, config) as killed:
+        killed.wait_for("I am")
+        killed.process.terminate()
+        assert killed.wait() == 143
+    [stopped] = job_names(ns)
+    assert ns.finished(stopped)["status"]["completedIndexes"] == "0"
+    with rundeck.execute().start(RUN, config) as step:
+        assert step.wait_for("jobtrail: ").startswith("jobtrail: submitted")
+
+
 def test_without_a_place_for_records_the_step_runs_and_says_so(rundeck, ns):
     (rundeck.home / "var").touch()
     step = rundeck.execute().run(RUN, generated(ns, "true"))

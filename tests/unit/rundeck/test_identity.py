@@ -114,3 +114,16 @@ def test_a_step_is_the_same_in_a_new_execution_but_its_options_are_told_apart(tm
     other, second_in_its_job = identity(9, **{"option.day": 2}), identity(9)
     assert first.step == like.step == other.step != second_in_its_job.step
     assert first.options == like.options != other.options
+
+
+def test_the_work_changes_with_a_field_or_a_file_even_under_a_step_id(tmp_path):
+    def work(execution, **fields):
+        given = {"job.execid": execution, "plugin.vardir": tmp_path}
+        fields |= {"step_id": "load", "script": script, "command": f"run-{execution}"}
+        return claim_identity(form(given, **fields)).work
+
+    (script := tmp_path / "load.sh").write_text("echo one")
+    assert work(7) == work(8) != work(9, memory="1Gi")
+    first = work(10)
+    script.write_text("echo two")
+    assert work(11) != first
