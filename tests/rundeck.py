@@ -1,19 +1,24 @@
-"""Run the plugin's zip as Rundeck does, with no Rundeck: the same argv, variables and reading of output."""
+"""Run the plugin's zip as Rundeck 6.1 does, without it: the same argv, variables and reading of output."""
 
 from __future__ import annotations
 
 import hashlib
 import itertools
+import os
 import re
+import select
 import subprocess
+import time
 import uuid
 import venv
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import Future, ThreadPoolExecutor
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from subprocess import DEVNULL, PIPE
+from typing import IO, Any
 
 import yaml
 
@@ -35,6 +40,30 @@ def log_lines(output: bytes) -> list[str]:
 def captured(lines: list[str]) -> dict[str, str]:
     """What the Key Value Data filter takes from these lines."""
     return dict(match.groups() for match in map(DATA.fullmatch, lines) if match)
+
+
+def log_as_rundeck_6_does(
+    process: subprocess.Popen[bytes],
+    pipe: IO[bytes],
+    log: Callable[[bytes], object],
+    each_line_takes: float = 0,
+) -> None:
+    """Java reads 10 KiB at a time, and 8 KiB ahead. What is not logged 0.5 s after the exit is dropped."""
+
+    def read_on(held: bytes) -> bytes:
+        would_wait = held and not select.select([pipe], [], [], 0)[0]
+        return held if would_wait else held + os.read(pipe.fileno(), 18432 - len(held))
+
+    held, exited_at = b"", 0.0
+    while chunk := read_on(held):
+        chunk, held = chunk[:10240], chunk[10240:]
+        for line in chunk.splitlines(keepends=True):
+            if each_line_takes:
+                time.sleep(each_line_takes)
+            exited_at = exited_at or (process.poll() is not None and time.monotonic())
+            if exited_at and time.monotonic() > exited_at + 0.5:
+                return
+            log(line)
 
 
 class Plugin:
@@ -60,6 +89,7 @@ class Rundeck:
     environment: dict[str, str] = field(default_factory=dict)  # the server's
     secure: dict[str, str] = field(default_factory=dict)  # options that each execution is given
     log_level: str = "INFO"
+    keeps_references: bool = True  # where a field asks for that; before 6.1 it blanks them all the same
     ids: Iterator[int] = field(default_factory=lambda: itertools.count(4001))
 
     def execute(self, **options: str) -> Execution:
@@ -123,14 +153,17 @@ class Execution:
         server = {"PATH": str(plugin.bin), "HOME": str(home), "LC_ALL": "C"} | self._rundeck.environment
         stdout, stderr = (home / f"{uuid.uuid4().hex}.log" for _ in range(2))
         with (
-            stdout.open("wb") as out,
-            stderr.open("wb") as err,
+            stdout.open("wb", buffering=0) as out,
+            stderr.open("wb", buffering=0) as err,
             subprocess.Popen(
-                argv, env=server | variables, cwd=home, stdin=subprocess.DEVNULL, stdout=out, stderr=err
+                argv, env=server | variables, cwd=home, stdin=DEVNULL, stdout=PIPE, stderr=PIPE
             ) as process,
+            ThreadPoolExecutor() as threads,
         ):
+            pipes = ((process.stdout, out), (process.stderr, err))
+            readers = [threads.submit(log_as_rundeck_6_does, process, pipe, log.write) for pipe, log in pipes]
             try:
-                yield Step(process, stdout, stderr)
+                yield Step(process, stdout, stderr, readers)
             finally:
                 process.kill()
 
@@ -144,16 +177,18 @@ class Execution:
                 key = f"project.plugin.{provider['service']}.{provider['name']}.{name}"
                 value = self._rundeck.properties.get(key, value)
             if name in config:
-                value = _expand(str(config[name]), context)
+                keeps = self._rundeck.keeps_references and declared.get("blankIfUnexpandable") is False
+                value = _expand(str(config[name]), context, keeps_unknown=keeps)
             if "valueConversion" in declared.get("renderingOptions", {}):
                 value = self._rundeck.keys.get(value, value)
             if value is not None:
                 yield f"config.{name}", value
 
 
-def _expand(text: str, context: dict[str, str]) -> str:
-    """As before Rundeck 6.1, which blanks what it does not know even if a field asks it not to."""
-    return re.sub(r"\$\{([^\s}]+)\}", lambda found: context.get(found[1], ""), text)
+def _expand(text: str, context: dict[str, str], *, keeps_unknown: bool = False) -> str:
+    return re.sub(
+        r"\$\{([^\s}]+)\}", lambda found: context.get(found[1], found[0] if keeps_unknown else ""), text
+    )
 
 
 @dataclass
@@ -161,6 +196,7 @@ class Step:
     process: subprocess.Popen[bytes]
     stdout: Path
     stderr: Path
+    readers: Sequence[Future[None]] = ()
 
     @property
     def out(self) -> list[str]:
@@ -177,10 +213,13 @@ class Step:
 
     @property
     def code(self) -> int | None:
-        return self.process.poll()
+        return self.process.poll() if all(each.done() for each in self.readers) else None
 
     def wait(self) -> int:
-        return self.process.wait(timeout=120)
+        code = self.process.wait(timeout=120)
+        for each in self.readers:
+            each.result()
+        return code
 
     def wait_for(self, text: str) -> str:
         """The first line on stdout that holds the text."""

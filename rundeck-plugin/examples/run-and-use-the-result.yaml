@@ -2,6 +2,7 @@
   group: jobtrail
   description: Submits a Job, shows its log, and hands its result to the next step.
   loglevel: INFO
+  # If the second step fails, the retry finds the first one's Job, and does not load the rows again.
   retry: "1"
   options:
     - name: namespace
@@ -19,8 +20,6 @@
           namespace: ${option.namespace}
           timeout: 10m
           export_data: "true"
-          # If the next step fails, the retry finds this Job, and does not load the rows again.
-          on_finish: keep
           env: SOURCE from option.source
           manifest: |
             apiVersion: batch/v1
@@ -29,7 +28,6 @@
               generateName: load-
             spec:
               backoffLimit: 2
-              ttlSecondsAfterFinished: 86400
               template:
                 spec:
                   restartPolicy: Never

@@ -1,6 +1,6 @@
 - name: Run a Job with a password
   group: jobtrail
-  description: Hands a secure option to the pod through a Secret, which is deleted with the Job.
+  description: Hands a secure option to the pod through a Secret, which is deleted when the run ends.
   loglevel: INFO
   options:
     - name: namespace

@@ -155,6 +155,13 @@ def test_a_job_that_was_stopped_runs_again_as_a_copy_and_is_itself_left_alone(ns
     ]
 
 
+def test_a_detached_run_prints_the_name_to_wait_for_and_starts_no_twin(ns, jobtrail):
+    arguments = ("run", "--detach", "--run-id", "monday", "--image", "busybox", "--", "echo", "loaded")
+    [name] = jobtrail(*arguments).exits(0).lines
+    assert jobtrail("wait", name).exits(0).lines == ["loaded"]
+    assert (jobtrail(*arguments).exits(0).lines, len(ns.list("Job"))) == ([name], 1)
+
+
 def test_a_cron_job_that_is_missing_or_in_a_manifest_is_explained(ns, jobtrail, file_of):
     assert "cronjob/nightly does not exist" in jobtrail("run", "--from", "cronjob/nightly").exits(2).stderr
     assert "--from cronjob/nightly" in jobtrail("run", "-f", file_of(cron_job(ns, "true"))).exits(2).stderr

@@ -2,6 +2,7 @@
 
 import hashlib
 import json
+import os
 import shutil
 import subprocess
 import uuid
@@ -18,6 +19,8 @@ from tests.support import ROOT, until
 _MAVEN_CENTRAL = "https://repo.maven.apache.org/maven2"
 _SOURCE = Path(__file__).with_name("Driver.java")
 _JAVA = Kit("java", from_conda_forge, ("openjdk=17",))
+# The class path of a rundeck-core from 6.1 on, to use in place of the one that is locked.
+LATER_CORE = os.environ.get("JOBTRAIL_TEST_RUNDECK_CLASSPATH")
 
 
 def _build(prefix: Path, _packages: tuple[str, ...]) -> None:
@@ -103,11 +106,12 @@ class RealExecution(Execution):
             "result": str(result),
         }
         jars = _DRIVER.folders()[0]
+        core = LATER_CORE or f"{jars}/*"
         command = [
             _JAVA.folders()[0] / "java",
             "-XX:TieredStopAtLevel=1",
             "-cp",
-            f"{jars}:{jars}/*",
+            f"{jars}:{core}",
             "Driver",
         ]
         server = {"PATH": str(rundeck.plugin.bin), "HOME": str(rundeck.home), "LC_ALL": "C.UTF-8"}

@@ -10,8 +10,8 @@ import pytest
 
 from tests.e2e.command import role
 from tests.e2e.rundeck.jobs import ENDLESS, example, generated, job_names
-from tests.rundeck import RUN, WAIT, Execution
-from tests.rundeck_core.driver import RealExecution, install
+from tests.rundeck import CREATE, DELETE, RERUN, RUN, WAIT, Execution
+from tests.rundeck_core.driver import LATER_CORE, RealExecution, install
 from tests.support import until
 
 HOSTILE = 'it\'s "C:\\new\\temp" $(HOME) ${job.execid} żółć\nEVIL=1\n    privileged: true '
@@ -55,7 +55,7 @@ def test_the_stand_in_starts_a_step_as_rundeck_does(bare_rundeck, tmp_path, prov
         f"{service}.{name}": "project's" for name in ("context", "url", "main_container")
     }
     bare_rundeck.keys["keys/config"] = "stored\n"
-    bare_rundeck.secure["pw"] = "hunter2"
+    bare_rundeck.secure["pw"], bare_rundeck.keeps_references = "hunter2", bool(LATER_CORE)
     config = {
         "interpreter": spy,
         "name" if provider == WAIT else "manifest": "${option.the-text} ${option.none} ${A} ${B:-c} ${ D} $E",
@@ -76,6 +76,20 @@ def test_the_stand_in_starts_a_step_as_rundeck_does(bare_rundeck, tmp_path, prov
         }
 
     assert seen_by(Execution) == seen_by(RealExecution)
+
+
+def test_the_old_plugins_chain_works_with_each_type_changed(rundeck, ns):
+    execution, name = RealExecution(rundeck, {"day": "monday"}), {"name": "db-${job.execid}"}
+    create = name | {
+        "container_image": "busybox",
+        "container_command": "sh -c",
+        "container_args": "echo $DAY",
+        "environments": "DAY=${option.day}",
+    }
+    chain = ((CREATE, create), (RERUN, name), (WAIT, name), (DELETE, name))
+    steps = [execution.run(*each) for each in chain]
+    assert [(step.code, step.err) for step in steps] == [(0, [])] * 4
+    assert (steps[2].pod_lines, job_names(ns), ns.pods()) == (["monday"], set(), [])
 
 
 def test_options_are_data_and_a_secure_one_is_only_in_its_secret(rundeck, ns):
@@ -100,12 +114,13 @@ def test_options_are_data_and_a_secure_one_is_only_in_its_secret(rundeck, ns):
     assert (bool(ns.get("Job", "work")), ns.list("Secret")) == (True, [])
 
 
-def test_the_example_with_a_password_leaves_nothing(rundeck, ns):
+def test_the_example_with_a_password_leaves_its_job_for_a_retry_but_not_its_secret(rundeck, ns):
     rundeck.secure["password"] = "hunter2"
     [run] = example("run-with-a-password.yaml")
     step = RealExecution(rundeck, {"namespace": ns.name}).run(run["type"], run["configuration"], node=None)
     assert (step.code, step.pod_lines) == (0, ["the password has 7 characters"])
-    until(lambda: not ns.list("Secret") and not job_names(ns), what="the Job and its Secret to go")
+    [job] = ns.list("Job")
+    assert (ns.list("Secret"), job["spec"]["ttlSecondsAfterFinished"]) == ([], 86400)
 
 
 @pytest.mark.timed

@@ -18,6 +18,7 @@ from subprocess import DEVNULL, PIPE
 import pytest
 
 from jobtrail.process.streams import Sink
+from tests.rundeck import log_as_rundeck_6_does
 from tests.support import ROOT, until
 from tests.unit.mock_cluster import mock_cluster
 
@@ -204,19 +205,6 @@ def test_a_sink_remembers_why_its_output_was_lost(target, error):
     assert sink.error == error
 
 
-def log_as_rundeck_6_does(process, pipe, logged):
-    """Java reads 10 KiB at a time, and 8 KiB ahead. What is not logged 0.5 s after the exit is dropped."""
-    held, exited_at = b"", None
-    while chunk := held + (os.read(pipe.fileno(), 18432 - len(held)) if not held or is_ready(pipe) else b""):
-        chunk, held = chunk[:10240], chunk[10240:]
-        for line in chunk.splitlines(keepends=True):
-            time.sleep(0.002)
-            exited_at = exited_at or (process.poll() is not None and time.monotonic())
-            if exited_at and time.monotonic() > exited_at + 0.5:
-                return
-            logged += line
-
-
 def is_ready(pipe):
     return select.select([pipe], [], [], 0)[0]
 
@@ -228,7 +216,8 @@ def test_a_step_exits_only_once_rundeck_has_logged_everything(cluster, start, mo
     cluster.finish(code)
     process, out, err = start(host="rundeck"), bytearray(), bytearray()
     with ThreadPoolExecutor() as threads:
-        list(threads.map(log_as_rundeck_6_does, [process] * 2, [process.stdout, process.stderr], [out, err]))
+        for pipe, logged in ((process.stdout, out), (process.stderr, err)):
+            threads.submit(log_as_rundeck_6_does, process, pipe, logged.extend, each_line_takes=0.002)
     assert [line for line in out.decode().splitlines() if line.isdigit()] == cluster.lines
     assert out.endswith(b"jobtrail_result=null\n") == exports
     assert (process.wait(), b"already failed" in err) == (code, bool(code))
