@@ -65,7 +65,7 @@ class RealStep(Step):
     @property
     def err(self):
         """Without the JVM's complaint that the driver has no logger."""
-        return [line for line in super().err if not line.startswith("SLF4J: ")]
+        return [line for line in super().err if not line.startswith("SLF4J")]
 
     @property
     def pod_lines(self):

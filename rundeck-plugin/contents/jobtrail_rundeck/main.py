@@ -36,7 +36,7 @@ _CLEAN_UP_WITHIN = 90  # for a killed step's login and clean-up, on a cluster th
 
 def main() -> int:
     """Run the step that the command line names, and return its exit code."""
-    [mode] = sys.argv[1:] or ["wait"]
+    mode, *_ = sys.argv[1:] or ["wait"]
     form, rundeck = Form(os.environ), Reader(stdout)
     # Rundeck 6 drops whatever it has not logged half a second after the step's exit.
     log = ExecutionLog(stdout.write, Reader(stderr).hand_over, hand_over=rundeck.hand_over)
