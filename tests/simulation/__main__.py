@@ -9,16 +9,19 @@ from collections import Counter
 from itertools import count, islice
 from multiprocessing import Pool
 
+from tests.simulation import errands
 from tests.simulation.invariants import INVARIANTS
 from tests.simulation.replay import check, story, survey
 from tests.simulation.seeds import from_seed
 
 _BATCH = 100
+_ERRAND_EVERY = 5  # seeds; there is much less to explore in those
 
 
 def main():
     parser = argparse.ArgumentParser(prog="make simulate", description=__doc__)
     parser.add_argument("--replay", type=int, metavar="SEED", help="tell the story of one seed")
+    parser.add_argument("--replay-errand", type=int, metavar="SEED", help="the same, for rerun and delete")
     parser.add_argument("--minutes", type=float, default=1, help="how long to run; 1 by default")
     parser.add_argument("--seeds", type=int, help="run this many seeds, however long it takes")
     parser.add_argument("--first", type=int, default=random.randrange(10**9), help="the first seed")
@@ -28,6 +31,10 @@ def main():
         world, wrong = check(from_seed(arguments.replay))
         print(story(world), *wrong, sep="\n")
         return bool(wrong)
+    if arguments.replay_errand is not None:
+        world, wrong = errands.check(errands.from_seed(arguments.replay_errand))
+        print(errands.story(world), *wrong, sep="\n")
+        return bool(wrong)
     return explore(arguments.first, arguments.seeds, arguments.minutes, arguments.workers)
 
 
@@ -36,7 +43,7 @@ def explore(first, seeds, minutes, workers):
     batches = (range(start, start + _BATCH) for start in count(first, _BATCH))
     with Pool(workers) as pool:
         while ran < seeds if seeds else time.monotonic() - began < 60 * minutes:
-            for lines, counts in pool.imap(survey, islice(batches, workers)):
+            for lines, counts in pool.imap(_survey_both, islice(batches, workers)):
                 applied += counts
                 ran, failed = ran + _BATCH, failed + len(lines)
                 for line in lines:
@@ -47,6 +54,11 @@ def explore(first, seeds, minutes, workers):
     print(f"seeds {first} to {first + ran - 1}, in {time.monotonic() - began:.0f}s")
     print(f"{ran - failed} passed, {failed} failed")
     return bool(failed)
+
+
+def _survey_both(seeds):
+    failed, applied = survey(seeds)
+    return failed + errands.survey(seeds[::_ERRAND_EVERY]), applied
 
 
 if __name__ == "__main__":

@@ -6,11 +6,12 @@ and the faults have ended, one more rerun is left in peace.
 
 import traceback
 
+from tests.simulation.cluster.store import name_of
 from tests.simulation.errands.invariants import INVARIANTS
 from tests.simulation.errands.scenario import from_seed
 from tests.simulation.errands.world import World
 
-__all__ = ["check", "from_seed"]
+__all__ = ["check", "from_seed", "story", "survey"]
 
 
 def check(scenario):
@@ -23,3 +24,21 @@ def check(scenario):
         return world, [f"crash: {traceback.format_exc()}"]
     world.applied = {name for name, _, _ in found}
     return world, [f"{name}: {text}" for name, holds, text in found if not holds]
+
+
+def survey(seeds):
+    """The command that replays each seed that fails."""
+    return [
+        f"make simulate ARGS='--replay-errand {seed}'  # {each}"
+        for seed in seeds
+        for each in check(from_seed(seed))[1][:1]
+    ]
+
+
+def story(world):
+    number = world.processes.index
+    writes = [
+        (each.time, f"{number(each.process)}> {each.verb} {name_of(each.job)}") for each in world.writes
+    ]
+    ends = [(each.ended_at, f"{number(each)}> {each.last!r}") for each in world.processes if not each.killed]
+    return "\n".join([repr(world.scenario), *(f"{at:8.3f} {text}" for at, text in sorted(writes + ends))])
