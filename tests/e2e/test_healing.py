@@ -131,11 +131,15 @@ def test_a_pod_is_moved_off_a_node_that_lacks_its_host_path(ns, node, run, shape
         pod=host_path(ns, "Directory") | preferring(node, weights),
     )
     settings = config_map(annotations={"jobtrail/lifetime": "run"}, A="moved")
-    moved = run([settings, shape(job)], "--heal", "node", *SOON).exits(0)
+    moved = run([settings, shape(job)], "--heal", "node", *SOON)
+    moved.exits(0, 240)  # a kubelet that waits for a volume looks at a pod's deadline every two minutes
     assert moved.lines == ["moved"]
     assert re.findall(f"jobtrail: healing .* it runs again, (.*) {node.name}", moved.stderr) == moves
     assert all(holds(job, "Failed", "FailureTarget") for job in ns.list("Job") if name_of(job) != "prepare")
-    until(lambda: not own(ns, "ConfigMap", "settings"), what="the ConfigMap to go with the run")
+    assert own(ns, "ConfigMap", "settings")
+    for healed in ns.list(shape(job)["kind"], "jobtrail/run"):
+        ns.delete(healed["kind"], name_of(healed))
+    until(lambda: not own(ns, "ConfigMap", "settings"), what="the ConfigMap to go with those that were kept")
 
 
 def test_a_pod_that_the_kubelet_refuses_is_moved_and_comes_back_if_no_other_node_fits(ns, run):
@@ -152,7 +156,10 @@ def test_a_drain_costs_nothing_even_if_the_wait_is_killed_in_the_middle(ns, run,
     job = shape(ns.manifest(**stepped("echo working; step 1")))
     first = run([job], *ALL, "--run-id", "step").shows("working")
     ns.evict(evicted := ns.running_pod())
-    first.shows("it runs again, unchanged").process.kill()
+    first.shows("it runs again, unchanged")
+    if shape is as_pod:  # it has gone, so only its successor can tell of the heal
+        first.shows("submitted pod/work-2")
+    first.process.kill()
     second = run([job], *ALL, "--run-id", "step", "-o", "json")
     advance(ns, ns.running_pod(other_than=evicted), 1)
     assert [each["kind"] for each in second.exits(0).outcome["heals"]] == ["disruption"]

@@ -1,4 +1,4 @@
-"""What kubectl takes, we take, and the server stores the same object but for our own marks."""
+"""What kubectl takes, we take, and the server stores the same object but for our own marks and TTL."""
 
 import json
 import random
@@ -110,7 +110,9 @@ def sent_by_us(text, ns):
 def test_listed_corner_cases(ns):
     theirs = {name: stored_from(text, ns) for name, text in CORNERS.items()}
     assert [name for name, stored in theirs.items() if not stored] == []
-    assert {name: stored_from(sent_by_us(text, ns), ns) for name, text in CORNERS.items()} == theirs
+    ours = {name: stored_from(sent_by_us(text, ns), ns) for name, text in CORNERS.items()}
+    assert {job["spec"].pop("ttlSecondsAfterFinished") for [job] in ours.values()} == {86400}
+    assert ours == theirs
 
 
 @pytest.fixture

@@ -132,6 +132,7 @@ def test_a_checkpoint_carries_a_wait_for_several_to_another_process(ns, is_rewou
     assert [(each.name, each.status) for each in outcome.workloads] == [
         ("a", "succeeded"),
         ("b", "succeeded"),
+        ("later", "succeeded"),
     ]
 
 

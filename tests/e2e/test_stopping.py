@@ -1,7 +1,9 @@
 """Giving up on a run stops its work, and keeps what had finished or was not shown."""
 
+import fcntl
 import re
 import subprocess
+import termios
 
 from tests.cluster.api import holds
 from tests.e2e.command import name_of, numbered
@@ -47,6 +49,7 @@ def test_a_stopped_pod_keeps_the_lines_that_were_not_shown(cluster, ns, run, sma
     stalled = run([job], via=smallest_role, stdout=subprocess.PIPE)
     with stalled.process.stdout as pipe:
         assert pipe.readline() == b"1\n"
+        until(lambda: fcntl.ioctl(pipe, termios.FIONREAD, bytes(4)) != bytes(4), what="lines in the pipe")
         stalled.process.terminate()
         stalled.exits(143)
     assert "was stopped, and is kept until" in stalled.stderr

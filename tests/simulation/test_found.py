@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.simulation.cluster.store import heals_of
+from tests.simulation.cluster.store import heals_of, is_deleting
 from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
 from tests.simulation.test_cases import fates, ids, last, play
@@ -79,6 +79,14 @@ def test_a_retry_shows_the_log_of_a_pod_that_a_stop_has_spared(after):
         work=Work(lines=19, stops_after=8), identity="step", invocations=(first, Invocation("retry", after))
     )
     assert world.cluster.kubelet.runs[0].printed[-1][1] in world.processes[1].delivered
+
+
+def test_a_job_is_not_stopped_before_its_controller_has_heard_of_the_spared_pods():
+    first = Invocation(reader=Reader("stalls", 0, 40), interruption=Interruption("signal", 1, delay=6))
+    for seed in range(30):
+        world = play(seed=seed, work=Work(lines=19, stops_after=8), invocations=(first,))
+        assert len(world.cluster.kubelet.runs) == 1
+        assert [is_deleting(pod) for pod in world.cluster.store.objects["pods"].values()] == [False]
 
 
 def test_an_evicted_pod_that_goes_just_after_it_was_found_has_not_succeeded():

@@ -14,9 +14,9 @@ from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.lifecycle.cleanup_plan import CleanupPlan, Situation, plan_cleanup, plan_for_predecessor
 from jobtrail.lifecycle.gate import Gate
-from jobtrail.model.kinds import JOB
+from jobtrail.lifecycle.sparing import spare_running_pods
 from jobtrail.model.outcome import Cleanup
-from jobtrail.model.snapshot import Object, Pod, Workload
+from jobtrail.model.snapshot import Object, Workload
 from jobtrail.model.submission import ORIGINAL_ANNOTATION, RUN_LABEL, SAFE_TTL
 from jobtrail.pods.ownership import pod_query
 from jobtrail.report import whereabouts
@@ -87,7 +87,7 @@ class Cleaner:
             if self._plan.action == "reconsider":
                 return workload
             if self._plan.action == "stop" and self._case.has_unread and self._spared is None:
-                self._spared = await self._spare_running_pods(workload)
+                self._spared = await spare_running_pods(self._api, self._gate, workload)
             # A wide Job can change faster than a slow link can read it.
             if await self._write(self._plan, workload, if_unchanged=conflicts < _MOST_CONFLICTS):
                 return replace(self._plan.then, spared_pods=self._spared or ())
@@ -104,36 +104,6 @@ class Cleaner:
         if plan.action == "stop":
             return await stopping.stop(self._gate, workload, plan.changes, if_unchanged=if_unchanged)
         return not plan.changes or await self._gate.patch(workload, plan.changes, if_unchanged=if_unchanged)
-
-    async def _spare_running_pods(self, job: Workload) -> list[str]:
-        """A Job that is stopped deletes its running pods, and their logs with them.
-
-        So they are taken from its control, and stopped by deadlines of their own. They still go when it does.
-        The Job would replace them a second later, by when it has been stopped.
-        """
-        if job.kind is not JOB or not job.selector:
-            return []
-        owner = {"apiVersion": "batch/v1", "kind": "Job", "name": job.name, "uid": job.uid}
-        changes = {
-            "metadata": {"labels": {job.selector[0]: None}, "ownerReferences": [owner]},
-            "spec": stopping.DEADLINE,
-        }
-
-        async def spare(pod: Pod) -> bool:
-            with suppress(ApiError):  # the Role may not allow it
-                return await self._gate.patch_pod(pod, changes)
-            return False
-
-        listed: list[Object] = []
-        with suppress(ApiError):
-            listed, _ = await self._api.list(pod_query(job))
-        pods = [
-            pod
-            for pod in listed
-            if isinstance(pod, Pod) and job.uid in pod.owners and pod.live and pod.running
-        ]
-        spared = await asyncio.gather(*map(spare, pods))
-        return [pod.name for pod, is_spared in zip(pods, spared, strict=True) if is_spared]
 
     async def _conclude_predecessors(self, last: Workload) -> list[str]:
         """One try. Returns what is to be said of those that are kept."""

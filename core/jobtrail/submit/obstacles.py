@@ -16,7 +16,8 @@ from jobtrail.model.text import some
 from jobtrail.model.updates import Notice
 
 _OVERDUE_AFTER = 900  # seconds past the end of an object's grace period
-_PASSING_FINALIZERS = ("batch.kubernetes.io/job-tracking", "foregroundDeletion")
+TRACKING_FINALIZER = "batch.kubernetes.io/job-tracking"
+_PASSING_FINALIZERS = (TRACKING_FINALIZER, "foregroundDeletion")
 # Anchored, because a webhook's own text can say anything.
 _QUOTA_IS_FULL = re.compile(r'\S+ "[^"]*" is forbidden: (exceeded quota|status unknown for quota): ')
 _NAME_IS_TAKEN = re.compile(r'(object is being deleted: )?\S+ "[^"]*" already exists')

@@ -52,9 +52,20 @@ class Controllers:
             self._agenda.after(0.5, self._collect_jobs)
         if change.plural in ("jobs", "pods") and (job := self._jobs.get(owner_of(change.object))):
             progress = self.progress[uid_of(job)]
-            if not progress.sync_is_due:
+            is_leaving = change.plural == "pods" and _is_leaving(change.object)
+            if is_leaving:
+                self._agenda.after(self._chance.uniform(0.01, 0.3), self._hear_of_leavers, job)
+            elif not progress.sync_is_due:
                 progress.sync_is_due = True
                 self._agenda.after(self._chance.uniform(0.01, 1), self._sync, job)
+
+    def _hear_of_leavers(self, job):
+        """Until now, the Job has taken them for its own. It looks at what it lacks a second later."""
+        if not self.progress[uid_of(job)].sync_is_due:
+            self.progress[uid_of(job)].sync_is_due = True
+            self._agenda.after(1, self._sync, job)
+        for pod in filter(_is_leaving, self._store.pods_of(job)):
+            self._release(pod)
 
     def _collect_companions(self):
         objects = self._store.objects
@@ -73,9 +84,7 @@ class Controllers:
     def _sync(self, job):
         progress, pods = self.progress[uid_of(job)], self._store.pods_of(job)
         progress.sync_is_due = False
-        controlled = [pod for pod in pods if UID_LABEL in pod["metadata"]["labels"]]
-        for pod in (pod for pod in pods if pod not in controlled):
-            self._release(pod)
+        controlled = [pod for pod in pods if UID_LABEL in pod["metadata"]["labels"] or _is_leaving(pod)]
         awaits_pods = FOREGROUND in job["metadata"].get("finalizers", ())
         if awaits_pods or not self._store.exists("jobs", job):
             for pod in pods:
@@ -233,3 +242,7 @@ def _awaits_ends(job):
 
 def index_of(pod):
     return int(pod["metadata"]["labels"].get(INDEX, 0))
+
+
+def _is_leaving(pod):
+    return UID_LABEL not in pod["metadata"]["labels"] and _TRACKING in pod["metadata"].get("finalizers", ())

@@ -1,0 +1,61 @@
+"""Keeps the logs of a Job's running pods, which the Job would delete as it is stopped.
+
+The pods are taken from the Job's control, and stopped by deadlines of their own. They still go when it does.
+
+The Job must then be stopped at the right moment. Until its controller has heard that the pods are no longer
+its own, it would still delete them. A second after it has heard, it would replace them.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from jobtrail.aio import first
+from jobtrail.kube.api import Api
+from jobtrail.kube.errors import ApiError
+from jobtrail.lifecycle.gate import Gate
+from jobtrail.model.kinds import JOB, PODS
+from jobtrail.model.snapshot import Pod, Query, Workload
+from jobtrail.pods.ownership import pod_query
+from jobtrail.submit import stopping
+from jobtrail.submit.obstacles import TRACKING_FINALIZER
+
+_HEARD_WITHIN, _LOOK_EVERY = 0.6, 0.05  # seconds
+
+
+async def spare_running_pods(api: Api, gate: Gate, job: Workload) -> list[str]:
+    """Returns the names of those that were spared."""
+    if job.kind is not JOB or not job.selector:
+        return []
+    owner = {"apiVersion": "batch/v1", "kind": "Job", "name": job.name, "uid": job.uid}
+    changes = {
+        "metadata": {"labels": {job.selector[0]: None}, "ownerReferences": [owner]},
+        "spec": stopping.DEADLINE,
+    }
+
+    async def spare(pod: Pod) -> bool:
+        with suppress(ApiError):  # the Role may not allow it
+            return await gate.patch_pod(pod, changes)
+        return False
+
+    running = [pod for pod in await _pods(api, job, pod_query(job)) if pod.live and pod.running]
+    answers = await asyncio.gather(*map(spare, running))
+    if spared := [pod.name for pod, is_spared in zip(running, answers, strict=True) if is_spared]:
+        with suppress(TimeoutError):
+            await first(_until_heard(api, job, spared), timeout=_HEARD_WITHIN)
+    return spared
+
+
+async def _until_heard(api: Api, job: Workload, spared: list[str]) -> None:
+    """The controller lifts its finalizer from a pod as soon as it knows that the pod has left."""
+    while True:
+        pods = await _pods(api, job, Query(PODS, "job-name", job.name))
+        if not any(pod.name in spared and TRACKING_FINALIZER in pod.finalizers for pod in pods):
+            return
+        await asyncio.sleep(_LOOK_EVERY)
+
+
+async def _pods(api: Api, job: Workload, query: Query) -> list[Pod]:
+    with suppress(ApiError):
+        listed, _ = await api.list(query)
+        return [pod for pod in listed if isinstance(pod, Pod) and job.uid in pod.owners]
+    return []
