@@ -7,6 +7,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING
 
+from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.model.kinds import POD, Kind
@@ -21,17 +22,26 @@ if TYPE_CHECKING:
     from jobtrail.lifecycle.run import Run
 
 _MOST_AT_ONCE = 20  # a run should not wait long for this, and the next takes more
+_FAR_OFF = 60  # seconds
 
 
 async def remove_expired(run: Run) -> None:
     """For those that Kubernetes does not remove. It is a favour, so each request gets one try."""
-    api, cluster_time = run.api, run.api.client.cluster_time()
     for kind in dict.fromkeys((run.kind, POD)) if run.gate.allows_tidying() else ():
         with suppress(ApiError):
-            due = await persist(partial(labelled, api, kind, f"{EXPIRES_LABEL}<{int(cluster_time)}"), 0)
-            for each in [each for each in due if has_expired(each, cluster_time)][:_MOST_AT_ONCE]:
+            for each in (await persist(partial(_expired, run.api, kind), 0))[:_MOST_AT_ONCE]:
                 if await persist(partial(run.gate.make_way, each), 0):
                     run.outbox.notice(notices.expired(kind.ref(each.name)))
+
+
+async def _expired(api: Api, kind: Kind) -> list[Workload]:
+    """Until its first answer, the cluster's time is taken to be ours, which may be far off."""
+    for _ in range(2):
+        asked_at = api.client.cluster_time()
+        due = await labelled(api, kind, f"{EXPIRES_LABEL}<{int(asked_at)}")
+        if api.client.cluster_time() < asked_at + _FAR_OFF:
+            break
+    return [each for each in due if has_expired(each, api.client.cluster_time())]
 
 
 async def make_room(run: Run, kind: Kind, id_label: str | None, spared: str) -> bool:
