@@ -143,3 +143,13 @@ def test_an_evicted_pod_has_not_succeeded_while_pods_cannot_be_listed():
     for first in range(3, 7):  # so that one of its two watches is the last request to be served
         faults = Fault("list", first, 500, FOR_GOOD), Fault("watch", 1, 500, FOR_GOOD)
         assert not last(work=work, faults=faults, events=events).outcome.succeeded
+
+
+@pytest.mark.parametrize("stop_code", [0, 143])
+def test_a_wait_that_comes_after_an_evicted_pod_has_gone_gets_the_runs_verdict(stop_code):
+    work = Work(awaits_ends=True, stop_code=stop_code)
+    held_up, rival = Invocation(reader=Reader("stalls", 0, 20)), Invocation("wait", 10)
+    world = play(work=work, options=ALL, events=((3, "evict", 0),), invocations=(held_up,), rival=rival)
+    assert [(each.outcome.status, len(each.outcome.heals)) for each in world.processes] == [
+        ("succeeded", 1)
+    ] * 2

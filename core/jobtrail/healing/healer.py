@@ -34,7 +34,7 @@ from jobtrail.model.kinds import ABOUT, EVENTS, POD
 from jobtrail.model.outcome import Ending, Gap
 from jobtrail.model.record import follows, heals_after, heals_of, record_of
 from jobtrail.model.snapshot import Event, Query, Workload
-from jobtrail.model.submission import HEALING_ANNOTATION, RUN_LABEL, USER_LABEL
+from jobtrail.model.submission import HEALING_ANNOTATION, ORIGINAL_ANNOTATION, RUN_LABEL, USER_LABEL
 from jobtrail.model.updates import Status
 from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions, by_record
@@ -62,6 +62,11 @@ class Healer:
     def __init__(self, run: Run) -> None:
         self._run, self._api, self._options, self._outbox = run, run.api, run.options, run.outbox
 
+    def must_ask(self, facts: FinalFacts) -> bool:
+        """Whether the submitter's wait may know better: it may have seen a pod cut short that had gone."""
+        is_healable = facts.snapshot and ORIGINAL_ANNOTATION in facts.snapshot.workload.annotations
+        return bool(is_healable and facts.unseen_pods) and not self._run.target.submitted
+
     async def after(self, facts: FinalFacts) -> Workload | SuccessorPlan | FinalFacts | None:
         """What comes after an ending: a successor, one to submit, the ending itself, or more following."""
         assert facts.snapshot
@@ -71,6 +76,8 @@ class Healer:
         while True:
             found = await run.ask(partial(self._api.workload, old.kind, old.name))
             old = found if found and found.uid == old.uid else replace(old, gone=True)
+            if facts.ending.status == "succeeded" and (own := by_conditions(old)) and own.status == "failed":
+                return None
             if later := await run.ask(partial(self.find_later, old)):
                 return self._plan(later, heals_of(later)) if placeholder.is_placeholder(later) else later
             is_decided = HEALING_ANNOTATION in old.annotations and not (old.gone or old.deleting)
@@ -185,7 +192,8 @@ class Healer:
         waited = max(waited, self._api.client.cluster_time() - facts.ending.at) if facts.ending.at else waited
         if is_decided:
             return waited < _SUCCESSOR_WITHIN
-        return not self._run.target.submitted and bool(self._trouble(facts)) and waited < _DECIDED_WITHIN
+        has_trouble = self._trouble(facts) or self.must_ask(facts)
+        return not self._run.target.submitted and bool(has_trouble) and waited < _DECIDED_WITHIN
 
     # Healing.
 

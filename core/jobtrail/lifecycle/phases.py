@@ -38,7 +38,7 @@ class Result(Enum):
     FOUND = auto()  # there is a workload to follow
     ITS_TURN = auto()
     ENDED = auto()  # there is an ending, and it stands
-    FELL_SHORT = auto()  # there is an ending, and it is not a success
+    FELL_SHORT = auto()  # there is an ending, and it is not a sure success
     HEALED = auto()  # the old workload has the heal on it, and is stopping
     NOT_YET = auto()  # it was not healed, and has not ended either
     CUT_SHORT = auto()  # by a signal or the timeout

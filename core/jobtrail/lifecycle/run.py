@@ -319,7 +319,8 @@ class Run:
         if not facts.snapshot:
             return Result.ENDED
         self.workload = facts.snapshot.workload
-        return Result.ENDED if facts.ending.status in ("succeeded", "timed-out") else Result.FELL_SHORT
+        has_ended = facts.ending.status in ("succeeded", "timed-out") and not self._healer.must_ask(facts)
+        return Result.ENDED if has_ended else Result.FELL_SHORT
 
     async def _heal(self) -> Result:
         try:
