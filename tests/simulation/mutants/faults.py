@@ -317,7 +317,7 @@ MUTANTS = (
         "        return WORK_HAS_STARTED\n"
         "    placed = [uid for uid, pod in records.items() if pod.node and not (options.idempotent and ",
         "placed = [uid for uid, pod in records.items() if pod.node and not (",
-        seed=0,
+        seed=116,
     ),
     Mutant(
         "a heal deletes the old Job",
@@ -412,7 +412,7 @@ MUTANTS = (
         "submit.companions",
         "applying.if_unchanged(live, update)",
         "update",
-        seed=1367,
+        seed=265,
     ),
     Mutant("parked steps stay", "lifecycle.driver", "await self._order.unpark()", "pass", seed=209),
     Mutant(
