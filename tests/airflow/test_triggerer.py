@@ -152,8 +152,10 @@ def test_a_task_that_is_stopped_does_not_wait_for_its_spool_and_says_so(stage):
         stage.release()
         task.shows(f"> {1:098}")
         task.mark("failed")
-        stage.becomes_empty()
+        until(lambda: stage.ns.pods()[0]["status"]["phase"] == "Failed", PATIENCE, "its pod to be stopped")
     task.shows("stopped before the triggerer could show all the lines")
+    task.shows("The Job was stopped, and is kept")
+    assert stage.job_uid()
 
 
 @pytest.mark.parametrize(("lines", "width"), [(20, 7000), (190, 700)], ids=["fit the socket", "overfill it"])
