@@ -42,11 +42,6 @@ class Others:
             cluster.server.handle("POST", "/namespaces/default/configmaps", params, body)
         for name in () if scenario.submits else scenario.names:
             self._create(scenario.work.manifest(1, name))
-        if scenario.companion_exists:
-            earlier = {"kind": "ConfigMap", "metadata": {"name": COMPANION}, "data": {"v": "0"}}
-            cluster.server.handle(
-                "POST", "/namespaces/default/configmaps", {"fieldManager": "jobtrail"}, earlier
-            )
         cluster.kubelet.nodes = [f"node-{number}" for number in range(1, len(scenario.nodes) + 1)]
         for node, state in zip(cluster.kubelet.nodes, scenario.nodes, strict=True):
             if state == "refusing":

@@ -154,7 +154,6 @@ class Scenario:
     rival: Invocation | None = None  # a process that runs beside the others
     swapped_at: int | None = None  # a namesake takes the workload's place just before this patch or delete
     companion_after: int = 2  # so many of the workloads come before it in the manifest
-    companion_exists: bool = False  # an earlier run has left it, with other settings
     refers: bool = False  # the pods name the companion, and do not start without it
     companion_exists: bool = False  # kubectl has applied it, with other content
     memory_bound: str = ""  # or: limit-range, webhook

@@ -144,11 +144,6 @@ def _in_overlap(scenario, chance):
     return replace(scenario, companion_exists=scenario.companion == "stays" and chance.random() < 0.5)
 
 
-def _with_an_earlier_companion(scenario, chance):
-    """Then two runs that start together race for an update, and not for a create."""
-    return replace(scenario, companion_exists=bool(scenario.rival) and scenario.companion == "stays")
-
-
 def _with_references(scenario, chance):
     return replace(scenario, refers=True)
 
@@ -160,7 +155,6 @@ _LAYERS = (
     (_in_steps, 0.12),
     (_in_overlap, 0.1),
     (_with_references, 0.6),
-    (_with_an_earlier_companion, 0.5),
 )
 
 

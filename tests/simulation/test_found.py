@@ -153,3 +153,17 @@ def test_a_wait_that_comes_after_an_evicted_pod_has_gone_gets_the_runs_verdict(s
     assert [(each.outcome.status, len(each.outcome.heals)) for each in world.processes] == [
         ("succeeded", 1)
     ] * 2
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_an_expired_pod_is_not_removed_from_under_the_workload_that_has_found_it(seed):
+    invocations, options = (Invocation(), Invocation("again", 400, in_parts=True)), {"keep_for": 100}
+    process = last(
+        seed=seed, work=Work("pod"), names=BOTH, options=options, identity="step", invocations=invocations
+    )
+    assert (process.outcome.status, len(process.created)) == ("succeeded", 2)
+
+
+def test_a_secret_that_cannot_be_tied_does_not_put_the_end_off_for_long():
+    process = last(options={"timeout": 10}, faults=(Fault("patch", 0, "link-down", 100),), companion="secret")
+    assert process.ended_at < 10 + 15 + 30 + 15 + 3

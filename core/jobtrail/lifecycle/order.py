@@ -17,6 +17,7 @@ from jobtrail.lifecycle.request import Requests
 from jobtrail.model.outcome import Ending
 from jobtrail.model.state import LaterSteps
 from jobtrail.report import endings, notices
+from jobtrail.submit import leftovers
 from jobtrail.submit.holdups import until_past
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.preparation import Preparation
@@ -34,6 +35,7 @@ class Order:
         self._requests, self._progress, self._runs = requests, progress, runs
         self._last_step = requests.each[-1].target.step
         self._succeeded: dict[Run, asyncio.Future[bool]] = {}
+        self._sweep, self._has_swept = asyncio.Lock(), False
         if requests.each[0].plan:
             self.preparation = requests.preparation()
             has_rest = any(each.step > self._last_step for each in requests.companions)
@@ -60,6 +62,13 @@ class Order:
             return self.preparation
         self.preparation = self.preparation or parking.unpacked(text, self._requests).preparation()
         return self.preparation
+
+    async def remove_expired(self, run: Run) -> None:
+        """Once, and before any workload looks for its earlier try, which this might take from under it."""
+        async with self._sweep:
+            if not self._has_swept:
+                self._has_swept = True
+                await leftovers.remove_expired(run)
 
     async def apply_the_rest(self, run: Run) -> Ending | None:
         """The companions after the last workload. An ending says why they are not in place."""

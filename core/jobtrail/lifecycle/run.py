@@ -43,7 +43,6 @@ from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, indexes, notices, several, whereabouts
 from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict, with_stage_seconds
 from jobtrail.report.result import Result as WorkloadResult
-from jobtrail.submit import leftovers
 from jobtrail.submit.lookups import labelled
 from jobtrail.submit.submitter import Submitter
 from jobtrail.watching.workload import follow_workload
@@ -286,7 +285,7 @@ class Run:
         if not self._number:
             for notice in notices.skipped_hooks(plan.skipped):
                 self.outbox.notice_once(notice.text, notice)
-            await leftovers.remove_expired(self)
+        await self._order.remove_expired(self)
         prepare = partial(preparation.prepare, self.api.client, self.ask, self.outbox, self.target.step)
         return await Submitter(self, plan, prepare, partial(prepare, only_check=True)).submit()
 
@@ -373,7 +372,7 @@ class Run:
             return left_alone
         self.outbox.describe("cleaning up")
         if (preparation := self._order.preparation) and not self._is_cancelled:  # it may be the only owner
-            await preparation.ties.catch_up(self.outbox, seconds / 2)
+            await preparation.ties.catch_up(self.outbox, min(seconds, budget.TIE_BEFORE_CLEAN_UP))
         cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds)
         try:
             done = await cleaner.clean_up(self.workload)

@@ -123,10 +123,11 @@ class Preparation:
             if target.uid:
                 self.ties.note(api, workload)
         in_doubt = any(target.unanswered_create for _, target, _ in workloads)
+        deadline = now() + _CONCLUDE_WITHIN + _LEASE_FOR_EACH * len(self._objects)
 
         async def done_in_time(request: Callable[[], Awaitable[bool]]) -> bool | None:
             with suppress(ApiError, TimeoutError):
-                within = _CONCLUDE_WITHIN + _LEASE_FOR_EACH * len(self._objects)
+                within = max(0, deadline - now())
                 return await first(persist(request, within), time_out_after(cancel, _CONCLUDE_AFTER_CANCEL))
             return None
 

@@ -284,8 +284,8 @@ MUTANTS = (
     ),
     Mutant(
         "an expired Pod is never removed",
-        "lifecycle.run",
-        "await leftovers.remove_expired(self)",
+        "lifecycle.order",
+        "await leftovers.remove_expired(run)",
         "pass",
         seed=64,
     ),
@@ -412,7 +412,7 @@ MUTANTS = (
         "submit.companions",
         "applying.if_unchanged(live, update)",
         "update",
-        seed=265,
+        seed=1367,
     ),
     Mutant("parked steps stay", "lifecycle.driver", "await self._order.unpark()", "pass", seed=209),
     Mutant(
