@@ -20,7 +20,6 @@ SEEDS = range(int(os.environ.get("JOBTRAIL_TEST_UPDATES", "1")))
 ROUNDS = 5
 STRATEGIC = "application/strategic-merge-patch+json"
 SERVER_SIDE = ["--server-side", "--force-conflicts"]
-AS_JOBTRAIL = ["--field-manager=jobtrail"]  # or a server-side apply drops none of jobtrail's fields
 # With nothing to complete, it succeeds without a pod.
 POD = {"restartPolicy": "Never", "containers": [{"name": "main", "image": "busybox"}]}
 JOB = {"metadata": {"generateName": "work-"}, "spec": {"completions": 0, "template": {"spec": POD}}}
@@ -181,8 +180,9 @@ def test_generated_changes(cluster, ns, way, seed):
         for number in range(ROUNDS):
             objects = versions.objects()
             kubectl(theirs, objects, "apply", *way)
-            if (number + seed) % 3 == 0:
-                kubectl(ns, objects, "apply", *way, *(AS_JOBTRAIL if way and number else ()))
+            # kubectl's server-side apply drops no field of another manager's, so it may only come first.
+            if (number + seed) % 3 == 0 and not (way and number):
+                kubectl(ns, objects, "apply", *way)
             else:
                 submission = jobtrail.Submission([*objects, JOB])
                 assert jobtrail.wait(submission, kubeconfig=ns.kubeconfig, timeout=120).succeeded
