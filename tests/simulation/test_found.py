@@ -167,3 +167,12 @@ def test_an_expired_pod_is_not_removed_from_under_the_workload_that_has_found_it
 def test_a_secret_that_cannot_be_tied_does_not_put_the_end_off_for_long():
     process = last(options={"timeout": 10}, faults=(Fault("patch", 0, "link-down", 100),), companion="secret")
     assert process.ended_at < 10 + 15 + 30 + 15 + 3
+
+
+def test_a_pod_that_is_cut_short_while_the_wait_gives_up_has_not_succeeded():
+    work, stalled = (
+        Work(awaits_ends=True, stop_code=0, lines=20, stops_after=0.5),
+        Fault("log", 0, "unanswered", 20),
+    )
+    process = last(work=work, faults=(stalled,), events=((5.6, "evict", 0),), options={"timeout": 6})
+    assert process.outcome.reason == "Disrupted"

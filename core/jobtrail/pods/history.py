@@ -84,6 +84,19 @@ class PodHistory:
                 self._record_pod(pod, snapshot.workload, changes)
         return changes
 
+    def note_cut_short(self, pods: Iterable[Pod]) -> None:
+        """For pods that have changed since the last snapshot, and may have gone before there is another."""
+        for pod in pods:
+            if (record := self._records.get(pod.uid)) and not record.over:
+                self._judge_signal(pod, record)
+
+    def _judge_signal(self, pod: Pod, record: PodRecord) -> Container | None:
+        """Returns the container that a signal would have met."""
+        record.signalled_at = record.signalled_at or _signalled_at(pod)
+        work = _last_at_work(pod, self._main_containers or [record.main_container], record)
+        record.cut_short = record.cut_short or _was_cut_short(work, record)
+        return work
+
     def _record_pod(self, pod: Pod, workload: Workload, changes: PodChanges) -> None:
         if first_sight := pod.uid not in self._records:
             chosen = next(filter(pod.container, self._main_containers), None)
@@ -104,9 +117,7 @@ class PodHistory:
                 changes.gaps.append(
                     Gap(record.name, record.main_container, "the pod went while it could not be seen")
                 )
-            record.signalled_at = record.signalled_at or _signalled_at(pod)
-            work = _last_at_work(pod, self._main_containers or [record.main_container], record)
-            record.cut_short = record.cut_short or _was_cut_short(work, record)
+            work = self._judge_signal(pod, record)
             disruption, message = _disruption(pod, work, record, workload)
             # A node may come back, so its loss is reported by a rule, for as long as it lasts.
             if disruption not in ("", NODE_LOST) and record.disruption in ("", NODE_LOST):

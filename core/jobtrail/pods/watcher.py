@@ -33,6 +33,9 @@ class Watcher:
         self._caches = {self._own: session.subscribe(self._own, wakeup.set, seed=workload)}
 
     def close(self) -> None:
+        """The workload may yet turn out to have finished, and is then followed again."""
+        if cache := self._caches.get(self._pods):
+            self._history.note_cut_short(each for each in cache.objects.values() if isinstance(each, Pod))
         self._subscribe([])
 
     @property
