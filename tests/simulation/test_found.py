@@ -176,3 +176,9 @@ def test_a_pod_that_is_cut_short_while_the_wait_gives_up_has_not_succeeded():
     )
     process = last(work=work, faults=(stalled,), events=((5.6, "evict", 0),), options={"timeout": 6})
     assert process.outcome.reason == "Disrupted"
+
+
+def test_a_retry_that_skips_indexes_goes_on_from_its_checkpoint():
+    invocations = Invocation(), replace(killed_after(3), how="retry"), Invocation("resume")
+    world = play(work=Work("indexed", failures=1, per_index=True), identity="step", invocations=invocations)
+    assert (world.processes[2].outcome.status, len(world.workloads)) == ("succeeded", 2)

@@ -16,7 +16,7 @@ from jobtrail.lifecycle.request import Request, Requests
 from jobtrail.manifests.documents import Companion
 from jobtrail.model.connection import Connection
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.heals import successor_name
+from jobtrail.model.heals import is_successor_name
 from jobtrail.model.kinds import JOB, Kind, find_kind
 from jobtrail.model.names import cron_job_in, split_target, valid_namespace
 from jobtrail.model.options import Options
@@ -163,8 +163,8 @@ def _check(asked: _Asked, saved: Target, options: Options) -> None:
     # Otherwise a checkpoint that was stored under the wrong key would give another Job's verdict.
     manifest = asked.plan.manifest if asked.plan else None
     prefixed = manifest and manifest.generated and saved.name.startswith(name_prefix(manifest, shortest=True))
-    healed = saved.heals and successor_name(asked.name, saved.heals[-1].replaced_uid, len(saved.heals) - 1)
-    is_same = asked.kind is find_kind(saved.kind) and (prefixed or saved.name in (asked.name, healed))
+    is_later = (saved.heals or manifest) and is_successor_name(saved.name, asked.name)
+    is_same = asked.kind is find_kind(saved.kind) and (prefixed or is_later or saved.name == asked.name)
     is_same = saved.cron_job == asked.name if asked.is_cron_job else is_same
     if not is_same or asked.namespace not in (None, saved.namespace):
         other = asked.kind.ref(manifest.name if manifest else asked.name)

@@ -10,6 +10,7 @@ from jobtrail.model.sizes import format_size
 
 HealKind = Literal["node", "disruption", "memory"]
 
+_SUCCESSORS_SUFFIX = r"-\d+-[0-9a-f]{5}"
 _LONGEST_STEM = 45  # a name must leave room for its suffix, and then for an index, within 63 characters
 
 
@@ -60,8 +61,16 @@ def holder(container: str) -> str:
 
 def successor_name(name: str, uid: str, earlier_heals: int) -> str:
     """Such as `load-2-3fa9c`. Every process finds the same, and no other run can have it."""
-    stem = re.sub(r"-\d+-[0-9a-f]{5}$", "", name)[:_LONGEST_STEM].rstrip("-.")
-    return f"{stem}-{earlier_heals + 2}-{sha256(uid.encode()).hexdigest()[:5]}"
+    return f"{_stem(name)}-{earlier_heals + 2}-{sha256(uid.encode()).hexdigest()[:5]}"
+
+
+def is_successor_name(later: str, name: str) -> bool:
+    """Of any that may follow the workload of that name, by a heal or by resuming its indexes."""
+    return bool(re.fullmatch(re.escape(_stem(name)) + _SUCCESSORS_SUFFIX, later))
+
+
+def _stem(name: str) -> str:
+    return re.sub(f"{_SUCCESSORS_SUFFIX}$", "", name)[:_LONGEST_STEM].rstrip("-.")
 
 
 def moves(heals: Sequence[Heal]) -> list[Heal]:
