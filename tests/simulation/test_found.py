@@ -182,3 +182,31 @@ def test_a_retry_that_skips_indexes_goes_on_from_its_checkpoint():
     invocations = Invocation(), replace(killed_after(3), how="retry"), Invocation("resume")
     world = play(work=Work("indexed", failures=1, per_index=True), identity="step", invocations=invocations)
     assert (world.processes[2].outcome.status, len(world.workloads)) == ("succeeded", 2)
+
+
+def test_a_job_that_succeeds_as_it_is_suspended_is_not_run_again():
+    [run] = play().cluster.kubelet.runs
+    options, fated = {"on_give_up": "suspend"}, []
+    for tenths in range(-3, 12):
+        first = Invocation(interruption=Interruption("signal", 1, delay=run.ended_at + tenths / 10))
+        world = play(options=options, identity="step", invocations=(first, Invocation("again", 5)))
+        fated.append((world.processes[0].outcome.fate, len(world.workloads)))
+    assert ("suspended", 1) in fated
+
+
+def test_a_retry_runs_again_after_a_successor_has_gone_with_nothing_to_give_up():
+    work = Work("pod", interval=2, needs_mib=100, stop_code=0)
+    options = {"on_give_up": "keep", "heal": "memory", "idempotent": True}
+    invocations, events = (Invocation(), Invocation("retry")), ((15, "evict", 0),)
+    world = play(work=work, options=options, events=events, identity="step", invocations=invocations)
+    assert [each.outcome.status for each in world.processes] == ["gone", "succeeded"]
+
+
+def test_pods_that_were_spared_are_still_read_if_their_job_finishes_before_its_stop():
+    slow = Fault("patch", 0, "slow", 1, delay=5.5)
+    first, outcomes = Invocation(reader=Reader("stalls", 0, 30)), []
+    for timeout in range(2, 9, 2):
+        process = last(work=Work(lines=8), faults=(slow,), options={"timeout": timeout}, invocations=(first,))
+        outcomes.append(process.outcome)
+        assert len(process.delivered) == 9 or not process.outcome.succeeded
+    assert {each.status for each in outcomes} == {"timed-out", "succeeded"}

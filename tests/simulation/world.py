@@ -4,6 +4,7 @@ import asyncio
 import hashlib
 import random
 import tempfile
+import uuid
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from functools import partial
@@ -87,6 +88,7 @@ class World:
 
     def play(self):
         random.seed(self.scenario.seed)  # jobtrail's own jitter
+        ids = random.Random(self.scenario.seed)  # of requests, and of runs that were given none
         with virtual_loop(self.cluster.agenda) as self._loop:
             self._loop.set_exception_handler(lambda _, context: self.loop_errors.append(context))
             self.network = Network(
@@ -94,6 +96,7 @@ class World:
             )
             with (
                 patch.object(aiohttp, "ClientSession", partial(Session, self.network, self.processes)),
+                patch.object(uuid, "uuid4", lambda: uuid.UUID(int=ids.getrandbits(128))),
                 patch.object(tempfile, "TemporaryFile", self.disk.temporary_file),
                 patch.object(backlog, "_IN_MEMORY", 1 if self.scenario.loud else backlog._IN_MEMORY),
                 patch.object(session, "_MOST_WAITS_APART", 1 if self.scenario.shares_watches else 10),

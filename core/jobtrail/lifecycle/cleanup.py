@@ -14,7 +14,7 @@ from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.lifecycle.cleanup_plan import CleanupPlan, Situation, plan_cleanup, plan_for_predecessor
 from jobtrail.lifecycle.gate import Gate
-from jobtrail.lifecycle.sparing import spare_running_pods
+from jobtrail.lifecycle.sparing import give_back, spare_running_pods
 from jobtrail.model.outcome import Cleanup
 from jobtrail.model.snapshot import Object, Workload
 from jobtrail.model.submission import ORIGINAL_ANNOTATION, RUN_LABEL, SAFE_TTL
@@ -85,6 +85,7 @@ class Cleaner:
                 return Cleanup("deleted" if self._plan and self._plan.action == "delete" else "absent")
             self._plan, self.last_read = plan_cleanup(self._case, workload), workload
             if self._plan.action == "reconsider":
+                await give_back(self._api, self._gate, workload, self._spared or ())
                 return workload
             if self._plan.action == "stop" and self._case.has_unread and self._spared is None:
                 self._spared = await spare_running_pods(self._api, self._gate, workload)

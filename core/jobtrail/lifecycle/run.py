@@ -368,7 +368,10 @@ class Run:
         if not self.target.uid:
             return Cleanup("absent" if is_absent else "unknown")
         left_alone, case = Cleanup("absent" if is_absent else "kept"), self._situation()
-        if not case.asked_for or not self.gate.allows_tidying():
+        ends_a_heal = (
+            is_absent and self.target.submitted and self.target.heals
+        )  # or a retry would go on with it
+        if not (case.asked_for or ends_a_heal) or not self.gate.allows_tidying():
             return left_alone
         self.outbox.describe("cleaning up")
         if (preparation := self._order.preparation) and not self._is_cancelled:  # it may be the only owner

@@ -7,6 +7,7 @@ its own, it would still delete them. A second after it has heard, it would repla
 """
 
 import asyncio
+from collections.abc import Collection
 from contextlib import suppress
 
 from jobtrail.aio import first
@@ -43,6 +44,15 @@ async def spare_running_pods(api: Api, gate: Gate, job: Workload) -> list[str]:
         with suppress(TimeoutError):
             await first(_until_heard(api, job, spared), timeout=_HEARD_WITHIN)
     return spared
+
+
+async def give_back(api: Api, gate: Gate, job: Workload, spared: Collection[str]) -> None:
+    """One try, for a Job that has finished before its stop. Its pods are then sought by its label again."""
+    if spared and job.selector:
+        listed, _ = await api.list(Query(PODS, "job-name", job.name))
+        pods = [pod for pod in listed if isinstance(pod, Pod) and pod.name in spared and not pod.deleting]
+        changes = {"metadata": {"labels": dict([job.selector])}}
+        await asyncio.gather(*(gate.patch_pod(pod, changes) for pod in pods))
 
 
 async def _until_heard(api: Api, job: Workload, spared: list[str]) -> None:

@@ -85,7 +85,8 @@ def try_to_resume(ours: Sequence[Workload], round_: str) -> Workload | None:
 
 def has_counted_all(job: Workload) -> bool:
     """Until then, its controller may yet add an index whose pod has just ended."""
-    return bool(job.condition(job.kind.failed) or job.condition(job.kind.succeeded) or _is_at_rest(job))
+    has_rested = _is_at_rest(job) and job.condition("Suspended")
+    return bool(job.condition(job.kind.failed) or job.condition(job.kind.succeeded) or has_rested)
 
 
 def skipped_by(job: Workload) -> set[int]:

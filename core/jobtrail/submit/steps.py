@@ -94,10 +94,11 @@ def is_being_healed(job: Workload) -> bool:
 
 def _after_earlier_try(plan: Plan, job: Workload) -> Step | Obstacle | None:
     """None if it has no bearing on this one."""
-    is_at_rest = job.suspended and SUSPENDED_ANNOTATION in job.annotations
+    options, ending = plan.options, by_conditions(job)
+    has_succeeded = ending and ending.status == "succeeded"  # its last pod may end just as it is suspended
+    is_at_rest = job.suspended and SUSPENDED_ANNOTATION in job.annotations and not has_succeeded
     if job.deleting or is_at_rest or PLACEHOLDER_ANNOTATION in job.annotations:
         return None
-    options, ending = plan.options, by_conditions(job)
     same_round = job.annotations.get(ROUND_ANNOTATION, "") == plan.submission.round
     if ending and ending.status == "failed":
         if is_being_healed(job) and same_round and options.heal and not plan.is_refused_for(job):

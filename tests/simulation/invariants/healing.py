@@ -118,10 +118,11 @@ def a_retry_keeps_its_heals(world):
 
 
 def _was_lost(world, last, made, process):
-    """The heals are kept on the workload alone."""
+    """The heals are kept on the workload alone, and so only for as long as the user keeps that."""
     deletes = [each for each in facts.changes_made(world) if each.workload is last and each.verb == "delete"]
     is_gone = facts.deleted_at(world, last) < facts.created_at(world, made)
-    return is_gone and not any(each.process is process for each in deletes)
+    expires_at = min(facts.decided_at(world, last), facts.stopped_at(world, last)) + facts.kept_for(world)
+    return is_gone and not any(each.process is process and each.time < expires_at for each in deletes)
 
 
 def every_wait_gets_the_runs_verdict(world):

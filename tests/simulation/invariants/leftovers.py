@@ -3,7 +3,7 @@
 import math
 
 from tests.simulation.cluster.agenda import EPOCH
-from tests.simulation.cluster.store import is_stopped, name_of, source_of, uid_of, verdict_of
+from tests.simulation.cluster.store import name_of, source_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
 
 _TO_TAKE_EFFECT = 3
@@ -92,12 +92,14 @@ def the_ending_says_until_when_it_is_kept(world):
             and process.cleans_up
             and facts.is_healthy(world)
         ):
-            state = world.state_at(outcome.uid, process.ended_at)
+            # Another process may change the TTL after this one has set it.
+            writes = [each for each in facts.changes_made(world) if each.workload is workload]
+            set_at = max((each.time for each in writes if each.process is process), default=process.ended_at)
+            state = world.state_at(outcome.uid, set_at + 1e-6)
             if state and (ttl := state["spec"].get("ttlSecondsAfterFinished")):
                 until = outcome.kept_until.timestamp() - EPOCH if outcome.kept_until else math.inf
-                # A stopped Job that a queue holds back has no end yet, from which a TTL could count.
-                is_held_back = is_stopped(state) and not verdict_of(state)
-                ended_at = (facts.stopped_at if is_held_back else facts.decided_at)(world, workload)
+                # A stopped Job's end comes after its stop, and much later if a queue holds it back.
+                ended_at = min(facts.stopped_at(world, workload), facts.decided_at(world, workload))
                 off_by = until - ended_at - ttl
                 yield -2 <= off_by <= 2 * _GRACE, f"process {process.number} is off by {off_by:.0f}s"
 
