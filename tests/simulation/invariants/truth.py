@@ -7,7 +7,7 @@ from itertools import pairwise
 from jobtrail import Status
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.controllers import index_of
-from tests.simulation.cluster.kubelet import LONGEST_MESSAGE
+from tests.simulation.cluster.kubelet import LONGEST_MESSAGE, excluded_by
 from tests.simulation.cluster.store import is_stopped, name_of, owner_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
 from tests.simulation.scenario import FOR_GOOD
@@ -65,8 +65,10 @@ def giving_up_has_its_cause(world):
     scenario, troubled_for = world.scenario, world.network.troubled_for
     for process, outcome, workload in facts.ended(world):
         lasted, options = process.ended_at - process.chain[0].began_at, process.options
+        excluded = excluded_by(workload["spec"].get("template", workload)) if workload else set()
+        has_no_node = FOR_GOOD in scenario.nodes or excluded >= set(world.cluster.kubelet.nodes)
         justified = {
-            "stuck": scenario.work.flaw == "image" or (FOR_GOOD in scenario.nodes and lasted >= 900),
+            "stuck": scenario.work.flaw == "image" or (has_no_node and lasted >= 900),
             "StartedWhileMoved": any(
                 world.runs_of(uid) for uid, each in world.workloads.items() if facts.is_being_healed(each)
             ),
