@@ -53,6 +53,8 @@ def a_heal_deletes_nothing(world):
         ]
         early = [each for each in deletes if each.time < facts.created_at(world, new)]
         early = [each for each in early if each.process is world.made_by[uid_of(new)]]
+        # After a heal was given up on, it is a retry that replaces the workload, and inherits that heal.
+        early = [each for each in early if not facts.heal_was_ended(each.before)]
         is_unplaced = old["kind"] == "Pod" and "nodeName" not in old["spec"]
         needs_room = any("quota" in what for _, what, _ in world.scenario.events)
         yield not early or is_unplaced or needs_room, f"{uid_of(old)} was deleted to be healed"
