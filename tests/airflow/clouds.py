@@ -98,7 +98,8 @@ class Clouds:
             self.refused += 1
             status = {"kind": "Status", "reason": "Unauthorized", "message": "Unauthorized", "code": 401}
             return web.json_response(status, status=401)
-        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": request.content_type}
+        content_type = request.headers.get("Content-Type", "application/json")  # as the API server assumes
+        headers = {"Authorization": f"Bearer {self._token}", "Content-Type": content_type}
         url, body = f"{self._cluster.server}{request.raw_path}", await request.read()
         self._streams.add(transport := request.transport)
         try:

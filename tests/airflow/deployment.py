@@ -103,6 +103,10 @@ class Deployment:
             component.kill()
         self.database.stop()
 
+    def set_variables(self, **variables: str) -> None:
+        """For all that is started from now on."""
+        self._environment |= variables
+
     def install_wheel(self, wheel: Path) -> None:
         uv("pip", "install", "--python", self.python, "--no-deps", "--target", self.home / "site", wheel)
 

@@ -1,6 +1,8 @@
 """Deferring on EKS and GKE, with those providers' own hooks and a mock of each cloud."""
 
 import json
+import select
+import socket
 import uuid
 
 import pytest
@@ -19,11 +21,18 @@ RULES = [{"apiGroups": [""], "resources": ["pods", "pods/log", "events"], "verbs
 
 @pytest.fixture(scope="module")
 def airflow(cluster, wheel, tmp_path_factory):
+    """A request for anywhere but loopback would come to a proxy that never answers."""
     home = tmp_path_factory.mktemp("clouds")
-    with Deployment(WITH_SUBCLASSES, home, [DAGS / "cloud_cases.py"]) as deployment:
+    with (
+        socket.create_server(("127.0.0.1", 0)) as dead_end,
+        Deployment(WITH_SUBCLASSES, home, [DAGS / "cloud_cases.py"]) as deployment,
+    ):
+        proxy = f"http://127.0.0.1:{dead_end.getsockname()[1]}"
+        deployment.set_variables(http_proxy=proxy, https_proxy=proxy, no_proxy="127.0.0.1")
         deployment.install_wheel(wheel)
         deployment.start()
         yield Airflow(deployment, cluster.kubeconfig)
+        assert not select.select([dead_end], [], [], 0)[0], "something has tried to leave this machine"
 
 
 @pytest.fixture
