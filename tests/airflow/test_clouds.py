@@ -31,7 +31,11 @@ def airflow(cluster, wheel, tmp_path_factory):
         deployment.set_variables(http_proxy=proxy, https_proxy=proxy, no_proxy="127.0.0.1")
         deployment.install_wheel(wheel)
         deployment.start()
-        yield Airflow(deployment, cluster.kubeconfig)
+        airflow = Airflow(deployment, cluster.kubeconfig)
+        airflow.request(
+            "DELETE", "connections/kubernetes_default"
+        )  # EKS's operator refuses a second kubeconfig
+        yield airflow
         assert not select.select([dead_end], [], [], 0)[0], "something has tried to leave this machine"
 
 

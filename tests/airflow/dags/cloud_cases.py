@@ -21,7 +21,6 @@ class Gke(JobtrailMixin, GKEStartPodOperator):
 
 POD = {
     "task_id": "task",
-    "kubernetes_conn_id": None,  # the provider refuses the tests' default one beside EKS's own kubeconfig
     "cluster_name": "etl",
     "namespace": "{{ dag_run.conf.namespace }}",
     "image": "busybox",
