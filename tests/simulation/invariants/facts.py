@@ -2,6 +2,7 @@
 
 import math
 
+from jobtrail.model.heals import is_successor_name
 from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.store import (
     COMPANIONS,
@@ -110,9 +111,17 @@ def successors(world):
     """Each workload that a heal made, by the uid of the one it follows. A retry only inherits its heals."""
     first = {}
     for each in world.workloads.values():
-        if heals := heals_of(each):
+        if (heals := heals_of(each)) and not _is_a_later_try(
+            each, world.workloads[heals[-1]["replaced_uid"]]
+        ):
             first.setdefault(heals[-1]["replaced_uid"], each)
     return first
+
+
+def _is_a_later_try(new, old):
+    """It can be the first to carry a heal, if that was ended before it had made a successor."""
+    serials = {each["metadata"]["annotations"].get("jobtrail/serial") for each in (new, old)}
+    return heal_was_ended(old) and (len(serials) > 1 or not is_successor_name(name_of(new), name_of(old)))
 
 
 def line_from(world, workload):

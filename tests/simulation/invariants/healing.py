@@ -53,8 +53,6 @@ def a_heal_deletes_nothing(world):
         ]
         early = [each for each in deletes if each.time < facts.created_at(world, new)]
         early = [each for each in early if each.process is world.made_by[uid_of(new)]]
-        # After a heal was given up on, it is a retry that replaces the workload, and inherits that heal.
-        early = [each for each in early if not facts.heal_was_ended(each.before)]
         is_unplaced = old["kind"] == "Pod" and "nodeName" not in old["spec"]
         needs_room = any("quota" in what for _, what, _ in world.scenario.events)
         yield not early or is_unplaced or needs_room, f"{uid_of(old)} was deleted to be healed"
@@ -137,9 +135,17 @@ def every_wait_gets_the_runs_verdict(world):
                 maker and maker.began_at < process.ended_at and not (maker.held_up_for or maker.earlier)
             )
             if outcome.status in ("failed", "gone") and process.signalled_at is None and process.tidies:
-                yield not was_prompt, f"process {process.number} says {outcome.status}, and the run goes on"
+                holds = not was_prompt or _was_given_up_and_deleted(world, successor, process.ended_at)
+                yield holds, f"process {process.number} says {outcome.status}, and the run goes on"
             elif outcome.succeeded:
                 yield not successor, f"process {process.number} succeeds, and the run goes on"
+
+
+def _was_given_up_and_deleted(world, workload, by):
+    """The run has then ended, and a wait that looks only now finds no successor to follow."""
+    deletes = (each for each in facts.changes_made(world) if each.verb == "delete" and facts.halts(each))
+    is_last = uid_of(workload) not in facts.successors(world)
+    return is_last and any(each.workload is workload and each.time < by for each in deletes)
 
 
 def a_successor_keeps_what_lasts_for_the_run(world):
