@@ -6,7 +6,6 @@ import pytest
 
 from tests.airflow.pods import signal_worker
 from tests.airflow.stage import mentions
-from tests.support import until
 
 pytestmark = pytest.mark.side_by_side
 
@@ -37,7 +36,8 @@ def test_a_task_that_is_cleared_after_its_dag_run_has_ended_calls_off_its_earlie
     task, first = abandoned(stage, "shared_run")
     task.clear()
     second = stage.pod(other_than=(first,))
-    until(lambda: not stage.ns.get("Pod", first), what="the earlier round's pod to go")
+    earlier = stage.ns.get("Pod", first)  # it is kept for its lines, unless its Job has had to make way
+    assert not earlier or earlier["status"]["phase"] != "Running"
     stage.release(second)
     assert task.ends(attempt=2) == "success"
     assert re.fullmatch(

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 import pytest
 
-from tests.simulation.cluster.store import heals_of, is_deleting
+from tests.simulation.cluster.store import heals_of, is_deleting, uid_of
 from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
 from tests.simulation.test_cases import fates, ids, last, play
@@ -98,7 +98,12 @@ def test_an_evicted_pod_that_goes_just_after_it_was_found_has_not_succeeded():
 
 
 @pytest.mark.parametrize(
-    ("work", "effect"), [(Work(failures=1, backoff_limit=1), "unanswered"), (Work(lines=20), 500)]
+    ("work", "effect"),
+    [
+        (Work(failures=1, backoff_limit=1), "unanswered"),
+        (Work(lines=20), 500),
+        (Work(lines=20), "unanswered"),
+    ],
 )
 def test_a_cancel_leaves_a_log_that_had_stalled_for_the_next_run_to_show(work, effect):
     invocations = Invocation(interruption=Interruption("signal", 1, delay=9)), Invocation("new-manifest", 5)
@@ -210,3 +215,45 @@ def test_pods_that_were_spared_are_still_read_if_their_job_finishes_before_its_s
         outcomes.append(process.outcome)
         assert len(process.delivered) == 9 or not process.outcome.succeeded
     assert {each.status for each in outcomes} == {"timed-out", "succeeded"}
+
+
+@pytest.mark.parametrize("generated", [False, True])
+@pytest.mark.parametrize("shape", ["indexed", "job", "pod"])
+def test_a_new_round_loses_no_line_of_the_one_that_it_calls_off(shape, generated):
+    work = Work(shape, generated, per_index=True, lines=4 if shape == "indexed" else 20, stops_after=2)
+    world = play(work=work, identity="step", invocations=(killed_after(3), Invocation("new-round", 6)))
+    first, second = world.processes
+    [earlier] = first.created
+    assert second.outcome.succeeded
+    for run in world.runs_of(uid_of(earlier)):
+        is_kept = world.cluster.store.exists("pods", run.pod)
+        assert is_kept if generated else run.printed[-1][1] in second.delivered
+
+
+def test_a_retry_shows_the_finished_pods_of_a_suspended_job_before_it_replaces_that():
+    first = Invocation(reader=Reader("stalls", 0, 40), interruption=Interruption("signal", 1, delay=9))
+    work, options = Work(failures=1, backoff_limit=1), {"on_give_up": "suspend"}
+    world = play(work=work, options=options, identity="step", invocations=(first, Invocation("retry", 5)))
+    assert fates(world) == [("interrupted", "suspended"), ("succeeded", "kept")]
+    assert world.cluster.kubelet.runs[0].printed[-1][1] in world.processes[1].delivered
+
+
+@pytest.mark.parametrize("generated", [False, True])
+def test_a_retry_that_comes_before_a_suspension_has_taken_effect_finds_the_success(generated):
+    scenario = {"work": Work(generated=generated), "options": {"on_give_up": "suspend"}, "identity": "step"}
+    fated = []
+    for seed in range(8):
+        history = play(seed=seed, **scenario).cluster.store.history
+        ended_at = next(each.time for each in history if '"phase": "Succeeded"' in each.encoded)
+        first = Invocation(interruption=Interruption("signal", 1, delay=ended_at))
+        world = play(seed=seed, invocations=(first, Invocation("again")), **scenario)
+        fated.append(world.processes[0].outcome.fate)
+        assert len(world.workloads) == 1
+    assert "suspended" in fated
+
+
+def test_a_retry_that_inherits_a_heal_which_was_ended_runs_its_own_manifest():
+    scenario = {"work": Work("pod", generated=True, needs_mib=100), "options": ALL, "identity": "person"}
+    decided_at = next(each.time for each in play(**scenario).writes if each.verb == "patch")
+    [made] = last(invocations=(killed_after(decided_at), Invocation("new-manifest")), **scenario).created
+    assert (made["spec"]["containers"][0]["image"], len(heals_of(made))) == ("etl:2", 1)

@@ -11,7 +11,7 @@ from typing import Any, Literal
 from jobtrail.model.kinds import JOB, QUEUE_LABEL
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Cleanup, Ending
-from jobtrail.model.record import Record, record_of
+from jobtrail.model.record import Record, heals_of, record_of, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target
 from jobtrail.model.submission import (
@@ -30,7 +30,7 @@ from jobtrail.model.submission import (
     WORK_ANNOTATION,
 )
 from jobtrail.pods.verdict import STOPPED, by_conditions
-from jobtrail.report import whereabouts
+from jobtrail.report import endings, whereabouts
 from jobtrail.report.result import Result
 from jobtrail.submit import stopping
 from jobtrail.submit.plan import default_ttl
@@ -53,6 +53,22 @@ class Situation:
     pods_seen_to_end: int
     healed_and_read: Collection[str] = ()  # the uids of the predecessors whose lines this wait has shown
     marks: Mapping[str, str] = field(default_factory=dict)  # annotations to go with the record
+
+    @classmethod
+    def of_abandoned(cls, workload: Workload, options: Options, cluster_time: float) -> "Situation":
+        """For one that this wait has not followed, and so knows only by what the workload says."""
+        return cls(
+            ending=endings.INTERRUPTED,
+            target=Target(submitted=True, ttl=ttl_of(workload), heals=heals_of(workload)),
+            options=replace(options, on_give_up="stop"),
+            result=Result(is_known=False),
+            stage_seconds={},
+            has_unread=UNREAD_ANNOTATION in workload.annotations,
+            has_finished_pods=False,
+            others_succeeded=True,
+            cluster_time=cluster_time,
+            pods_seen_to_end=0,
+        )
 
     @property
     def is_over(self) -> bool:

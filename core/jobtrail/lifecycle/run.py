@@ -243,6 +243,12 @@ class Run:
         facts = await follow_workload(self._session, self.progress, progress, earlier)
         return bool(facts.snapshot) and not facts.unread and not self.outbox.delivery_failure
 
+    async def give_up_on(self, earlier: Workload) -> Cleanup | Workload:
+        """On an earlier try, as its own wait would have. It is part of submitting, whatever `tidy` says."""
+        gate = Gate(self.api, True, self.gate.turn, only_to_heal=False)
+        case = Situation.of_abandoned(earlier, self.options, self.api.client.cluster_time())
+        return await cleanup.Cleaner(self.api, gate, case, budget.CLEAN_UP_WITHIN).clean_up(earlier)
+
     # The phases.
 
     async def _locate(self) -> Result:

@@ -16,6 +16,7 @@ which keeps its Job from being deleted.
 """
 
 import logging
+import math
 from collections.abc import Callable
 from functools import partial
 
@@ -45,6 +46,7 @@ _QUIET_AT_END = 5
 _STATUS_LAG, _LONGEST_STATUS_LAG = 2, 16  # from a container's exit to its pod's status saying so
 _KUBELET_RESTART = 5  # a kubelet that has just restarted denies knowing its pods
 _REPORT_AFTER = 5
+_ANSWER_WITHIN = 2
 _CLOCK_MARGIN = 1
 
 _NORMAL_IDLE_STEPS = 2  # confirming the end of a log takes this many steps that bring nothing new
@@ -68,6 +70,7 @@ class Tail:
         self._log = Continuation(cursor, keep_stamps=context.options.timestamps)
         self._recent = RecentLines(from_the_start=not cursor.nth)
         self._following = False  # the last request asked the kubelet to go on sending
+        self._asking_since = math.inf  # while a request has no answer
         self._whole = False
         self._catch_up_to: bytes | None = None  # the log's last line as the wait began to end
         self._status_lag: float = _STATUS_LAG
@@ -82,6 +85,11 @@ class Tail:
     @property
     def ended(self) -> bool:
         return has_ended(self.pod, self.record)
+
+    @property
+    def is_stalled(self) -> bool:
+        """Whether its last request has failed, or hangs."""
+        return bool(self.failures.last) or now() - self._asking_since >= _ANSWER_WITHIN
 
     @property
     def last_lines(self) -> LastLines:
@@ -152,7 +160,9 @@ class Tail:
                 return True
             if ended and not self._probably_whole:
                 self._log.note_it_ran_on()
-            if self._log.confirm(await self._last_line(run)):
+            self._asking_since = now()
+            last_line, self._asking_since = await self._last_line(run), math.inf
+            if self._log.confirm(last_line):
                 if ended:
                     await self._finish(whole=True)
                     return True
@@ -181,13 +191,14 @@ class Tail:
         follow = self._following = not (self.ended or self.closing)
         # Decided before asking: a restart, and the pod's end, can both come while the request is on its way.
         displaceable = can_be_displaced(self.pod, self.record)
+        self._asking_since = now()
         async with api.open_log(
             self.pod.name, name, previous=run.previous, follow=follow, since=since
         ) as response:
             self._context.permission.note_served()
             if displaceable and not await self._still_in_place(run):
                 return
-            opened_at = api.client.cluster_time()
+            opened_at, self._asking_since = api.client.cluster_time(), math.inf
             unwatched_since = self._log.untouched and run.started_at and max(run.started_at, self._empty_at)
             self._rotation = RotationEstimate(unwatched_since, opened_at) if unwatched_since else None
             self._log.open(opened_at)

@@ -185,7 +185,7 @@ class Tails:
             self._last_lines[tail.key] = tail.last_lines
         if self._is_wanted(run) and not (tail.exhausted or tail.caught_up):
             self._unfinished.append(tail)
-        self._context.positions.mark_failing(tail.key, is_failing=bool(tail.failures.last))
+        self._context.positions.mark_failing(tail.key, is_failing=tail.is_stalled)
         del self._active[uid][tail]
         if not self._active[uid]:
             del self._active[uid]

@@ -315,6 +315,10 @@ def earlier_log(ref: str) -> Notice:
     return Notice("earlier-log", f"the earlier {ref} ended with its log unread; here is that log")
 
 
+def called_off(ref: str) -> Notice:
+    return Notice("called-off", f"stopped the earlier {ref}")
+
+
 def replaced(ref: str) -> Notice:
     return Notice("replaced", f"deleted the earlier {ref}")
 

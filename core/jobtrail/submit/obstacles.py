@@ -126,6 +126,11 @@ def still_counting(earlier: Workload, settle: float) -> Obstacle:
     return Obstacle(id="earlier-try-running", summary=summary, settle=settle)
 
 
+def still_suspending(earlier: Workload) -> Obstacle:
+    summary = f"the earlier {earlier.kind.ref(earlier.name)} is still being suspended, and may yet succeed"
+    return Obstacle(id="earlier-try-running", summary=summary, settle=3)
+
+
 def other_work_runs(job: Workload) -> Obstacle:
     summary = f"{job.kind.ref(job.name)} is doing other work under the same run id, and must end first"
     return Obstacle(id="earlier-try-running", summary=summary)

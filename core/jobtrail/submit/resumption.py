@@ -34,7 +34,7 @@ from jobtrail.pods.verdict import DISRUPTED, by_conditions
 Json = dict[str, Any]
 
 _LONGEST_LIST = 48 * 1024  # as for a record
-_OWN_CONTROLLER = "", "kubernetes.io/job-controller"
+OWN_CONTROLLER = "", "kubernetes.io/job-controller"
 _PARTIAL_ADMISSION = "kueue.x-k8s.io/job-min-parallelism"
 _HAS_CHANGED = "the work has changed, and `resume_indexes` is not on"
 
@@ -138,7 +138,7 @@ def _hindrance(earlier: Workload, body: Json, completed: set[int]) -> str:
         return f"it no longer has the same {earlier.indexes.total} indexes"
     if dig(spec, ("template", "spec", "subdomain")):
         return "its pods have a `subdomain`, so they look for each other"
-    if earlier.managed_by not in _OWN_CONTROLLER:
+    if earlier.managed_by not in OWN_CONTROLLER:
         return f"{earlier.managed_by} runs it, and would not skip them"
     if dig(body, ("metadata", "annotations", _PARTIAL_ADMISSION)):
         return "Kueue may admit it in part, which changes its indexes"

@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.kinds import Kind
+from jobtrail.model.kinds import JOB, Kind
+from jobtrail.model.options import Options
 from jobtrail.model.record import heals_of, record_of, serial
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
@@ -21,6 +22,7 @@ from jobtrail.model.submission import (
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.submit import obstacles
 from jobtrail.submit.obstacles import Obstacle
+from jobtrail.submit.resumption import OWN_CONTROLLER
 
 if TYPE_CHECKING:
     from jobtrail.submit.plan import Plan
@@ -88,6 +90,12 @@ def still_at_work(pods: Sequence[Pod], kind: Kind, run_label: str, ours: Sequenc
     return [pod for pod in pods if not pod.over and may_work(pod)]
 
 
+def must_be_stopped(job: Workload, options: Options) -> bool:
+    """In place of being deleted: one that has not ended may have finished pods, and unread lines."""
+    has_pods = bool(job.ended_pods) or not job.suspended
+    return has_pods and not by_conditions(job) and options.on_give_up != "delete"
+
+
 def is_being_healed(job: Workload) -> bool:
     return HEALING_ANNOTATION in job.annotations and not record_of(job)
 
@@ -98,7 +106,7 @@ def _after_earlier_try(plan: Plan, job: Workload) -> Step | Obstacle | None:
     has_succeeded = ending and ending.status == "succeeded"  # its last pod may end just as it is suspended
     is_at_rest = job.suspended and SUSPENDED_ANNOTATION in job.annotations and not has_succeeded
     if job.deleting or is_at_rest or PLACEHOLDER_ANNOTATION in job.annotations:
-        return None
+        return obstacles.still_suspending(job) if is_at_rest and _may_yet_succeed(job) else None
     same_round = job.annotations.get(ROUND_ANNOTATION, "") == plan.submission.round
     if ending and ending.status == "failed":
         if is_being_healed(job) and same_round and options.heal and not plan.is_refused_for(job):
@@ -113,6 +121,12 @@ def _after_earlier_try(plan: Plan, job: Workload) -> Step | Obstacle | None:
     if not options.replace:
         raise other_work(job)
     return None if ending else obstacles.other_work_runs(job)
+
+
+def _may_yet_succeed(suspended: Workload) -> bool:
+    """Its controller counts the pods that have just ended before it says that the Job is suspended."""
+    has_answered = suspended.condition("Suspended") or by_conditions(suspended) or suspended.deleting
+    return suspended.kind is JOB and suspended.managed_by in OWN_CONTROLLER and not has_answered
 
 
 def other_work(job: Workload) -> SettingsError:

@@ -35,7 +35,7 @@ from jobtrail.submit.holdups import until_past
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
 from jobtrail.submit.resumption import Resumption, has_counted_all, skipped_by
-from jobtrail.submit.steps import Existing
+from jobtrail.submit.steps import Existing, must_be_stopped
 
 if TYPE_CHECKING:
     from jobtrail.healing.plans import SuccessorPlan
@@ -46,6 +46,7 @@ Prepare = Callable[[], Awaitable[Ending | Obstacle | None]]
 _LACKS_THE_RIGHT = "the right to patch jobs/status is missing; apply the Role jobtrail-run"
 # In seconds:
 _ANSWER_AFTER_CANCEL = 0.3  # an answer to a create saves looking for the Job afterwards
+_STOP_AFTER_CANCEL = 0.9  # a Job whose pods were spared would replace them, if it were not stopped too
 _COUNTS_WITHIN = 10  # for a Job to count a pod that has ended
 _CLOCK_ERROR = 2  # of our idea of the cluster's time, and of an event's whole seconds
 
@@ -154,8 +155,21 @@ class Submitter:
         if unread := await self._show_owed_log(job):
             return unread
         self._replaced += (each for each in existing.ours if each.uid == job.uid)
+        if must_be_stopped(job, self._run.options):
+            return await self._call_off(job)
         if await self._ask(partial(self._run.gate.make_way, job)):
             self._outbox.notice(notices.replaced(self._kind.ref(job.name)))
+        return None
+
+    async def _call_off(self, job: Workload) -> Obstacle | None:
+        """If it has the name that is needed, the next try shows its log and deletes it, as for any other."""
+        done = await finished_if_quick(self._run.give_up_on(job), _STOP_AFTER_CANCEL)
+        if isinstance(done, Workload) or done.fate == "absent":
+            return None
+        if done.fate not in ("stopped", "deleted"):
+            return obstacles.cluster_fails(" ".join(done.remarks))
+        say = notices.called_off if done.fate == "stopped" else notices.replaced
+        self._outbox.notice(say(self._kind.ref(job.name)))
         return None
 
     async def _show_owed_log(self, job: Workload) -> Ending | None:

@@ -152,7 +152,7 @@ def _ends_an_earlier_try(world, write):
     """Part of submitting: no heal, earlier round or suspended try may run beside the new workload."""
     if not facts.is_of_run(world, write.workload, write.process) or write.workload in write.process.created:
         return False
-    if write.verb == "delete":
+    if write.verb == "delete" or facts.halts(write):
         is_at_rest = write.before["spec"].get("suspend") and not world.scenario.work.queued
         return is_at_rest or facts.order_of(world, write.workload).round != write.process.order.round
     return write.verdict == "failed" and "spec" not in write.request.body

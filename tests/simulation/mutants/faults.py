@@ -211,6 +211,13 @@ MUTANTS = (
         seed=33,
     ),
     Mutant(
+        "a new round deletes an earlier one with its finished pods",
+        "submit.submitter",
+        "if must_be_stopped(job, self._run.options):",
+        "if False:",
+        seed=10031683,
+    ),
+    Mutant(
         "a retry does not look for an earlier success",
         "submit.steps",
         "if ending and not same_round:",

@@ -73,7 +73,12 @@ def step(plan, *earlier, namesake=None, at=NOW, among=()):
             "create",
         ),
         ({"annotations": {"jobtrail/outcome": Record("stopped").dumps()}}, {}, "create"),
-        ({"annotations": {"jobtrail/suspended": "true"}, "suspended": True}, {}, "create"),
+        ({"annotations": {"jobtrail/suspended": "true"}, "suspended": True}, {}, "earlier-try-running"),
+        (
+            {"annotations": {"jobtrail/suspended": "true"}, "suspended": True, "condition": "Suspended"},
+            {},
+            "create",
+        ),
         ({"annotations": {"jobtrail/suspended": "true"}}, {}, "reattach"),
         ({"deleting": True}, {}, "create"),
         ({"condition": "Complete", "annotations": {"jobtrail/round": "old"}}, {}, "create"),
