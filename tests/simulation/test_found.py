@@ -5,6 +5,7 @@ from dataclasses import replace
 import pytest
 
 from tests.simulation.cluster.store import heals_of, is_deleting, uid_of
+from tests.simulation.invariants.facts import said
 from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
 from tests.simulation.test_cases import fates, ids, last, play
@@ -257,3 +258,31 @@ def test_a_retry_that_inherits_a_heal_which_was_ended_runs_its_own_manifest():
     decided_at = next(each.time for each in play(**scenario).writes if each.verb == "patch")
     [made] = last(invocations=(killed_after(decided_at), Invocation("new-manifest")), **scenario).created
     assert (made["spec"]["containers"][0]["image"], len(heals_of(made))) == ("etl:2", 1)
+
+
+def with_a_late_rival(seed, reader, *events):
+    """The rival misses the first eviction, so only the first process knows that a Job may be healed."""
+    return play(
+        seed=seed,
+        work=Work(backoff_limit=1, lines=1, interval=15, stops_after=60),
+        names=BOTH,
+        options=ALL,
+        events=((1.1, "evict", 0), (19, "evict", 0), *events),
+        identity="step",
+        invocations=(Invocation(reader=reader),),
+        rival=Invocation("same-id", 2, in_parts=True),
+    )
+
+
+@pytest.mark.parametrize("seed", [3, 4])
+def test_a_wait_that_has_missed_a_pod_lets_the_one_that_saw_it_heal(seed):
+    world = with_a_late_rival(seed, Reader())
+    assert [(each.outcome.status, "healed" in ids(each)) for each in world.processes] == [
+        ("succeeded", True)
+    ] * 2
+
+
+def test_a_clean_up_after_a_failure_follows_the_successor_that_another_process_has_made_since():
+    world = with_a_late_rival(3, Reader("stalls", 0, 52), (25, "evict", 0))
+    assert "is not healed" in said(world.processes[1])
+    assert [each.outcome.status for each in world.processes] == ["succeeded"] * 2

@@ -106,7 +106,8 @@ async def clean_up(
     """The third part of `follow`: apply `on_finish` or `on_give_up` for the outcome that `observe` gave.
 
     Returns that outcome, with its `fate` and `details` up to date. A workload may turn out to have finished
-    just as it was given up on. Its verdict is then returned.
+    just as it was given up on. Its verdict is then returned. One that another process has healed meanwhile
+    is treated alike, and its successor is not stopped.
 
     :param on_update: gets the rest of such a workload's updates, and its outcome before the clean-up.
         Without it, that workload is kept with its log unread.
@@ -116,12 +117,17 @@ async def clean_up(
         part = partial(Driver.clean_up, observed=outcome, settled=settled)
         cleaned = await _last(_resumed(part, checkpoint, settings))
         pairs = list(zip(outcome.workloads or [outcome], cleaned.workloads or [cleaned], strict=True))
-        settled = [after for before, after in pairs if before.has_verdict or not after.has_verdict]
+        settled = [after for before, after in pairs if not _goes_on(before, after)]
         if not on_update or len(settled) == len(pairs):
             return cleaned
         outcome = await _last(
             _resumed(partial(Driver.observe, settled=settled), checkpoint, settings), on_update
         )
+
+
+def _goes_on(observed: Outcome, cleaned: Outcome) -> bool:
+    """It has finished since it was given up on, or another process has healed it since it failed."""
+    return cleaned.uid != observed.uid if observed.has_verdict else cleaned.has_verdict
 
 
 async def give_up(

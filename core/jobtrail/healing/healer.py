@@ -54,6 +54,7 @@ _KARPENTERS_NODE = "karpenter.sh/nodepool"
 _MOST_PROBES = 3  # a LimitRange's two bounds, and a quota's
 # In seconds:
 _LOOK_EVERY = 1
+_GIVES_WAY_FOR = 3
 _PROBE_WITHIN = 10
 _DECIDED_WITHIN, _SUCCESSOR_WITHIN = 120, 1000  # for another process, which may have died
 
@@ -90,7 +91,9 @@ class Healer:
             if run.target.submitted and self._options.heal and run.gate.allows_healing():
                 if is_decided:
                     return self._plan(old, heals_after(old))
-                if (after := await self._heal(facts, old)) or not facts.ending.is_verdict:
+                # Another wait under this run id may have seen the pod that this one missed.
+                gives_way = self._choose(facts) is choice.CAUSE_UNKNOWN and now() - began < _GIVES_WAY_FOR
+                if not gives_way and ((after := await self._heal(facts, old)) or not facts.ending.is_verdict):
                     return after
             elif self._may_be_healed_elsewhere(facts, is_decided, now() - began):
                 if run.budget.left(now()) <= 0:

@@ -42,7 +42,7 @@ class Result(Enum):
     HEALED = auto()  # the old workload has the heal on it, and is stopping
     NOT_YET = auto()  # it was not healed, and has not ended either
     CUT_SHORT = auto()  # by a signal or the timeout
-    FINISHED_MEANWHILE = auto()  # just as it was given up on, so its verdict counts
+    FINISHED_MEANWHILE = auto()  # just as it was given up on, so its verdict counts; or healed elsewhere
     CLEANED_UP = auto()
 
 

@@ -368,8 +368,11 @@ class Run:
         return Result.FINISHED_MEANWHILE
 
     async def _clean_up_within(self, seconds: float) -> Cleanup | Workload:
+        observed = self._observed if self._observed and self._observed.uid == self.target.uid else None
         if self.facts.ending.out_of_contact or not await self._catch_up(seconds / 2):
             return Cleanup("unknown")
+        if observed and observed.has_verdict and observed.uid != self.target.uid:
+            return self.workload  # another process has healed it since, and nobody has given up on that
         is_absent = self.facts.ending.status == "gone" or self.workload.gone
         if not self.target.uid:
             return Cleanup("absent" if is_absent else "unknown")

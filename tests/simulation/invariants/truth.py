@@ -68,7 +68,9 @@ def giving_up_has_its_cause(world):
         excluded = excluded_by(workload["spec"].get("template", workload)) if workload else set()
         has_no_node = FOR_GOOD in scenario.nodes or excluded >= set(world.cluster.kubelet.nodes)
         justified = {
-            "stuck": scenario.work.flaw == "image" or (has_no_node and lasted >= 900),
+            "stuck": scenario.work.flaw == "image"
+            or (has_no_node and lasted >= 900)
+            or (outcome.reason == "NotSubmitted" and _has_lost_its_companion(world, process, workload)),
             "StartedWhileMoved": any(
                 world.runs_of(uid) for uid, each in world.workloads.items() if facts.is_being_healed(each)
             ),
@@ -93,6 +95,13 @@ def giving_up_has_its_cause(world):
                 justified.get(outcome.reason, justified.get(outcome.status)) and not blames_a_sound_cluster
             )
             yield holds, f"process {process.number}: {outcome.summary}"
+
+
+def _has_lost_its_companion(world, process, workload):
+    """A bare pod that is deleted leaves no sign that its run goes on, so another run may take the object."""
+    since = facts.deleted_at(world, workload) if workload and workload["kind"] == "Pod" else math.inf
+    writers = (each.process for each in world.companion_writes if since < each.time < process.ended_at)
+    return any(each.order and not facts.is_of_run(world, workload, each) for each in writers)
 
 
 def _on_a_node_for(world, uid, until):
