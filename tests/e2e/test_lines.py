@@ -134,10 +134,12 @@ def test_a_log_whose_end_cannot_be_confirmed_is_asked_for_calmly_and_owned_up_to
 
 def test_a_follow_that_keeps_ending_at_once_is_reopened_ever_less_often(ns, proxy, jobtrail):
     """As when the container has exited, and a busy kubelet is slow to say so."""
-    ns.job(**stepped("step 1; echo last; sleep 1"))
-    pod = ns.running_pod()
+    ns.job(**stepped("step 1; echo last; sleep 1", spec={"suspend": True}))
     proxy.reply("follow=true", 200, "", times=None)
-    wait = jobtrail("wait", "work", via=proxy).shows("started on").keeps_waiting(25)
+    wait = jobtrail("wait", "work", via=proxy).shows("waiting for job/work")
+    ns.patch("Job", "work", {"spec": {"suspend": False}})  # a quiet start that nobody watched would be a gap
+    pod = ns.running_pod()
+    wait.shows("started on").keeps_waiting(25)
     assert 2 <= sum("follow=true" in request for request in proxy.requests) <= 4
     advance(ns, pod, 1)
     assert wait.exits(0).lines == ["last"]
