@@ -286,3 +286,9 @@ def test_a_clean_up_after_a_failure_follows_the_successor_that_another_process_h
     world = with_a_late_rival(3, Reader("stalls", 0, 52), (25, "evict", 0))
     assert "is not healed" in said(world.processes[1])
     assert [each.outcome.status for each in world.processes] == ["succeeded"] * 2
+
+
+def test_a_pod_that_was_cut_short_has_not_succeeded_if_its_watch_replays_all_of_that_at_once():
+    work, down = Work("pod", lines=9, stop_code=0), Fault("watch", 0, 401, 40)
+    outcome = last(work=work, faults=(down,), events=((3, "delete", 0),)).outcome
+    assert not outcome.succeeded

@@ -35,6 +35,9 @@ class QueryCache:
             thing = replace(thing, gone=True)
         if known and (thing.version, thing.gone) <= (known.version, known.gone):
             return
+        if known and known.delete_by > known.deleted_at and thing.delete_by <= thing.deleted_at:
+            # The kubelet's last delete wipes out when the pod was told to stop, perhaps before anyone looks.
+            thing = replace(thing, deleted_at=known.deleted_at, delete_by=known.delete_by)
         if thing.gone and isinstance(thing, Event):
             self.objects.pop(thing.uid, None)
         else:

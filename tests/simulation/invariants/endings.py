@@ -95,7 +95,8 @@ def a_timeout_spans_resumes_and_does_not_wait_for_the_reader(world):
         if workload and "timeout" in process.options and process.signalled_at is None and process.tidies:
             # A host that calls the parts cleans up only when it has read the outcome.
             held_up = process.held_up_for if process.invocation.in_parts else process.frozen_for
-            due = _timeout_at(process) + held_up + _AFTER_LIMIT_IF_HEALTHY
+            due = max(_timeout_at(process), _others_end_at(world, process, workload))
+            due += held_up + _AFTER_LIMIT_IF_HEALTHY
             if (
                 facts.giving_up_means(world, process) != "keep"
                 and facts.decided_at(world, workload) > due - _AFTER_LIMIT_IF_HEALTHY
@@ -106,6 +107,14 @@ def a_timeout_spans_resumes_and_does_not_wait_for_the_reader(world):
                     not state or verdict_of(state) or spec.get("suspend") or "activeDeadlineSeconds" in spec
                 )
                 yield holds or process.ended_at < due, f"{name_of(workload)} still runs at {due:.0f}"
+
+
+def _others_end_at(world, process, workload):
+    """`observe` changes nothing, and follows the pods of a workload that has its verdict until they stop."""
+    others = [each.uid for each in process.outcomes if each.has_verdict and each.uid != uid_of(workload)]
+    decided = [uid for uid in others if facts.decided_at(world, world.workloads[uid]) < _timeout_at(process)]
+    runs = (run for uid in decided for run in world.runs_of(uid) if process.invocation.in_parts)
+    return max((run.ended_at or 0 for run in runs), default=0)
 
 
 def _timeout_at(process):
