@@ -150,13 +150,22 @@ class World:
             self._loop.catch_up()
             self.note(f"process {process.number}: {invocation.how}")
             running = asyncio.ensure_future(process.run())
-            if not (await asyncio.wait([running], timeout=LONGEST_WAIT))[0]:
+            if not await self._ends_in_time(running):
                 self.hung.append(process)
                 process.killed, process.ended_at = True, self._loop.time()
                 return
             running.result()
             self._loop.catch_up()
             self.note(f"process {process.number} ends: {process.error or process.killed or ''}")
+
+    async def _ends_in_time(self, running):
+        """It may have had to queue behind another process, so its time begins anew when that one ends."""
+        left = LONGEST_WAIT
+        while left > 1 and not running.done():
+            await asyncio.wait([running], timeout=left)
+            ends = (each.ended_at or 0 for each in self.processes if each not in self.hung)
+            left = max(ends, default=0) + LONGEST_WAIT - self._loop.time()
+        return running.done()
 
     def _next_process(self, invocation, last):
         scenario, how = self.scenario, invocation.how
