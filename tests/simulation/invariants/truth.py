@@ -70,7 +70,7 @@ def giving_up_has_its_cause(world):
         justified = {
             "stuck": scenario.work.flaw == "image"
             or (has_no_node and lasted >= 900)
-            or (outcome.reason == "NotSubmitted" and _has_lost_its_companion(world, process, workload)),
+            or (outcome.reason == "NotSubmitted" and _may_have_no_successor(world, process, workload)),
             "StartedWhileMoved": any(
                 world.runs_of(uid) for uid, each in world.workloads.items() if facts.is_being_healed(each)
             ),
@@ -95,6 +95,23 @@ def giving_up_has_its_cause(world):
                 justified.get(outcome.reason, justified.get(outcome.status)) and not blames_a_sound_cluster
             )
             yield holds, f"process {process.number}: {outcome.summary}"
+
+
+def _may_have_no_successor(world, process, workload):
+    """Another process under its id may end the run in mid-heal, as when that one is cancelled."""
+    others = (each for each in facts.changes_made(world) if each.process is not process)
+    was_ended = any(
+        each.workload is workload
+        and each.time < process.ended_at
+        and "jobtrail/outcome" in each.request.body.get("metadata", {}).get("annotations", {})
+        and (each.process.signalled_at is not None or each.process.order != process.order or _timed_out(each))
+        for each in others
+    )
+    return was_ended or _has_lost_its_companion(world, process, workload)
+
+
+def _timed_out(write):
+    return write.time >= write.process.chain[0].began_at + write.process.options.get("timeout", math.inf)
 
 
 def _has_lost_its_companion(world, process, workload):
