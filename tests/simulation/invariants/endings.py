@@ -186,7 +186,20 @@ def _stands_in_the_way(world, workload, process):
         return False
     is_running, order = facts.decided_at(world, workload) > began_at, facts.order_of(world, workload)
     if facts.is_of_run(world, workload, process):
-        is_other_work = not facts.is_same_work(world, workload, process)
+        is_other_work = not facts.is_same_work(world, workload, process) or _looks_renamed(
+            world, workload, process
+        )
         return is_other_work and not replaces and (is_running or verdict_of(workload) == "succeeded")
     has_the_name = not (order and world.scenario.work.generated)
     return has_the_name and (is_running or not (order or replaces))
+
+
+def _looks_renamed(world, workload, process):
+    """The manifest has lost it, and nothing is left in the cluster to show that the rest came with it."""
+    left = (
+        each
+        for each in world.workloads.values()
+        if facts.is_of_run(world, each, process) and facts.deleted_at(world, each) > process.ended_at
+    )
+    places = {facts.place_of(each) for each in (workload, *left)}
+    return world.scenario.identity == "person" and places.isdisjoint(process.order.names)
