@@ -292,3 +292,10 @@ def test_a_pod_that_was_cut_short_has_not_succeeded_if_its_watch_replays_all_of_
     work, down = Work("pod", lines=9, stop_code=0), Fault("watch", 0, 401, 40)
     outcome = last(work=work, faults=(down,), events=((3, "delete", 0),)).outcome
     assert not outcome.succeeded
+
+
+def test_a_wait_for_a_healer_that_has_died_slows_down():
+    decided_at = next(each.time for each in play(work=HUNGRY, options=ALL).writes if each.verb == "patch")
+    scenario = {"work": HUNGRY, "options": ALL, "rival": Invocation("wait", decided_at + 1)}
+    process = last(invocations=(killed_after(decided_at),), **scenario)
+    assert (process.outcome.status, process.ended_at > 900, process.requests < 700) == ("failed", True, True)

@@ -53,7 +53,8 @@ if TYPE_CHECKING:
 _KARPENTERS_NODE = "karpenter.sh/nodepool"
 _MOST_PROBES = 3  # a LimitRange's two bounds, and a quota's
 # In seconds:
-_LOOK_EVERY = 1
+_LOOK_EVERY, _LATER_LOOK_EVERY = 1, 4
+_PROMPT_HEAL = 60
 _GIVES_WAY_FOR = 3
 _PROBE_WITHIN = 10
 _DECIDED_WITHIN, _SUCCESSOR_WITHIN = 120, 1000  # for another process, which may have died
@@ -102,7 +103,7 @@ class Healer:
             else:
                 return self._stands(facts, None)
             self._outbox.describe("waiting for a heal")
-            await asyncio.sleep(_LOOK_EVERY)
+            await asyncio.sleep(_LOOK_EVERY if now() - began < _PROMPT_HEAL else _LATER_LOOK_EVERY)
 
     async def find_later(self, old: Workload) -> Workload | None:
         """One try."""
