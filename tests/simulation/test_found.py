@@ -299,3 +299,10 @@ def test_a_wait_for_a_healer_that_has_died_slows_down():
     scenario = {"work": HUNGRY, "options": ALL, "rival": Invocation("wait", decided_at + 1)}
     process = last(invocations=(killed_after(decided_at),), **scenario)
     assert (process.outcome.status, process.ended_at > 900, process.requests < 700) == ("failed", True, True)
+
+
+def test_an_evicted_pod_is_not_healed_once_another_request_has_done_its_work():
+    work, rival = Work("pod", generated=True), Invocation("same-id", 4)
+    world = play(work=work, options=ALL, events=((2, "evict", 0),), identity="person", rival=rival)
+    assert [each.outcome.status for each in world.processes] == ["stuck", "succeeded"]
+    assert len(world.workloads) == 2

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
+from jobtrail.healing.placeholder import is_placeholder
 from jobtrail.healing.stored_run import StoredRun
 from jobtrail.manifests.documents import Manifest
 from jobtrail.model.errors import SettingsError
@@ -14,6 +15,7 @@ from jobtrail.model.options import Options
 from jobtrail.model.record import follows, heals_after
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import REQUEST_ANNOTATION, ROUND_ANNOTATION
+from jobtrail.pods.verdict import by_conditions
 from jobtrail.submit.plan import Plan
 from jobtrail.submit.resumption import Resumption, resumption_of
 from jobtrail.submit.steps import Existing, Step
@@ -64,12 +66,23 @@ class SuccessorPlan:
 
     def next_step(self, existing: Existing, request_id: str, cluster_time: float) -> Step:
         if not (namesake := existing.namesake):
+            if later := next(filter(self._has_taken_over, existing.ours), None):
+                raise SettingsError(f"{later.kind.ref(later.name)} has been started under its run id since")
             return Step("create")
         if not follows(namesake, self.heals[-1].replaced_uid):
             raise SettingsError(f"another {namesake.kind.name} has the name {namesake.name}")
         return Step(
             "claim" if namesake.annotations.get(REQUEST_ANNOTATION) == request_id else "reattach", namesake
         )
+
+    def _has_taken_over(self, other: Workload) -> bool:
+        """A pod that was taken away leaves no sign of its heal, so another request may have begun afresh."""
+        is_in_line = follows(other, self.old.uid) or any(
+            other.uid == each.replaced_uid for each in self.heals
+        )
+        has_failed = other.deleting or ((ending := by_conditions(other)) and ending.status == "failed")
+        is_later = other.created_at >= self.old.created_at and not (is_in_line or is_placeholder(other))
+        return (self.old.gone or self.old.deleting) and is_later and not has_failed
 
     def resumption(self, existing: Existing) -> Resumption | None:
         if not (old := next((job for job in existing.ours if job.uid == self.old.uid), None)):

@@ -5,6 +5,7 @@ import math
 from itertools import pairwise
 
 from jobtrail import Status
+from jobtrail.model.heals import is_successor_name
 from tests.simulation.cluster.agenda import virtual_time
 from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.kubelet import LONGEST_MESSAGE, excluded_by
@@ -107,7 +108,23 @@ def _may_have_no_successor(world, process, workload):
         and (each.process.signalled_at is not None or each.process.order != process.order or _timed_out(each))
         for each in others
     )
-    return was_ended or _has_lost_its_companion(world, process, workload)
+    causes = _has_lost_its_companion, _has_lost_its_place
+    return was_ended or any(cause(world, process, workload) for cause in causes)
+
+
+def _has_lost_its_place(world, process, workload):
+    """A stranger has its successor's name, or another request under its id has begun since it was deleted."""
+    for uid, each in world.workloads.items() if workload else ():
+        is_stranger = uid in world.others.namesakes and is_successor_name(name_of(each), name_of(workload))
+        is_new_try = (
+            facts.is_of_run(world, each, process)
+            and facts.place_of(each) == facts.place_of(workload)
+            and each not in facts.line_from(world, workload)
+            and facts.created_at(world, each) > facts.deleted_at(world, workload)
+        )
+        if (is_stranger or is_new_try) and facts.created_at(world, each) < process.ended_at:
+            return True
+    return False
 
 
 def _timed_out(write):
