@@ -306,3 +306,9 @@ def test_an_evicted_pod_is_not_healed_once_another_request_has_done_its_work():
     world = play(work=work, options=ALL, events=((2, "evict", 0),), identity="person", rival=rival)
     assert [each.outcome.status for each in world.processes] == ["stuck", "succeeded"]
     assert len(world.workloads) == 2
+
+
+def test_a_wait_does_not_report_a_healed_failure_if_the_successor_came_and_went():
+    work, options = Work("pod", needs_mib=100, lines=0, interval=0.05), ALL | {"on_finish": "delete"}
+    process = last(seed=8, work=work, options=options, rival=Invocation("wait", 0.3))
+    assert (process.outcome.status, process.ended_at < 10) == ("gone", True)

@@ -97,6 +97,8 @@ class Healer:
                 if not gives_way and ((after := await self._heal(facts, old)) or not facts.ending.is_verdict):
                     return after
             elif self._may_be_healed_elsewhere(facts, is_decided, now() - began):
+                if old.gone and await came_and_went(self._api, old.kind, self._next_name(old), run.ask):
+                    return FinalFacts(sentences.SUCCESSOR_HAS_GONE, facts.snapshot)
                 if run.budget.left(now()) <= 0:
                     return FinalFacts(run.budget.overdue("waiting for a heal"), facts.snapshot)
                 self._outbox.notice_once(f"expected {old.uid}", sentences.expected(run.target.ref))
@@ -107,11 +109,14 @@ class Healer:
 
     async def find_later(self, old: Workload) -> Workload | None:
         """One try."""
-        name = successor_name(old.name, old.uid, len(self._run.target.heals))
+        name = self._next_name(old)
         if (successor := await self._api.workload(old.kind, name)) and follows(successor, old.uid):
             return successor
         is_ours_and_gone = self._run.target.submitted and (old.gone or old.deleting or not old.version)
         return await placeholder.find_after(self._api, old) if is_ours_and_gone else None
+
+    def _next_name(self, old: Workload) -> str:
+        return successor_name(old.name, old.uid, len(self._run.target.heals))
 
     def ties_of(self, workload: Workload) -> Ties | None:
         """What lasts for the run, as a successor itself knows it. This process may have no manifest."""

@@ -30,6 +30,13 @@ def to_heal(heal: Heal) -> Ending:
     return Ending(status="stuck", summary=f"is stuck: {heal.cause}", wants_heal=True)
 
 
+SUCCESSOR_HAS_GONE = Ending(
+    status="gone",
+    reason="Deleted",
+    summary="was healed, and its successor was deleted before it could be followed",
+)
+
+
 def cannot_run_again(problem: str) -> Ending:
     return Ending(status="stuck", reason="NotSubmitted", summary=f"cannot be run again: {problem}")
 

@@ -9,6 +9,8 @@ from tests.simulation.cluster.store import heals_of, name_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
 from tests.simulation.scenario import FIRST_MIB, LIMIT_RANGE_MIB
 
+_BETWEEN_LOOKS = 1.5  # seconds
+
 
 def _heals(world):
     """The old workload, its successor, and the heal."""
@@ -136,9 +138,21 @@ def every_wait_gets_the_runs_verdict(world):
             )
             if outcome.status in ("failed", "gone") and process.signalled_at is None and process.tidies:
                 holds = not was_prompt or _was_given_up_and_deleted(world, successor, process.ended_at)
+                holds = holds or (
+                    outcome.status == "gone" and _went_unseen(world, process, workload, successor)
+                )
                 yield holds, f"process {process.number} says {outcome.status}, and the run goes on"
             elif outcome.succeeded:
                 yield not successor, f"process {process.number} succeeds, and the run goes on"
+
+
+def _went_unseen(world, process, old, successor):
+    """Both were deleted between two looks, as by `on_finish: delete`. Nothing shows how the run ended."""
+    were_deleted = all(facts.deleted_at(world, each) < process.ended_at for each in (old, successor))
+    return (
+        were_deleted
+        and facts.deleted_at(world, successor) - facts.created_at(world, successor) < _BETWEEN_LOOKS
+    )
 
 
 def _was_given_up_and_deleted(world, workload, by):
