@@ -160,7 +160,11 @@ def _most_requests(world, process):
     retries = 70 + 4 * min(lasted, retrying_for) if retrying_for else 0
     # Each of the parts reads the cluster anew, and two are repeated if a workload finishes meanwhile.
     for_a_workload = 50 if process.invocation.in_parts else 35
-    return for_a_workload * max(len(world.workloads), places) + 8 * pods + places * (0.6 * lasted + retries)
+    for_a_companion = 13 * bool(
+        scenario.companion
+    )  # to try it and the manifest, apply it, tie it and delete it
+    once = for_a_workload * max(len(world.workloads), places) + for_a_companion + 8 * pods
+    return once + places * (0.6 * lasted + retries)
 
 
 def a_refusal_has_its_cause(world):
