@@ -312,3 +312,11 @@ def test_a_wait_does_not_report_a_healed_failure_if_the_successor_came_and_went(
     work, options = Work("pod", needs_mib=100, lines=0, interval=0.05), ALL | {"on_finish": "delete"}
     process = last(seed=8, work=work, options=options, rival=Invocation("wait", 0.3))
     assert (process.outcome.status, process.ended_at < 10) == ("gone", True)
+
+
+def test_a_pod_that_ends_unwatched_just_as_its_job_is_stopped_has_its_log_shown():
+    scenario = {"work": Work("indexed", per_index=True, lines=1, interval=0.05), "identity": "step"}
+    last_run = play(**scenario).cluster.kubelet.runs[-1]
+    invocations = killed_after(last_run.started_at - 0.05), Invocation("give-up", 0.1), Invocation("retry", 3)
+    world = play(options={"resume_indexes": False}, invocations=invocations, **scenario)
+    assert "earlier-log" in ids(world.processes[2])

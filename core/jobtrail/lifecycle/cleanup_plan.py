@@ -51,6 +51,7 @@ class Situation:
     others_succeeded: bool  # the other workloads of the call
     cluster_time: float
     pods_seen_to_end: int
+    was_unwatched: bool = False  # it ran on after its wait had ended, so a pod may have just ended unread
     healed_and_read: Collection[str] = ()  # the uids of the predecessors whose lines this wait has shown
     marks: Mapping[str, str] = field(default_factory=dict)  # annotations to go with the record
 
@@ -181,7 +182,8 @@ def _kept(
     changes = {} if record is earlier else _annotated({OUTCOME_ANNOTATION: record.dumps(), **case.marks})
     if not case.target.submitted:
         return CleanupPlan(action, Cleanup(fate, kept_for="a look"), changes)
-    if not case.has_unread and UNREAD_ANNOTATION in workload.annotations:
+    may_owe_log = case.has_unread or (case.was_unwatched and action == "stop")
+    if not may_owe_log and UNREAD_ANNOTATION in workload.annotations:
         changes = merged(changes, _annotated({UNREAD_ANNOTATION: None}))
     lacks_expiry = ttl is None and workload.ttl is None and _is_of_an_earlier_release(workload)
     if lacks_expiry and (ttl := default_ttl(case.options)) is not None:

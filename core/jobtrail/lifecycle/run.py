@@ -460,6 +460,7 @@ class Run:
             has_unread=bool(self.facts.unread),
             has_finished_pods=any(run.exit for run in runs),
             pods_seen_to_end=sum(bool(pod.over or pod.disruption) for pod in pods),
+            was_unwatched=self.facts.ending.status == "interrupted" and not self.workload.version,
             healed_and_read=[each.target.uid for each in self.progress.workloads[:-1] if not each.unread],
             marks=cut_short_mark(self.current.history.export()),
             others_succeeded=self.others_succeeded,

@@ -66,7 +66,14 @@ def a_workload_has_one_successor(world):
         twins = [
             each for each in world.workloads.values() if heals_of(each) == heals_of(new) and each is not new
         ]
-        began = [world.made_by[uid_of(each)].chain[0].began_at for each in twins]
+        # A request that could not reach the cluster until the first had failed is a retry too.
+        failed_at = facts.decided_at(world, new) if verdict_of(new) == "failed" else math.inf
+        early = [
+            each
+            for each in twins
+            if facts.created_at(world, each) < failed_at or name_of(each) == name_of(new)
+        ]
+        began = [world.made_by[uid_of(each)].chain[0].began_at for each in early]
         is_alone = all(time > facts.created_at(world, new) for time in began) or not world.runs_of(
             uid_of(new)
         )
