@@ -320,3 +320,17 @@ def test_a_pod_that_ends_unwatched_just_as_its_job_is_stopped_has_its_log_shown(
     invocations = killed_after(last_run.started_at - 0.05), Invocation("give-up", 0.1), Invocation("retry", 3)
     world = play(options={"resume_indexes": False}, invocations=invocations, **scenario)
     assert "earlier-log" in ids(world.processes[2])
+
+
+def test_a_job_that_is_found_finished_by_its_clean_up_says_why_it_has_no_result():
+    work, down = (
+        Work(interval=2, stops_after=5, stop_code=0, awaits_ends=True),
+        Fault("pods", 3, "link-down", 40),
+    )
+    scenario = {
+        "faults": (down,),
+        "events": ((3, "evict", 0),),
+        "options": {"timeout": 15, "reconnect_timeout": 20},
+    }
+    process = last(work=work, invocations=(Invocation(in_parts=True),), **scenario)
+    assert (process.outcome.status, "no-result" in ids(process)) == ("succeeded", True)

@@ -181,6 +181,8 @@ class Run:
         outcome = with_fate(outcome, self.target, self.cleanup, lost=lost, unread=facts.unread, retry=retry)
         if self.rest_failed:
             outcome = several.without_the_rest(outcome, self.rest_failed, is_submitted=self.target.submitted)
+        if self.phase is Phase.FOLLOW:  # a later call follows it again, and must not find these said already
+            return outcome
         for gap in outcome.gaps[len(lost) :]:
             self.outbox.notice_once(f"unread {gap.pod}/{gap.container}", notices.lines_missing(gap))
         if notice := facts.notice_about_result:
