@@ -281,6 +281,11 @@ def a_retry_gives_the_first_result(world):
             # The record is on the Job, which its manifest's own TTL may take between two calls of a host.
             has_expired = facts.decided_at(world, workload) + facts.kept_for(world) < process.ended_at
             has_gone = process.invocation.in_parts and has_expired
+            # A result may hold the run's Secret, and is then not put on the Job. It goes with its pod.
+            has_gone |= world.scenario.companion == "secret" and any(
+                facts.deleted_at(world, run.pod) < process.ended_at
+                for run in facts.counted_runs(world, workload)
+            )
             if first.ended_at <= process.began_at and first.tidies and result is not None and not has_gone:
                 yield outcome.result == result, f"process {process.number} has the result {outcome.result}"
 
