@@ -5,6 +5,7 @@ import pytest
 from tests.simulation.errands import check, from_seed
 from tests.simulation.errands.invariants import INVARIANTS
 from tests.simulation.errands.scenario import Call, Scenario
+from tests.simulation.network import Fault
 
 SEEDS = 200
 
@@ -27,3 +28,12 @@ def test_a_retry_goes_on_from_any_moment_and_the_job_runs_again_once(ends_by):
         if first.steps < step:
             return
     pytest.fail("the first try never came to its end")
+
+
+def test_a_rerun_does_not_queue_behind_its_own_spare():
+    """The Job is deleted while the spare is on its way, which so gets the quota's only place."""
+    slow = Fault("create", 0, "slow", 0, delay=3)
+    world, wrong = check(
+        Scenario(calls=(Call(), Call("delete", at=0.5)), faults=(slow,), works_for=2, quota=1)
+    )
+    assert (wrong, "whose spec stays in" in str(world.processes[0].last)) == ([], True)

@@ -11,6 +11,7 @@ from contextlib import suppress
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from jobtrail.diagnosis.capacity import allows_only_one, lacks_room_for_one_object
 from jobtrail.inputs.redaction import without_values
 from jobtrail.kube.api import understood
 from jobtrail.kube.errors import ApiError
@@ -130,6 +131,9 @@ class _Rerunner:
             return endings.DELETED_UNSEEN
         refused = f"the cluster refuses {self._ref}, whose spec stays in job/{spare.name}"
         created = await self._create(self._plan.body(spare.annotations), refused)
+        quote = created.quote if isinstance(created, Obstacle) else ""
+        if lacks_room_for_one_object(quote) and allows_only_one(quote):  # and the spare is that one
+            raise SettingsError(f"{refused}: {quote}")
         if not isinstance(created, Workload):
             self._may_have_created |= bool(created and not created.queued)
             return created
