@@ -334,3 +334,9 @@ def test_a_job_that_is_found_finished_by_its_clean_up_says_why_it_has_no_result(
     }
     process = last(work=work, invocations=(Invocation(in_parts=True),), **scenario)
     assert (process.outcome.status, "no-result" in ids(process)) == ("succeeded", True)
+
+
+@pytest.mark.parametrize("seed", range(4))
+def test_a_pod_that_has_succeeded_and_gone_is_not_said_to_await_a_replacement(seed):
+    process = last(seed=seed, submits=False, work=Work(ttl=0, interval=2), events=((5, "freeze", 0),))
+    assert not any("next pod" in str(update) for _, update in process.updates)

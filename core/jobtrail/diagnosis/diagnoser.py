@@ -137,9 +137,14 @@ def _awaits_its_controller(snapshot: Snapshot) -> bool:
     workload = snapshot.workload
     if any(pod.live and not _work_has_exited(pod) for pod in snapshot.pods):
         return False
-    ended = sum(not (pod.gone or pod.deleting) for pod in snapshot.pods)
+    ended = sum(not (pod.gone or pod.deleting) or _went_after_its_success(pod) for pod in snapshot.pods)
     nothing_left_to_do = bool(workload.ended_pods) and not workload.wanted
     return nothing_left_to_do or ended > workload.ended_pods
+
+
+def _went_after_its_success(pod: Pod) -> bool:
+    """Only a pod that has not ended is given time to stop."""
+    return pod.phase == "Succeeded" and pod.delete_by <= pod.deleted_at
 
 
 def _work_has_exited(pod: Pod) -> bool:

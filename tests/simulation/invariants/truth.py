@@ -264,7 +264,14 @@ def the_time_at_work_is_true(world):
     """Each start and each exit is known only to the second."""
     for process, outcome, _ in facts.ended(world):
         runs = world.runs_of(outcome.uid)
-        is_plain = outcome.workload_finished and not outcome.heals and not any(run.stopped for run in runs)
+        # A Job that fails deletes a pod whose status has yet to show its exit, which may then go unseen.
+        is_cut = (run.stopped or facts.deleted_at(world, run.pod) < run.ended_at + 1 for run in runs)
+        is_plain = (
+            outcome.workload_finished
+            and not outcome.heals
+            and all(run.ended_at for run in runs)
+            and not any(is_cut)
+        )
         if is_plain and runs and facts.is_undisturbed(world, process) and not world.others.deleted:
             at_work = {second for run in runs for second in range(int(run.started_at), int(run.ended_at))}
             yield (
