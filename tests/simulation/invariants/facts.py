@@ -130,6 +130,12 @@ def line_from(world, workload):
     return [workload, *(line_from(world, successor) if successor else ())]
 
 
+def stands_for(world, workload, process):
+    """Once its successors have ended and gone, a healed workload tells how the last of them did."""
+    last = line_from(world, workload)[-1]
+    return last if decided_at(world, last) < deleted_at(world, last) < process.ended_at else workload
+
+
 def is_being_healed(workload):
     return "jobtrail/healing" in workload["metadata"].get("annotations", {})
 

@@ -32,7 +32,9 @@ def _makes_way(world, write):
 
 
 def _has_expired(world, write):
-    return write.time >= facts.decided_at(world, write.workload) + facts.kept_for(world) - 2
+    """A stopped Job's time runs from its stop, since one that a queue holds back never gets a verdict."""
+    ended_at = min(facts.decided_at(world, write.workload), facts.stopped_at(world, write.workload))
+    return write.time >= ended_at + facts.kept_for(world) - 2
 
 
 def an_outcome_is_of_what_was_followed(world):

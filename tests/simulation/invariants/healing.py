@@ -150,7 +150,8 @@ def every_wait_gets_the_runs_verdict(world):
                 )
                 yield holds, f"process {process.number} says {outcome.status}, and the run goes on"
             elif outcome.succeeded:
-                yield not successor, f"process {process.number} succeeds, and the run goes on"
+                has_ended = facts.stands_for(world, workload, process) is not workload
+                yield not successor or has_ended, f"process {process.number} succeeds, and the run goes on"
 
 
 def _went_unseen(world, process, old, successor):

@@ -19,7 +19,10 @@ _FROM_LOOK_TO_WRITE = 3  # with the kubelet's delay in reporting
 def the_verdict_is_the_jobs(world):
     for process, outcome, workload in facts.ended(world):
         if outcome.has_verdict:
-            verdict = workload and (verdict_of(workload) or (is_stopped(workload) and "failed"))
+            judged = (
+                facts.stands_for(world, workload, process) if workload and outcome.succeeded else workload
+            )
+            verdict = judged and (verdict_of(judged) or (is_stopped(judged) and "failed"))
             # The API has whole seconds, so an exit just after two seconds looks like one just before.
             may_be_cut = verdict == "succeeded" and facts.cut_short(world, workload, within=3)
             yield outcome.status == verdict or may_be_cut, f"process {process.number} says {outcome.status}"
@@ -219,9 +222,10 @@ def the_fate_is_true(world):
 
 def the_result_is_whole_and_the_right_pods(world):
     by_last_line = world.scenario.options.get("result") == "last-line"
-    for process, outcome, workload in facts.ended(world):
+    for process, outcome, followed in facts.ended(world):
         if not outcome.succeeded or outcome.uid in world.others.namesakes:
             continue
+        workload = facts.stands_for(world, followed, process)
         texts = [
             run.printed[-1][1] if by_last_line else run.program.message
             for run in facts.counted_runs(world, workload)
