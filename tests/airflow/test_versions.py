@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.airflow.environments import EVERY_SERIES
+from tests.airflow.environments import EVERY_SERIES, MAJORS
 from tests.airflow.stage import Stage, mentions, repeats_in_count
 from tests.support import until
 
@@ -13,14 +13,20 @@ PROMPT_EXIT_SECONDS = 9
 TROUBLE = ("out of order", "unknown request frame", "Trigger runner failed", "has died", "did not terminate")
 
 
+def on(environments):
+    """CI has time for the newest series of each major version."""
+    cases = [pytest.param(each, marks=[] if each in MAJORS else pytest.mark.long) for each in environments]
+    return pytest.mark.parametrize("airflow", cases, ids=str, indirect=True)
+
+
 def trouble(triggerer):
     lines = triggerer.output.read_text().splitlines()
     return [line for line in lines if any(text in line for text in TROUBLE)]
 
 
-@pytest.mark.parametrize("airflow", EVERY_SERIES, ids=str, indirect=True)
+@on(EVERY_SERIES)
 def test_a_deferral_a_kill_and_a_shutdown_leave_the_triggerer_unharmed(stage, tmp_path):
-    """One test, so that its three tasks share their waiting: CI runs it on five Airflows."""
+    """One test, so that its three tasks share their waiting on each of five Airflows."""
     deployment, triggerer = stage.airflow.deployment, stage.airflow.deployment.triggerer
     bystander = stage.airflow.trigger("bystander", path=str(tmp_path / "fire"))
     with stage.cluster.namespace() as ns:
@@ -56,9 +62,7 @@ def test_a_deferral_a_kill_and_a_shutdown_leave_the_triggerer_unharmed(stage, tm
     stage.keeps_for_a_day("Complete")
 
 
-@pytest.mark.parametrize(
-    "airflow", [each for each in EVERY_SERIES if each.major == 3], ids=str, indirect=True
-)
+@on(each for each in EVERY_SERIES if each.major == 3)
 def test_a_call_that_is_cancelled_halfway_leaves_the_triggerers_channel_in_step(airflow):
     """A real kill seldom comes between a request and its answer, so the test plays the supervisor."""
     program = """
