@@ -340,3 +340,14 @@ def test_a_job_that_is_found_finished_by_its_clean_up_says_why_it_has_no_result(
 def test_a_pod_that_has_succeeded_and_gone_is_not_said_to_await_a_replacement(seed):
     process = last(seed=seed, submits=False, work=Work(ttl=0, interval=2), events=((5, "freeze", 0),))
     assert not any("next pod" in str(update) for _, update in process.updates)
+
+
+@pytest.mark.parametrize("generated", [False, True])
+def test_a_prompt_retry_skips_the_indexes_that_a_stopped_job_had_yet_to_count(generated):
+    scenario = {"work": Work("indexed", generated, per_index=True), "identity": "step"}
+    for seed in range(4):
+        history = play(seed=seed, **scenario).cluster.store.history
+        ended_at = next(each.time for each in history if '"phase": "Succeeded"' in each.encoded)
+        first = Invocation(interruption=Interruption("signal", 1, delay=ended_at))
+        world = play(seed=seed, invocations=(first, Invocation("retry")), **scenario)
+        assert "indexes-resumed" in ids(world.processes[1])

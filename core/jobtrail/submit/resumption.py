@@ -83,6 +83,12 @@ def try_to_resume(ours: Sequence[Workload], round_: str) -> Workload | None:
     return last if fell_short and is_of_round and not was_made_good else None
 
 
+def may_yet_count_some(job: Workload, asked: bool | None) -> bool:
+    """One that was just stopped has not counted the pods which had only just ended, perhaps its first."""
+    is_wanted = job.indexes and (job.has_limit_per_index if asked is None else asked)
+    return bool(is_wanted) and not (has_counted_all(job) or job.condition(job.kind.failing))
+
+
 def has_counted_all(job: Workload) -> bool:
     """Until then, its controller may yet add an index whose pod has just ended."""
     has_rested = _is_at_rest(job) and job.condition("Suspended")

@@ -34,7 +34,13 @@ from jobtrail.submit import leftovers, lookups, obstacles
 from jobtrail.submit.holdups import until_past
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
-from jobtrail.submit.resumption import Resumption, has_counted_all, skipped_by
+from jobtrail.submit.resumption import (
+    Resumption,
+    has_counted_all,
+    may_yet_count_some,
+    skipped_by,
+    try_to_resume,
+)
 from jobtrail.submit.steps import Existing, must_be_stopped
 
 if TYPE_CHECKING:
@@ -63,7 +69,7 @@ class Submitter:
         self._log_shown: set[str] = set()  # uids
         self._replaced: list[Workload] = []
         self._may_list_pods = True
-        self._counted_by = math.inf
+        self._counted_by = self._first_count_by = math.inf
 
     async def submit(self) -> Workload | Ending:
         return await until_past(self._run, self._try, self._failures)
@@ -78,6 +84,8 @@ class Submitter:
         if isinstance(step, Obstacle):
             return step
         resumed = self._plan.resumption(existing) if step.action in ("create", "delete") else None
+        if not resumed and step.action in ("create", "delete") and (counting := self._first_count(existing)):
+            return counting
         if resumed and not await self._can_resume(resumed):
             return None
         if not step.job:
@@ -122,6 +130,13 @@ class Submitter:
         return resumed.held(body) if (resumed := self._plan.resumption(existing)) else body
 
     # Skipping the indexes that an earlier try completed.
+
+    def _first_count(self, existing: Existing) -> Obstacle | None:
+        earlier = isinstance(self._plan, Plan) and try_to_resume(existing.ours, self._plan.submission.round)
+        if not (earlier and may_yet_count_some(earlier, self._plan.options.resume_indexes)):
+            return None
+        self._first_count_by = min(self._first_count_by, now() + _COUNTS_WITHIN)
+        return obstacles.still_counting(earlier, _COUNTS_WITHIN) if now() < self._first_count_by else None
 
     async def _can_resume(self, resumed: Resumption) -> bool:
         if not resumed.why_not:
