@@ -170,7 +170,8 @@ class Kubelet:
 
     def _report_exit(self, run):
         pod = run.pod
-        if run.exit_code and pod["spec"]["restartPolicy"] == "OnFailure" and not is_deleting(pod):
+        is_ending = is_deleting(pod) or uid_of(pod) in self._overdue
+        if run.exit_code and pod["spec"]["restartPolicy"] == "OnFailure" and not is_ending:
             self._report(pod, {"waiting": {"reason": "CrashLoopBackOff", "message": "back-off"}}, run)
             self._agenda.after(self._chance.choice((0.5, 10)), self._start, pod, run.number + 1)
         else:
