@@ -4,7 +4,8 @@ from dataclasses import replace
 
 import pytest
 
-from tests.simulation.cluster.store import heals_of, is_deleting, uid_of
+from tests.simulation.cluster.controllers import index_of
+from tests.simulation.cluster.store import heals_of, is_deleting, uid_of, verdict_of
 from tests.simulation.invariants.facts import said
 from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
@@ -351,3 +352,15 @@ def test_a_prompt_retry_skips_the_indexes_that_a_stopped_job_had_yet_to_count(ge
         first = Invocation(interruption=Interruption("signal", 1, delay=ended_at))
         world = play(seed=seed, invocations=(first, Invocation("retry")), **scenario)
         assert "indexes-resumed" in ids(world.processes[1])
+
+
+def test_a_leader_that_ran_again_to_its_end_has_succeeded_whatever_became_of_its_follower():
+    events, work = (
+        ((6.285, "evict", 0), (8.622, "evict", 0)),
+        Work("leader", backoff_limit=1, lines=4, interval=2, stop_code=0),
+    )
+    for seed in range(20):
+        world = play(seed=seed, work=work, events=events)
+        leaders = [run for run in world.cluster.kubelet.runs if index_of(run.pod) == 0]
+        if verdict_of(world.workloads["uid-1"]) == "succeeded" and not leaders[-1].stopped:
+            assert world.processes[0].outcome.succeeded, seed

@@ -115,7 +115,11 @@ def _unless_cut_short(ending: Ending, workload: Workload, records: Mapping[str, 
     # A Job stops its own pods when it is suspended, or has met its success policy. It does not count those.
     its_own_doing = (SUSPENDED, DELETED) if ending.reason == BY_POLICY else (SUSPENDED,)
     cut_short = (pod for pod in records.values() if pod.cut_short and pod.disruption not in its_own_doing)
-    if not any(_can_decide(pod, workload) for pod in cut_short):
+    # Under a policy, the count of successes includes indexes that do not matter, so it is asked by index.
+    made_good = {pod.index for pod in records.values() if workload.success_indexes and has_finished(pod)} - {
+        None
+    }
+    if not any(_can_decide(pod, workload) and pod.index not in made_good for pod in cut_short):
         return ending
     finished = sum(has_finished(pod) for pod in records.values())
     unseen = max(0, workload.ended_pods - len(records))
