@@ -32,7 +32,7 @@ from jobtrail.manifests.documents import Companion
 from jobtrail.model.heals import Heal, successor_name
 from jobtrail.model.kinds import ABOUT, EVENTS, POD
 from jobtrail.model.outcome import Ending, Gap
-from jobtrail.model.record import follows, heals_after, heals_of, record_of
+from jobtrail.model.record import follows, heals_after, heals_of, is_placeholder, record_of
 from jobtrail.model.snapshot import Event, Query, Workload
 from jobtrail.model.submission import HEALING_ANNOTATION, ORIGINAL_ANNOTATION, RUN_LABEL, USER_LABEL
 from jobtrail.model.updates import Status
@@ -81,7 +81,7 @@ class Healer:
             if facts.ending.status == "succeeded" and (own := by_conditions(old)) and own.status == "failed":
                 return None
             if later := await run.ask(partial(self.find_later, old)):
-                return self._plan(later, heals_of(later)) if placeholder.is_placeholder(later) else later
+                return self._plan(later, heals_of(later)) if is_placeholder(later) else later
             is_decided = HEALING_ANNOTATION in old.annotations and not (old.gone or old.deleting)
             if record := record_of(old):  # a wait has cleaned up after the run, and any successor has gone
                 if is_decided:
@@ -259,7 +259,7 @@ class Healer:
     def _plan(self, old: Workload, heals: tuple[Heal, ...]) -> SuccessorPlan:
         stored = StoredRun.of(old)
         assert stored
-        if placeholder.is_placeholder(old):
+        if is_placeholder(old):
             old = replace(old, name=self._run.target.name, gone=True)
         ended_at = (ending := by_conditions(old)) and ending.at
         self._outbox.notice_once(

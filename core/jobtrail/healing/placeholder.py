@@ -9,11 +9,6 @@ from hashlib import sha256
 from jobtrail.kube.api import Api
 from jobtrail.model.record import follows
 from jobtrail.model.snapshot import Workload
-from jobtrail.model.submission import PLACEHOLDER_ANNOTATION
-
-
-def is_placeholder(workload: Workload) -> bool:
-    return PLACEHOLDER_ANNOTATION in workload.annotations
 
 
 async def find_after(api: Api, gone: Workload) -> Workload | None:

@@ -6,13 +6,12 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jobtrail.healing.placeholder import is_placeholder
 from jobtrail.healing.stored_run import StoredRun
 from jobtrail.manifests.documents import Manifest
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import Heal, successor_name
 from jobtrail.model.options import Options
-from jobtrail.model.record import follows, heals_after
+from jobtrail.model.record import follows, heals_after, is_placeholder
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import REQUEST_ANNOTATION, ROUND_ANNOTATION
 from jobtrail.pods.verdict import by_conditions

@@ -8,7 +8,6 @@ from functools import partial
 from typing import TypeVar
 
 from jobtrail.aio import first, now
-from jobtrail.healing.placeholder import is_placeholder
 from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
@@ -16,6 +15,7 @@ from jobtrail.lifecycle.cleanup_plan import CleanupPlan, Situation, plan_cleanup
 from jobtrail.lifecycle.gate import Gate
 from jobtrail.lifecycle.sparing import give_back, spare_running_pods
 from jobtrail.model.outcome import Cleanup
+from jobtrail.model.record import is_placeholder
 from jobtrail.model.snapshot import Object, Workload
 from jobtrail.model.submission import ORIGINAL_ANNOTATION, RUN_LABEL, SAFE_TTL
 from jobtrail.pods.ownership import pod_query

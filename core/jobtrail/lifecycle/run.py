@@ -10,7 +10,6 @@ from typing import TYPE_CHECKING, TypeVar
 from jobtrail.aio import first, now, time_out_after
 from jobtrail.healing import sentences
 from jobtrail.healing.healer import Healer
-from jobtrail.healing.placeholder import is_placeholder
 from jobtrail.healing.plans import SuccessorPlan
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
@@ -27,7 +26,7 @@ from jobtrail.lifecycle.request import Request
 from jobtrail.manifests.templates import check_main_container
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.outcome import Cleanup, Ending, Gap, Outcome
-from jobtrail.model.record import heals_of, serial, ttl_of
+from jobtrail.model.record import heals_of, is_placeholder, serial, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
 from jobtrail.model.submission import (

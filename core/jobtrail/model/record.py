@@ -15,6 +15,7 @@ from jobtrail.model.submission import (
     HEALING_ANNOTATION,
     HEALS_ANNOTATION,
     OUTCOME_ANNOTATION,
+    PLACEHOLDER_ANNOTATION,
     SERIAL_ANNOTATION,
     TTL_ANNOTATION,
 )
@@ -85,3 +86,8 @@ def _read_heals(workload: Workload, annotation: str) -> tuple[Heal, ...]:
 def follows(workload: Workload, uid: str) -> bool:
     """Whether one or more heals led from that workload to this."""
     return any(heal.replaced_uid == uid for heal in heals_of(workload))
+
+
+def is_placeholder(workload: Workload) -> bool:
+    """Whether it stands for a heal that release 0.2.0 left in mid-course; see `healing/placeholder`."""
+    return PLACEHOLDER_ANNOTATION in workload.annotations
