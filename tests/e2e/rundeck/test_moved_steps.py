@@ -79,8 +79,10 @@ def test_a_retry_takes_no_job_of_other_fields_or_another_name_for_its_own(rundec
     execution, form = rundeck.execute(), created(ENDLESS) | {"name": "db-${job.execid}"}
     assert execution.run(CREATE, form).code == 0
     retry = execution.retry()
-    assert (retry.run(CREATE, form).code, job_names(ns)) == (0, {f"db-{retry.id}"})
-    other = retry.retry().run(CREATE, form | {"name": f"db-{retry.id}", "environments": "TRY=3"})
+    first, second = f"db-{execution.id}", f"db-{retry.id}"
+    assert (retry.run(CREATE, form).code, job_names(ns)) == (0, {first, second})
+    assert [each["reason"] for each in ns.finished(first)["status"]["conditions"]][-1] == "DeadlineExceeded"
+    other = retry.retry().run(CREATE, form | {"name": second, "environments": "TRY=3"})
     assert (other.code, "has not finished" in other.err[0]) == (2, True)
 
 
