@@ -8,12 +8,11 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import JOB, Kind
 from jobtrail.model.options import Options
-from jobtrail.model.record import heals_of, record_of, serial
+from jobtrail.model.record import heals_of, is_placeholder, record_of, serial
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
     HEALING_ANNOTATION,
     ORIGINAL_ANNOTATION,
-    PLACEHOLDER_ANNOTATION,
     REQUEST_ANNOTATION,
     ROUND_ANNOTATION,
     RUN_LABEL,
@@ -55,12 +54,7 @@ def next_step(plan: Plan, existing: Existing, request_id: str, cluster_time: flo
         ours = [*(job for job in ours if job.uid != namesake.uid), namesake]
     if mine := [job for job in ours if job.annotations.get(REQUEST_ANNOTATION) == request_id]:
         return Step("claim", mine[0])
-    healed = {
-        heal.replaced_uid
-        for job in ours
-        if PLACEHOLDER_ANNOTATION not in job.annotations
-        for heal in heals_of(job)
-    }
+    healed = {heal.replaced_uid for job in ours if not is_placeholder(job) for heal in heals_of(job)}
     latest = (job for job in ours if job.uid not in healed)
     for job in sorted(latest, key=lambda job: (serial(job), len(heals_of(job))), reverse=True):
         if step := _after_earlier_try(plan, job):
@@ -79,7 +73,7 @@ def next_step(plan: Plan, existing: Existing, request_id: str, cluster_time: flo
 def still_at_work(pods: Sequence[Pod], kind: Kind, run_label: str, ours: Sequence[Workload]) -> list[Pod]:
     """Those that must stop before another try starts."""
     finished = {job.name for job in ours if by_conditions(job) and not job.deleting}
-    placeholders = {job.uid for job in ours if PLACEHOLDER_ANNOTATION in job.annotations}
+    placeholders = {job.uid for job in ours if is_placeholder(job)}
 
     def may_work(pod: Pod) -> bool:
         is_a_try = bool(pod.owners) or pod.labels.get(RUN_LABEL) == run_label
@@ -105,7 +99,7 @@ def _after_earlier_try(plan: Plan, job: Workload) -> Step | Obstacle | None:
     options, ending = plan.options, by_conditions(job)
     has_succeeded = ending and ending.status == "succeeded"  # its last pod may end just as it is suspended
     is_at_rest = job.suspended and SUSPENDED_ANNOTATION in job.annotations and not has_succeeded
-    if job.deleting or is_at_rest or PLACEHOLDER_ANNOTATION in job.annotations:
+    if job.deleting or is_at_rest or is_placeholder(job):
         return obstacles.still_suspending(job) if is_at_rest and _may_yet_succeed(job) else None
     same_round = job.annotations.get(ROUND_ANNOTATION, "") == plan.submission.round
     if ending and ending.status == "failed":
