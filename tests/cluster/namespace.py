@@ -16,6 +16,8 @@ from tests.support import until
 if TYPE_CHECKING:
     from tests.cluster.cluster import Cluster
 
+_STRATEGIC_PATCH = "application/strategic-merge-patch+json"
+
 
 class Namespace:
     """Ready for pods once made. As a context manager, it is removed at the end."""
@@ -49,9 +51,11 @@ class Namespace:
         found = self._api.request("GET", f"{self._path(kind)}?{urlencode({'labelSelector': selector})}")
         return [{"apiVersion": resource.api_version, "kind": resource.kind, **obj} for obj in found["items"]]
 
-    def patch(self, kind: str, name: str, merge_patch: Object, status: bool = False) -> Object:
+    def patch(
+        self, kind: str, name: str, merge_patch: Object, status: bool = False, strategic: bool = False
+    ) -> Object:
         path = self._path(kind, name) + ("/status" if status else "")
-        return self._api.request("PATCH", path, merge_patch, MERGE_PATCH)
+        return self._api.request("PATCH", path, merge_patch, _STRATEGIC_PATCH if strategic else MERGE_PATCH)
 
     def delete(self, kind: str, name: str, grace: int | None = None, propagation: str = "Background") -> None:
         options = {"gracePeriodSeconds": grace, "propagationPolicy": propagation}
@@ -81,14 +85,14 @@ class Namespace:
         pod_spec = {
             "restartPolicy": "Never",
             "terminationGracePeriodSeconds": 1,
-            "containers": [_merged(main, container or {})],
+            "containers": [merged(main, container or {})],
         }
-        job_spec = {"backoffLimit": 0, "template": {"spec": _merged(pod_spec, pod or {})}}
+        job_spec = {"backoffLimit": 0, "template": {"spec": merged(pod_spec, pod or {})}}
         return {
             "apiVersion": "batch/v1",
             "kind": "Job",
             "metadata": {"name": name, "namespace": self.name},
-            "spec": _merged(job_spec, spec or {}),
+            "spec": merged(job_spec, spec or {}),
         }
 
     def job(self, *args: Any, **kwargs: Any) -> Object:
@@ -193,7 +197,7 @@ def _unique(prefix: str) -> str:
     return f"{prefix}-{uuid.uuid4().hex[:8]}"
 
 
-def _merged(base: Any, patch: Any) -> Any:
+def merged(base: Any, patch: Any) -> Any:
     """Apply a JSON merge patch (RFC 7386)."""
     if not isinstance(patch, dict):
         return patch
@@ -202,5 +206,5 @@ def _merged(base: Any, patch: Any) -> Any:
         if value is None:
             result.pop(key, None)
         else:
-            result[key] = _merged(result.get(key), value)
+            result[key] = merged(result.get(key), value)
     return result

@@ -1,9 +1,11 @@
+from functools import partial
 from itertools import count
 from types import SimpleNamespace
 
 import pytest
 import yaml
 
+from tests.controllers import Replay
 from tests.e2e import operators
 from tests.e2e.command import Command, role
 
@@ -52,6 +54,12 @@ def smallest_role(ns):
 def operator(cluster, ns):
     operators.install(cluster, *operators.API_VERSIONS)
     return operators.Operator(ns)
+
+
+@pytest.fixture
+def replay(cluster, ns):
+    """Makes the stand-in for a recording, such as "mpi/success"."""
+    return partial(Replay, cluster, ns)
 
 
 @pytest.fixture

@@ -8,6 +8,7 @@ import json
 from datetime import datetime, timezone
 
 from tests.cluster import ApiError
+from tests.controllers import replay
 from tests.e2e.command import name_of
 
 API_VERSIONS = {
@@ -22,30 +23,7 @@ KUBEFLOW, JOBSET = "training.kubeflow.org/", "jobset.sigs.k8s.io/"
 
 def install(cluster, *kinds):
     for kind in kinds:
-        group, version = API_VERSIONS[kind].split("/")
-        plural = f"{kind.lower()}s"
-        schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
-        served = {
-            "name": version,
-            "served": True,
-            "storage": True,
-            "schema": schema,
-            "subresources": {"status": {}},
-        }
-        spec = {
-            "group": group,
-            "scope": "Namespaced",
-            "names": {"kind": kind, "plural": plural},
-            "versions": [served],
-        }
-        cluster.create(
-            {
-                "apiVersion": "apiextensions.k8s.io/v1",
-                "kind": "CustomResourceDefinition",
-                "metadata": {"name": f"{plural}.{group}"},
-                "spec": spec,
-            }
-        )
+        replay.install(cluster, API_VERSIONS[kind], kind)
 
 
 def owned_by(owner):
