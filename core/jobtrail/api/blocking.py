@@ -7,14 +7,13 @@ from __future__ import annotations
 
 import asyncio
 import logging
-import threading
 from collections.abc import AsyncGenerator, Callable, Iterator, Sequence
-from concurrent.futures import Future
 from contextlib import contextmanager
 from copy import copy
 from functools import partial
 from typing import TYPE_CHECKING, Any, overload
 
+from jobtrail.api.background import Call, background_loop, run_in_background
 from jobtrail.api.dry_run import check_once
 from jobtrail.api.explain import explain_namespace, explain_once
 from jobtrail.api.follow import follow
@@ -151,8 +150,7 @@ def dry_run(
         memory=memory,
         service_account=service_account,
     )
-    with _background_loop() as loop:
-        return asyncio.run_coroutine_threadsafe(check_once(submission, settings), loop).result()
+    return run_in_background(partial(check_once, submission, settings))
 
 
 @overload
@@ -164,10 +162,9 @@ def explain(target: str | None = None, **settings: Unpack[WaitSettings]) -> Expl
 
     :param target: `NAME` or `KIND/NAME`. Without it, the namespace's workloads that need attention.
     """
-    with _background_loop() as loop:
-        if target is None:
-            return asyncio.run_coroutine_threadsafe(explain_namespace(settings), loop).result()
-        return asyncio.run_coroutine_threadsafe(explain_once(target, settings), loop).result()
+    if target is None:
+        return run_in_background(partial(explain_namespace, settings))
+    return run_in_background(partial(explain_once, target, settings))
 
 
 def _submission(job: object, run_id: str | None, **source: Any) -> Submission:
@@ -182,15 +179,13 @@ class Updates(Iterator[Update]):
     ) -> None:
         self.outcome: Outcome | None = None
         self._loop, self._stream, self._cancel = loop, stream, cancel
-        self._next: Future[Update] | None = None  # outlives an interrupted `next`
+        self._next: Call[Update] | None = None  # outlives an interrupted `next`
 
     def __next__(self) -> Update:
         if self.outcome:
             raise StopIteration
         # KeyboardInterrupt can come between any two of these steps, and `cancel` then calls this again.
-        # So the future exists before it is asked for, and asking twice for the same one does no harm.
-        self._next = self._next or Future()
-        self._loop.call_soon_threadsafe(self._fetch, self._next)
+        self._next = self._next or Call(self._loop, self._stream.__anext__)
         update = self._next.result()
         self.outcome = update if isinstance(update, Outcome) else None
         self._next = None
@@ -203,19 +198,6 @@ class Updates(Iterator[Update]):
             if isinstance(update := next(self), Notice) and on_notice:
                 on_notice(update)
         return self.outcome
-
-    def _fetch(self, wanted: Future[Update]) -> None:
-        """On the loop's thread, since a loop closes only the generators that were started there."""
-
-        async def fetch() -> None:
-            try:
-                wanted.set_result(await anext(self._stream))
-            except Exception as error:
-                wanted.set_exception(error)
-
-        if not (wanted.running() or wanted.done()):
-            wanted.set_running_or_notify_cancel()
-            self._fetching = self._loop.create_task(fetch())  # a loop keeps only a weak reference
 
 
 @contextmanager
@@ -232,7 +214,7 @@ def updates(
     stream = follow(
         target, checkpoint=checkpoint, cancel=cancel, tidy=tidy, output_error=output_error, **settings
     )
-    with _background_loop() as loop, dumped_through(checkpoint, partial(_call_on, loop)):
+    with background_loop() as loop, dumped_through(checkpoint, partial(_call_on, loop)):
         yield Updates(loop, stream, cancel)
 
 
@@ -252,23 +234,4 @@ def _call_on(loop: asyncio.AbstractEventLoop, function: Callable[[], Any]) -> An
     async def call() -> Any:
         return function()
 
-    return asyncio.run_coroutine_threadsafe(call(), loop).result()
-
-
-@contextmanager
-def _background_loop() -> Iterator[asyncio.AbstractEventLoop]:
-    started: Future[asyncio.AbstractEventLoop] = Future()
-    done = asyncio.Event()
-
-    async def idle() -> None:
-        started.set_result(asyncio.get_running_loop())
-        await done.wait()
-
-    # At its end, `asyncio.run` cancels every task and closes every async generator that is left.
-    thread = threading.Thread(target=lambda: asyncio.run(idle()), name="jobtrail", daemon=True)
-    thread.start()
-    try:
-        yield started.result()
-    finally:
-        started.result().call_soon_threadsafe(done.set)
-        thread.join()
+    return Call(loop, call).result()

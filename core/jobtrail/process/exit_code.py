@@ -58,7 +58,7 @@ def _exit_code(main: Callable[[], int], code_of: Callable[[jobtrail.Outcome], in
     except SystemExit:  # argparse's, for --help or a wrong flag
         raise
     except BaseException:  # Python would exit with 1, which says that the Job failed
-        code = _OWN_FAULT
+        code = None if interrupts.received else _OWN_FAULT  # `threading` itself can trip over an interrupt
         with suppress(Exception):
             traceback.print_exc()
     finally:
@@ -80,7 +80,8 @@ def wait_and_show(
     **settings: Any,
 ) -> jobtrail.Outcome:
     """`jobtrail.wait`, inside `run_main`. No signal cuts short the showing of the outcome."""
-    prepare_to_wait(settings)
+    with interrupts.postponed():
+        prepare_to_wait(settings)
 
     def on_update(update: jobtrail.Update) -> None:
         if isinstance(update, jobtrail.Outcome):
@@ -141,6 +142,8 @@ def _set_up() -> None:
     )
     streams.watchdog.start()
     interrupts.install(lambda: streams.watchdog.limit_stalls(streams.STALL_AFTER_SIGNAL))
+    if _owns_the_process:
+        sys.unraisablehook = interrupts.postpone_if_swallowed
     _shrink_tls_buffers()
 
 

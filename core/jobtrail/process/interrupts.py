@@ -5,6 +5,7 @@ raises, so that a second cannot cut short the clean-up that the first began.
 """
 
 import signal
+import sys
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -29,7 +30,7 @@ class Interrupts:
         return {number: signal.getsignal(number) for number in _ENDING}
 
     def install(self, on_signal: Callable[[], None]) -> None:
-        self.received, self._disarmed = None, False
+        self.received, self.postponed_at, self._disarmed = None, None, False
 
         def handle(number: int, _frame: object) -> None:
             if self.received:
@@ -46,6 +47,13 @@ class Interrupts:
             under_nohup = number.name == "SIGHUP" and signal.getsignal(number) == signal.SIG_IGN
             if not under_nohup:
                 signal.signal(number, handle)
+
+    def postpone_if_swallowed(self, unraisable: "sys.UnraisableHookArgs") -> None:
+        """A `sys.unraisablehook`. Python drops what is raised in a finalizer, and every import runs one."""
+        if unraisable.exc_type is KeyboardInterrupt:
+            self.postponed_at = time.monotonic()
+        else:
+            sys.__unraisablehook__(unraisable)
 
     @contextmanager
     def postponed(self) -> Iterator[None]:

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import errno
+import itertools
 import json
 import logging
 import pickle
@@ -135,20 +136,31 @@ def test_explain_does_not_call_a_job_running_when_it_cannot_list_the_pods(cluste
     assert "its pods cannot be listed, so no cause can be told: etcd is away" in explanation.details[-1]
 
 
-def test_an_interrupt_just_as_the_next_update_is_asked_for_still_gives_the_outcome(cluster, monkeypatch):
-    real, told = asyncio.BaseEventLoop.call_soon_threadsafe, []
+def test_an_interrupt_at_any_step_on_the_way_to_the_next_update_still_gives_the_outcome(cluster):
+    """Python runs a signal's handler as a function begins, and as a built-in returns."""
 
-    def then_interrupt(loop, *arguments, **keywords):
-        handle = real(loop, *arguments, **keywords)
-        if told and isinstance(told[-1], Lines) and threading.current_thread() is threading.main_thread():
-            monkeypatch.undo()
-            raise KeyboardInterrupt
-        return handle
+    def is_interrupted_at(step):
+        told, steps = [], itertools.count()
 
-    monkeypatch.setattr(asyncio.BaseEventLoop, "call_soon_threadsafe", then_interrupt)
-    with pytest.raises(KeyboardInterrupt):
-        jobtrail.wait("work", connection=connection(cluster), on_update=told.append)
-    assert told[-1].status == "interrupted"
+        def profile(frame, event, _):
+            is_ours = frame.f_code.co_filename == __file__
+            if event in ("call", "c_return") and not is_ours and next(steps) == step:
+                raise KeyboardInterrupt
+
+        def on_update(update):
+            told.append(update)
+            if len(told) == 1:
+                sys.setprofile(profile)
+            elif sys.getprofile():
+                sys.setprofile(None)
+                raise LookupError("the next update has come")
+
+        with pytest.raises((KeyboardInterrupt, LookupError)) as raised:
+            jobtrail.wait("work", connection=connection(cluster), on_update=on_update)
+        assert raised.type is LookupError or told[-1].status == "interrupted"
+        return raised.type is KeyboardInterrupt
+
+    assert next(step for step in itertools.count() if not is_interrupted_at(step)) > 10
 
 
 @pytest.mark.parametrize(

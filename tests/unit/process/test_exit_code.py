@@ -112,6 +112,18 @@ def test_a_hangup_ends_the_wait_and_unlike_other_signals_leaves_the_job(
     assert ("jobtrail wait -n default job/work" in said) == (not cluster.deleted)
 
 
+def test_a_signal_that_comes_in_a_finalizer_is_not_lost(start):
+    before = """
+import signal, jobtrail.cli.commands as commands
+class Signals:
+    def __del__(self):
+        signal.raise_signal(signal.SIGTERM)
+execute = commands.execute
+commands.execute = lambda given: Signals() and execute(given)
+"""
+    assert ended(start(before=before)) == (143, "")
+
+
 def test_under_nohup_a_hangup_is_ignored(cluster, start):
     process = start(before="import signal; signal.signal(signal.SIGHUP, signal.SIG_IGN)")
     assert process.stdout.readline() == b"one\n"
