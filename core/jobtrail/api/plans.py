@@ -9,7 +9,7 @@ from jobtrail.healing.plans import plan_class
 from jobtrail.manifests import script, secret_env, templates
 from jobtrail.manifests.documents import Companion, Objects, Source, read_objects
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.options import Options
+from jobtrail.model.options import Options, check_main_container
 from jobtrail.model.submission import MadeUpId, StepSubmission, Submission
 from jobtrail.submit.identity import Work, digests_of
 from jobtrail.submit.plan import Plan
@@ -45,7 +45,7 @@ def plans_for(
         before_it = {name: content for step, name, content in digests if step <= manifest.step}
         work = Work(f"{ref}\0{seen[ref]}", f"{place}/{len(objects.workloads)}", before_it)
         if not origin:
-            templates.check_main_container(options, manifest.containers)
+            check_main_container(options, manifest.containers)
             manifest = templates.with_overrides(manifest, submission, options)  # noqa: PLW2901
         kind_of_plan = plan_class(manifest, options)
         plans.append(

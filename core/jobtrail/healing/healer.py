@@ -20,21 +20,21 @@ from typing import TYPE_CHECKING
 
 from jobtrail.aio import now
 from jobtrail.healing import choice, memory, placeholder, sentences
+from jobtrail.healing.judge import Judge
 from jobtrail.healing.memory import Declined
 from jobtrail.healing.plans import SuccessorPlan
 from jobtrail.healing.stored_run import NODE_TYPE, StoredRun, dumped
-from jobtrail.healing.trouble import Trouble, after_ending
 from jobtrail.inputs.redaction import without_values
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.parsing import dig
 from jobtrail.kube.retry import persist
 from jobtrail.manifests.documents import Companion
-from jobtrail.model.heals import Heal, successor_name
+from jobtrail.model.heals import SUCCESSOR_WITHIN, Heal, successor_name
 from jobtrail.model.kinds import ABOUT, EVENTS, POD
 from jobtrail.model.outcome import Ending, Gap
 from jobtrail.model.record import follows, heals_after, heals_of, is_placeholder, record_of
 from jobtrail.model.snapshot import Event, Query, Workload
-from jobtrail.model.submission import HEALING_ANNOTATION, ORIGINAL_ANNOTATION, RUN_LABEL, USER_LABEL
+from jobtrail.model.submission import HEALING_ANNOTATION, RUN_LABEL, USER_LABEL
 from jobtrail.model.updates import Status
 from jobtrail.pods.indexes import cut_short_mark
 from jobtrail.pods.verdict import by_conditions, by_record
@@ -57,24 +57,18 @@ _LOOK_EVERY, _LATER_LOOK_EVERY = 1, 4
 _PROMPT_HEAL = 60
 _GIVES_WAY_FOR = 3
 _PROBE_WITHIN = 10
-_DECIDED_WITHIN, _SUCCESSOR_WITHIN = 120, 1000  # for another process, which may have died
+_DECIDED_WITHIN = 120  # for another process, which may have died
 
 
 class Healer:
     def __init__(self, run: Run) -> None:
         self._run, self._api, self._options, self._outbox = run, run.api, run.options, run.outbox
-
-    def must_ask(self, facts: FinalFacts) -> bool:
-        """Whether the submitter's wait may know better: it may have seen a pod cut short that had gone."""
-        is_healable = facts.snapshot and ORIGINAL_ANNOTATION in facts.snapshot.workload.annotations
-        return bool(is_healable and facts.unseen_pods) and not self._run.target.submitted
+        self._judge = Judge(run)
 
     async def after(self, facts: FinalFacts) -> Workload | SuccessorPlan | FinalFacts | None:
         """What comes after an ending: a successor, one to submit, the ending itself, or more following."""
         assert facts.snapshot
         run, old, began = self._run, facts.snapshot.workload, now()
-        if old.version and not StoredRun.of(old):  # it was submitted without `heal`
-            return self._stands(facts, self._choose(facts))
         while True:
             found = await run.ask(partial(self._api.workload, old.kind, old.name))
             old = found if found and found.uid == old.uid else replace(old, gone=True)
@@ -86,14 +80,16 @@ class Healer:
             if record := record_of(old):  # a wait has cleaned up after the run, and any successor has gone
                 if is_decided:
                     facts = FinalFacts(by_record(record), facts.snapshot, result=Result(record.result))
-                return self._stands(facts, None)
+                return self._judge.stands(facts, None)
             if is_decided:
                 run.current.decider.accept(None)
             if run.target.submitted and self._options.heal and run.gate.allows_healing():
                 if is_decided:
                     return self._plan(old, heals_after(old))
                 # Another wait under this run id may have seen the pod that this one missed.
-                gives_way = self._choose(facts) is choice.CAUSE_UNKNOWN and now() - began < _GIVES_WAY_FOR
+                gives_way = (
+                    self._judge.choose(facts) is choice.CAUSE_UNKNOWN and now() - began < _GIVES_WAY_FOR
+                )
                 if not gives_way and ((after := await self._heal(facts, old)) or not facts.ending.is_verdict):
                     return after
             elif self._may_be_healed_elsewhere(facts, is_decided, now() - began):
@@ -103,7 +99,7 @@ class Healer:
                     return FinalFacts(run.budget.overdue("waiting for a heal"), facts.snapshot)
                 self._outbox.notice_once(f"expected {old.uid}", sentences.expected(run.target.ref))
             else:
-                return self._stands(facts, None)
+                return self._judge.stands(facts, None)
             self._outbox.describe("waiting for a heal")
             await asyncio.sleep(_LOOK_EVERY if now() - began < _PROMPT_HEAL else _LATER_LOOK_EVERY)
 
@@ -155,53 +151,11 @@ class Healer:
             return sentences.DELETED_MEANWHILE
         return sentences.cannot_run_again("another wait has ended the run") if record_of(found) else None
 
-    # Deciding.
-
-    def _trouble(self, facts: FinalFacts) -> Trouble | None:
-        current = self._run.current
-        if facts.ending.status == "stuck" or not facts.snapshot:
-            return current.decider.trouble
-        return after_ending(facts.ending, facts.snapshot, current.history.pods, self._run.diagnoser)
-
-    def _choose(self, facts: FinalFacts) -> Heal | Declined | None:
-        """None if healing has nothing to do with this ending."""
-        current, snapshot = self._run.current, facts.snapshot
-        if not snapshot or not current.target.submitted:
-            return None
-        records = current.history.pods
-        if not (trouble := self._trouble(facts)):
-            went_unseen = facts.unseen_pods or any(pod.may_have_run_unseen for pod in records.values())
-            may_be_disruption = went_unseen and facts.ending.status == "failed"
-            return choice.CAUSE_UNKNOWN if may_be_disruption and self._options.heals("disruption") else None
-        if isinstance(chosen := choice.choose(trouble, snapshot, records, self._options), Declined):
-            return chosen
-        if not facts.ending.job_finished and (facts.unread or self._outbox.delivery_failure):
-            return Declined("it has lines that were not shown, and stopping it would delete them")
-        if self._run.budget.left(now()) <= 0:
-            return Declined("its `timeout` has passed")
-        return current.decider.healing_declined or chosen
-
-    def _stands(self, facts: FinalFacts, chosen: Heal | Declined | None) -> FinalFacts | None:
-        """For an ending that is not healed. None if it was an ending only for the sake of a heal."""
-        assert facts.snapshot
-        workload = facts.snapshot.workload
-        declined, trouble = chosen if isinstance(chosen, Declined) else Declined(), self._trouble(facts)
-        if declined.why:
-            self._outbox.notice_once(*sentences.declined(workload, declined.why))
-        if facts.ending.wants_heal:
-            self._run.current.decider.decline_healing(declined)
-            return None
-        if trouble and trouble.kind == "memory" and trouble.findings:  # the manifest is not to blame
-            facts = replace(facts, ending=replace(facts.ending, fix=""))
-        if self._options.heal or StoredRun.of(workload):  # the loop has held this back
-            self._outbox.status(Status("finishing"))
-        return replace(facts, advice=declined.advice)
-
     def _may_be_healed_elsewhere(self, facts: FinalFacts, is_decided: bool, waited: float) -> bool:
         waited = max(waited, self._api.client.cluster_time() - facts.ending.at) if facts.ending.at else waited
         if is_decided:
-            return waited < _SUCCESSOR_WITHIN
-        has_trouble = self._trouble(facts) or self.must_ask(facts)
+            return waited < SUCCESSOR_WITHIN
+        has_trouble = self._judge.trouble(facts) or self._judge.must_ask(facts)
         return not self._run.target.submitted and bool(has_trouble) and waited < _DECIDED_WITHIN
 
     # Healing.
@@ -209,24 +163,27 @@ class Healer:
     async def _heal(self, facts: FinalFacts, old: Workload) -> SuccessorPlan | FinalFacts | None:
         """None if the old workload has changed since it was read."""
         assert facts.snapshot
-        seen, stored, heal = facts.snapshot.workload, StoredRun.of(old), self._choose(facts)
+        seen, stored, heal = facts.snapshot.workload, StoredRun.of(old), self._judge.choose(facts)
         was_taken_away = seen.gone or seen.deleting
         if not (isinstance(heal, Heal) and stored) or ((old.gone or old.deleting) and not was_taken_away):
-            return self._stands(facts, heal)
+            return self._judge.stands(facts, heal)
         goes = was_taken_away or not (by_conditions(old) or stopping.patch_for(old))
-        if goes and stored.companions and not self._run.can_restore_companions:
+        can_restore = self._run.submitting and self._run.submitting.can_restore_companions
+        if goes and stored.companions and not can_restore:
             _, kind, name = stored.companions[0]
-            return self._stands(facts, Declined(f"{kind.lower()}/{name} lasts only as long as this Pod does"))
+            return self._judge.stands(
+                facts, Declined(f"{kind.lower()}/{name} lasts only as long as this Pod does")
+            )
         self._outbox.describe("being healed")
         try:
             if isinstance(heal := await self._fitted(heal, stored, old), Declined):
-                return self._stands(facts, heal)
+                return self._judge.stands(facts, heal)
             resumes = resumption_of(old, stored.body, self._options.resume_indexes, has_changed=False)
             heal = replace(heal, change=sentences.change(heal, repeats="" if resumes else old.completed))
             if not self._options.idempotent and await self._run.ask(
                 partial(self._work_has_started, heal, stored)
             ):
-                return self._stands(facts, choice.WORK_HAS_STARTED)
+                return self._judge.stands(facts, choice.WORK_HAS_STARTED)
             if not was_taken_away:
                 # One that had not ended is stopped only in the very state in which it was found stuck.
                 old = old if facts.ending.is_verdict else seen
@@ -234,7 +191,7 @@ class Healer:
                     return None
                 old = decided
         except ApiError as error:
-            return self._stands(facts, Declined(without_values(error.with_fix, stored.body)))
+            return self._judge.stands(facts, Declined(without_values(error.with_fix, stored.body)))
         return self._plan(old, (*heals_of(old), heal))
 
     async def _decide(self, heal: Heal, old: Workload) -> Workload | None:

@@ -16,7 +16,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from jobtrail.kube.parsing import container_memory, dig, made
-from jobtrail.manifests.templates import forget_job_name
+from jobtrail.manifests.job_name import forget_job_name
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import Heal, Resize, heals_to_json, latest_sizes, moves
 from jobtrail.model.kinds import Kind

@@ -2,11 +2,11 @@
 
 from __future__ import annotations
 
-from collections.abc import AsyncGenerator, Iterator
+from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager
 from datetime import datetime, timezone
 from json import loads
-from typing import Any
+from typing import Any, cast
 from urllib.parse import quote
 
 import aiohttp
@@ -77,6 +77,9 @@ class Api:
                 found += [parse(resource, item) for item in page["items"] or ()]
                 if not (page_token := page["metadata"].get("continue")):
                     return found, int(page["metadata"]["resourceVersion"])
+
+    async def labelled(self, kind: Kind, selector: str) -> Sequence[Workload]:
+        return cast("Sequence[Workload]", (await self.list(kind, selector))[0])
 
     async def watch(
         self, scope: Query | Resource, version: int

@@ -21,7 +21,6 @@ from jobtrail.model.submission import ORIGINAL_ANNOTATION, RUN_LABEL, SAFE_TTL
 from jobtrail.pods.ownership import pod_query
 from jobtrail.report import whereabouts
 from jobtrail.submit import stopping
-from jobtrail.submit.lookups import labelled
 from jobtrail.submit.obstacles import held
 
 T = TypeVar("T")
@@ -111,7 +110,7 @@ class Cleaner:
         if ORIGINAL_ANNOTATION not in last.annotations or RUN_LABEL not in last.labels:
             return []
         replaced, kept = {heal.replaced_uid for heal in self._case.target.heals}, []
-        for each in await labelled(self._api, last.kind, f"{RUN_LABEL}={last.labels[RUN_LABEL]}"):
+        for each in await self._api.labelled(last.kind, f"{RUN_LABEL}={last.labels[RUN_LABEL]}"):
             if is_placeholder(each):
                 await self._gate.delete(each, if_unchanged=False)
             elif each.uid in replaced:

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
 from jobtrail.model.kinds import JOB, QUEUE_LABEL
-from jobtrail.model.options import Options
+from jobtrail.model.options import Options, default_ttl
 from jobtrail.model.outcome import Cleanup, Ending
 from jobtrail.model.record import Record, heals_of, record_of, ttl_of
 from jobtrail.model.snapshot import Workload
@@ -33,7 +33,6 @@ from jobtrail.pods.verdict import STOPPED, by_conditions
 from jobtrail.report import endings, whereabouts
 from jobtrail.report.result import Result
 from jobtrail.submit import stopping
-from jobtrail.submit.plan import default_ttl
 from jobtrail.submit.stopping import Json, at_path, merged
 
 _LEFT_ALONE = Cleanup("kept")

@@ -5,27 +5,26 @@ is the user calling the wait off. Cancelling the task, as a host that shuts down
 watching, and leaves the workloads alone.
 """
 
+from __future__ import annotations
+
 import asyncio
-from collections import defaultdict
 from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import asynccontextmanager, nullcontext, suppress
 from dataclasses import replace
 from functools import partial
+from typing import TYPE_CHECKING
 
 from jobtrail.aio import first, now, stop, time_out_after
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession, join_session, leave_sessions
-from jobtrail.lifecycle.errands import Errand
 from jobtrail.lifecycle.gate import Gate, Tidy, Turns
 from jobtrail.lifecycle.group_progress import GroupProgress
 from jobtrail.lifecycle.locate import CLOCK_ERROR
-from jobtrail.lifecycle.order import Order
 from jobtrail.lifecycle.phases import TRANSITIONS, Phase
 from jobtrail.lifecycle.progress import WaitProgress
 from jobtrail.lifecycle.request import Request, Requests
 from jobtrail.lifecycle.run import Run
-from jobtrail.manifests.documents import Companion
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.record import heals_of
@@ -35,13 +34,15 @@ from jobtrail.model.state import Selection, Target
 from jobtrail.model.updates import Notice, Status
 from jobtrail.output.never_silent import NeverSilent
 from jobtrail.pods.verdict import by_conditions
-from jobtrail.report import endings, notices, several, whereabouts
+from jobtrail.report import endings, several, whereabouts
 from jobtrail.report.outcome import outcome_before_contact
-from jobtrail.submit.companions import CompanionObject
+
+if TYPE_CHECKING:
+    from jobtrail.lifecycle.errands import Errand
+    from jobtrail.lifecycle.submitting import Submitting
 
 # In seconds:
 _LOOK_FOR_MATCHES_EVERY, _LAST_LOOK_WITHIN = 3, 30
-_LET_GO_WITHIN, _LET_GO_AFTER_CANCEL = 10, 1
 
 Stop = Callable[[Run], bool]
 
@@ -52,11 +53,15 @@ class Driver:
     ) -> None:
         self._requests, self._progress, self._cancel, self._tidy = requests, progress, cancel, tidy
         self._runs: list[Run] = []
-        self._order = Order(requests, progress, self._runs)
         self._sessions: list[NamespaceSession] = []
         self._refusals: dict[Run, SettingsError] = {}
         self._settled: dict[str, Outcome] = {}  # by uid
         self._turns, self._only_to_heal = Turns(), False
+        self._submitting: Submitting | None = None
+        if any(each.submits for each in requests.each):
+            from jobtrail.lifecycle import submitting  # a plain wait starts sooner without it
+
+            self._submitting = submitting.Submitting(requests, progress, self._runs, cancel)
 
     # The calls. Each is a stretch of the table.
 
@@ -72,7 +77,7 @@ class Driver:
                 return self._outcome()
             await self._drive(lambda run: run.phase in (Phase.AWAIT_TURN, Phase.FOLLOW, Phase.CLEAN_UP))
             has_started = all(run.phase in (Phase.AWAIT_TURN, Phase.FOLLOW) for run in self._runs)
-            if not has_started or (self._order.has_steps and not await self._park()):
+            if not has_started or not await self._park():
                 return await self._to_the_end()
             have_ended = all(run.workload.gone or by_conditions(run.workload) for run in self._runs)
             return Status("finishing" if have_ended else "pending")
@@ -92,7 +97,7 @@ class Driver:
     async def detach(self) -> Status | Outcome:
         """`start`, with nobody to do the rest."""
         options, nobody = self._requests.each[0].options, "needs a run that stays, and cannot be detached"
-        if self._order.has_steps:
+        if self._submitting and self._submitting.order.has_steps:
             raise SettingsError(f"has steps that wait for earlier ones, so it {nobody}", "manifest")
         if options.heal:
             raise SettingsError(nobody, "heal")
@@ -126,17 +131,21 @@ class Driver:
         for run in self._runs:
             run.others_succeeded = all_succeeded
         await self._drive(stops)
-        await self._let_secrets_go()
-        if self._has_ended and self._progress.later_steps.parked_in and self._runs[0].gate.allows_tidying():
-            await self._order.unpark()
+        if self._submitting:
+            await self._submitting.let_secrets_go()
+            if self._has_ended:
+                await self._submitting.order.unpark()
 
     @property
     def _has_ended(self) -> bool:
         return all(run.phase is Phase.DONE and not run.is_left_running for run in self._runs)
 
     async def _park(self) -> bool:
+        """False if there are later steps, and no other process could go on with them."""
+        if not (self._submitting and self._submitting.order.has_steps):
+            return True
         with suppress(TimeoutError):
-            return await first(self._order.park(), time_out_after(self._cancel, 0))
+            return await first(self._submitting.order.park(), time_out_after(self._cancel, 0))
         return False
 
     async def _drive(self, stops: Stop, *, follows: bool = False) -> None:
@@ -183,7 +192,8 @@ class Driver:
 
     def _report_end(self, run: Run, others: Sequence[Run]) -> None:
         """The last needs no word, since the report of all comes next. Nor do those that never started."""
-        self._order.note_end(run, succeeded=run.has_succeeded and run not in self._refusals)
+        if self._submitting:
+            self._submitting.order.note_end(run, succeeded=run.has_succeeded and run not in self._refusals)
         is_news = run.target.uid or any(other.target.uid for other in others)
         going_on = [other for other in others if run.has_succeeded or other.phase is not Phase.AWAIT_TURN]
         if is_news and going_on:
@@ -216,10 +226,14 @@ class Driver:
             await self._settle_companions()
         finally:
             try:
-                if self._order.preparation:
-                    await self._order.preparation.ties.close()
+                if self._submitting:
+                    await self._submitting.close()
             finally:
                 await leave_sessions(self._sessions)
+
+    async def _settle_companions(self) -> None:
+        if self._submitting:
+            await self._submitting.settle_companions(has_ended=self._has_ended)
 
     def _join(self, requests: Sequence[Request], waits: Sequence[WaitProgress]) -> list[Run]:
         for request, progress in zip(requests, waits, strict=True):
@@ -227,9 +241,7 @@ class Driver:
                 session := join_session(request.connection, request.profile, request.target.namespace)
             )
             gate = Gate(session.api, self._tidy, self._turns, only_to_heal=self._only_to_heal)
-            self._runs.append(
-                Run(request, session, progress, gate, self._cancel, self._order, len(self._runs))
-            )
+            self._runs.append(Run(request, session, progress, gate, self._cancel, self._submitting))
         return self._runs[len(self._runs) - len(requests) :]
 
     # A selector.
@@ -278,36 +290,3 @@ class Driver:
             if followed.isdisjoint((each.uid, each.name))
             and not any(heal.replaced_uid in predecessors for heal in heals_of(each))
         ]
-
-    # What lasts for the run.
-
-    async def _settle_companions(self) -> None:
-        if not (preparation := self._order.preparation):
-            return
-        first_run, workloads = self._runs[0], [(run.api, run.target, run.workload) for run in self._runs]
-        with NeverSilent(first_run.progress):
-            await preparation.conclude(
-                first_run.api.client, workloads, first_run.outbox, self._cancel, has_ended=self._has_ended
-            )
-
-    async def _let_secrets_go(self) -> None:
-        """A workload that is kept has no more use for them, and would keep them for as long as it stays."""
-        owners: dict[tuple[str, str], list[Run]] = defaultdict(list)
-        tries: dict[Run, set[str]] = {}
-        for run in self._runs:
-            for name in run.secrets_to_let_go:
-                owners[run.api.namespace, name].append(run)
-
-        async def let_go(secret: CompanionObject, runs: list[Run]) -> None:
-            for run in (run for run in runs if run not in tries):
-                tries[run] = await run.tries()
-            await secret.untie(first_run.api.client, {uid for run in runs for uid in tries[run]})
-
-        first_run = self._runs[0]
-        for (namespace, name), runs in owners.items() if owners and first_run.gate.allows_tidying() else ():
-            secret = CompanionObject(Companion({}, "v1", "Secret", name, namespace, lasts_for_run=True))
-            with suppress(ApiError, TimeoutError):
-                untying = persist(partial(let_go, secret, runs), _LET_GO_WITHIN)
-                await first(untying, time_out_after(self._cancel, _LET_GO_AFTER_CANCEL))
-                continue
-            first_run.outbox.notice(notices.secret_left(name, namespace))

@@ -18,10 +18,11 @@ from jobtrail.kube.errors import ApiError
 from jobtrail.kube.objects import Address, ObjectsApi
 from jobtrail.kube.parsing import parse_workload
 from jobtrail.kube.retry import persist
-from jobtrail.lifecycle.rerun_plan import Rerun, is_out_of_date, is_spare, spare_for, spare_name
+from jobtrail.lifecycle.rerun_plan import Rerun, is_out_of_date, spare_for, spare_name
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import JOB
 from jobtrail.model.outcome import Ending
+from jobtrail.model.record import is_spare
 from jobtrail.model.snapshot import Object, Workload
 from jobtrail.model.submission import SPARE_OF_ANNOTATION
 from jobtrail.model.updates import Notice, Status

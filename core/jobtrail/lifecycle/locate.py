@@ -12,11 +12,11 @@ from jobtrail.kube.errors import ApiError, Misrouted, NotServed
 from jobtrail.kube.retry import Failures, persist
 from jobtrail.lifecycle.budget import FIRST_CONTACT
 from jobtrail.lifecycle.request import Request
-from jobtrail.lifecycle.rerun_plan import is_spare
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import ABOUT_NAME, EVENTS, JOB, Kind
 from jobtrail.model.options import EVERYTHING
 from jobtrail.model.outcome import Ending
+from jobtrail.model.record import is_spare
 from jobtrail.model.sizes import MOST_WORKLOADS
 from jobtrail.model.snapshot import Event, Query, Workload
 from jobtrail.model.state import Target

@@ -112,7 +112,7 @@ class Order:
 
     async def unpark(self) -> None:
         """For a run that has ended. If this fails, the Secret goes with its Job."""
-        if parked := self._parked:
+        if (parked := self._parked) and self._runs[0].gate.allows_tidying():
             with suppress(ApiError):
                 await persist(parked.delete, 0)
 

@@ -26,6 +26,11 @@ class Request:
     profile: Profile
     plan: Plan | None  # if it is, or was, to be submitted
 
+    @property
+    def submits(self) -> bool:
+        """In this call, or in an earlier one that this goes on from."""
+        return bool(self.plan or self.target.submitted or self.target.step or self.target.unanswered_create)
+
 
 @dataclass(frozen=True)
 class Requests:

@@ -18,6 +18,7 @@ from typing import Any, Literal
 from jobtrail.kube.parsing import made
 from jobtrail.manifests import copies
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.record import is_spare
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.submission import RERUN_ANNOTATION, SPARE_ANNOTATION, SPARE_OF_ANNOTATION
 from jobtrail.pods.verdict import by_conditions
@@ -32,10 +33,6 @@ _LONGEST_PREFIX = 35  # an Indexed Job's name must leave room for the index
 
 def spare_name(name: str) -> str:
     return f"{name[:_LONGEST_PREFIX].rstrip('.-')}-spare-{digest(name)[:8]}"
-
-
-def is_spare(job: Workload) -> bool:
-    return SPARE_OF_ANNOTATION in job.annotations
 
 
 def spare_for(job: Json) -> Json:

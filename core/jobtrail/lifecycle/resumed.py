@@ -30,7 +30,6 @@ from jobtrail.model.submission import (
 from jobtrail.pods.verdict import STOPPED, by_conditions
 from jobtrail.report.result import Result, of_each_index
 from jobtrail.submit import resumption
-from jobtrail.submit.lookups import labelled
 from jobtrail.watching.workload import follow_workload
 
 if TYPE_CHECKING:
@@ -61,7 +60,7 @@ async def released(run: Run) -> Workload:
 
 async def _adopt_earlier_tries(run: Run, job: Workload) -> None:
     """One try."""
-    for each in await labelled(run.api, JOB, f"{RUN_LABEL}={job.labels[RUN_LABEL]}"):
+    for each in await run.api.labelled(JOB, f"{RUN_LABEL}={job.labels[RUN_LABEL]}"):
         if changes := resumption.adoption(each, by=job):
             await run.gate.set_up(each, changes, if_unchanged=False)
 

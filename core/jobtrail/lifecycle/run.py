@@ -1,38 +1,37 @@
 """One workload's way through `phases`: a method for each phase, and the one writer of its Target."""
 
+from __future__ import annotations
+
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 from dataclasses import replace
-from functools import cached_property, partial
+from functools import partial
 from typing import TYPE_CHECKING, TypeVar
 
 from jobtrail.aio import first, now, time_out_after
 from jobtrail.healing import sentences
-from jobtrail.healing.healer import Healer
-from jobtrail.healing.plans import SuccessorPlan
+from jobtrail.healing.judge import Judge
+from jobtrail.healing.stored_run import StoredRun
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession
 from jobtrail.lifecycle import budget, cleanup, resumed
 from jobtrail.lifecycle.cleanup_plan import Situation
-from jobtrail.lifecycle.errands import Errand
 from jobtrail.lifecycle.gate import Gate, HeldBack
 from jobtrail.lifecycle.locate import Locator, NoContact
-from jobtrail.lifecycle.order import Order
 from jobtrail.lifecycle.phases import Phase, Result, first_phase
 from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
 from jobtrail.lifecycle.request import Request
-from jobtrail.manifests.templates import check_main_container
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.options import check_main_container
 from jobtrail.model.outcome import Cleanup, Ending, Gap, Outcome
-from jobtrail.model.record import heals_of, is_placeholder, serial, ttl_of
+from jobtrail.model.record import heals_of, is_placeholder, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
 from jobtrail.model.submission import (
     ORIGINAL_ANNOTATION,
     REQUEST_ANNOTATION,
-    RUN_LABEL,
     SECRETS_ANNOTATION,
     StepSubmission,
 )
@@ -42,11 +41,13 @@ from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, indexes, notices, several, whereabouts
 from jobtrail.report.outcome import FinalFacts, outcome_of, with_fate, with_known_verdict, with_stage_seconds
 from jobtrail.report.result import Result as WorkloadResult
-from jobtrail.submit.lookups import labelled
-from jobtrail.submit.submitter import Submitter
 from jobtrail.watching.workload import follow_workload
 
 if TYPE_CHECKING:
+    from jobtrail.healing.healer import Healer
+    from jobtrail.healing.plans import SuccessorPlan
+    from jobtrail.lifecycle.errands import Errand
+    from jobtrail.lifecycle.submitting import Submitting
     from jobtrail.submit.lookups import Ask
 
 T = TypeVar("T")
@@ -60,13 +61,13 @@ class Run:
         progress: WaitProgress,
         gate: Gate,
         cancel: asyncio.Event | None,
-        order: Order,
-        number: int,
+        submitting: Submitting | None,
     ) -> None:
-        """`number` is its place among the workloads of its call, which share the `order`."""
+        """The workloads of one call share the `submitting`. A plain wait has none."""
         self.kind, self.options, self.api, self.gate = request.kind, request.options, session.api, gate
         self.progress, self.outbox, self.budget = progress, progress.outbox, progress.budget
         self.diagnoser = progress.patterns.diagnoser
+        self.submitting = submitting
         self.locator = Locator(self.api, request, self.outbox)
         self.ask: Ask = self.locator.ask
         self.phase = first_phase(self.target, has_plan=bool(request.plan))
@@ -75,8 +76,7 @@ class Run:
         self.cleanup = Cleanup("kept")
         self.others_succeeded = True
         self.rest_failed: Ending | None = None  # why its success is not that of the whole call
-        self._session, self._cancel, self._order, self._number = session, cancel, order, number
-        self._request = request
+        self._request, self._session, self._cancel = request, session, cancel
         self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
         self._would_be_resumed = False
         self._observed: Outcome | None = None  # of an earlier call, which did not clean up
@@ -89,8 +89,10 @@ class Run:
     def target(self) -> Target:
         return self.current.target
 
-    @cached_property
+    @property
     def _healer(self) -> Healer:
+        from jobtrail.healing.healer import Healer  # most plain waits never need it
+
         return Healer(self)
 
     async def step(self) -> Result:
@@ -139,8 +141,11 @@ class Run:
 
     async def apply_the_rest(self) -> None:
         """For the last workload, once all have succeeded. Its outcome is no success unless this is one."""
+        assert self.submitting
         try:
-            self.rest_failed = await self._unless_cut_short(partial(self._order.apply_the_rest, self))
+            self.rest_failed = await self._unless_cut_short(
+                partial(self.submitting.order.apply_the_rest, self)
+            )
         except NoContact as failure:
             self.rest_failed = failure.ending
         except SettingsError as error:
@@ -187,25 +192,6 @@ class Run:
         if notice := facts.notice_about_result:
             self.outbox.notice_once("result", notice)
         return outcome
-
-    @property
-    def can_restore_companions(self) -> bool:
-        """Only the process that has applied them knows their content."""
-        return bool(self._order.preparation and self._order.preparation.has_applied)
-
-    @property
-    def secrets_to_let_go(self) -> list[str]:
-        """Those that last for the run, if that has ended and the workload is kept."""
-        names = self.workload.annotations.get(SECRETS_ANNOTATION, "")
-        return names.split(",") if names and self.target.submitted and not self.is_left_running else []
-
-    async def tries(self) -> set[str]:
-        """The uids of its workloads so far, even those whose own waits were killed. One try."""
-        uids = {self.target.uid, *(heal.replaced_uid for heal in self.target.heals)}
-        if serial(self.workload) > 1 and (label := self.workload.labels.get(RUN_LABEL)):
-            listed = await labelled(self.api, self.kind, f"{RUN_LABEL}={label}")
-            uids |= {each.uid for each in listed if serial(each) < serial(self.workload)}
-        return uids
 
     # For the parts that the phases call. Each is told at once, since a kill can come at any moment.
 
@@ -265,55 +251,30 @@ class Run:
         return await self._found()
 
     async def _await_turn(self) -> Result:
-        self.outbox.describe("waiting for the earlier steps")
-        if earlier := await self._order.failed_before(self):
-            return self._end(endings.skipped(earlier.target.ref))
-        if self.budget.left(now()) <= 0:
-            return self._end(self.budget.overdue("waiting for the earlier steps"))
+        assert self.submitting
+        if ending := await self.submitting.await_turn(self):
+            return self._end(ending)
         self.locator.note_contact()
         return Result.ITS_TURN
 
     async def _submit(self) -> Result:
-        found = await (self._submit_successor(self._successor) if self._successor else self._submit_first())
+        assert self.submitting
+        if self._successor:
+            found = await self.submitting.submit_successor(self, self._successor)
+        else:
+            found = await self.submitting.submit(self)
         if isinstance(found, Ending):
             return self._end(found)
         self.budget.enter("pending", now())
         if not self._successor:
             self.current.target = replace(self.target, queued_before=self.budget.export().queued_for)
-        await self._order.hand_on(self)
+        await self.submitting.order.hand_on(self)
         return await self._found()
 
-    async def _submit_first(self) -> Workload | Ending:
-        if not (preparation := await self._order.prepared(self)):
-            return endings.STEPS_LOST
-        plan = await preparation.plan(self._number, self.api.client, self.ask)
-        if self.options.heal and not self.kind.can_be_healed:
-            self.outbox.notice_once("other kind", sentences.other_kind(self.kind))
-        if not self._number:
-            for notice in notices.skipped_hooks(plan.skipped):
-                self.outbox.notice_once(notice.text, notice)
-        await self._order.remove_expired(self)
-        prepare = partial(preparation.prepare, self.api.client, self.ask, self.outbox, self.target.step)
-        return await Submitter(self, plan, prepare, partial(prepare, only_check=True)).submit()
-
-    async def _submit_successor(self, plan: SuccessorPlan) -> Workload | Ending:
-        await self._healer.pause(plan)
-        try:
-            checks = partial(self._healer.last_checks, plan)
-            return await Submitter(self, plan, checks, checks).submit()
-        except SettingsError as error:
-            return sentences.cannot_run_again(error.problem)
-        except HeldBack:
-            self.note_create(None)
-            return sentences.cannot_run_again("`tidy` does not allow it")
-
     async def _found(self) -> Result:
-        """What lasts for the run is tied to each workload, by any process that finds that."""
         self.locator.note_contact()
-        if preparation := self._order.preparation:
-            await preparation.ties.add(self.api, self.workload, self.outbox)
-        if ties := self._healer.ties_of(self.workload):
-            await ties.add(self.api, self.workload, self.outbox)
+        if self.submitting:
+            await self.submitting.tie_to(self)
         if self.target.submitted:
             self.workload = await resumed.released(self)
         return Result.FOUND
@@ -325,12 +286,17 @@ class Run:
         if not facts.snapshot:
             return Result.ENDED
         self.workload = facts.snapshot.workload
-        has_ended = facts.ending.status in ("succeeded", "timed-out") and not self._healer.must_ask(facts)
+        has_ended = facts.ending.status in ("succeeded", "timed-out") and not Judge(self).must_ask(facts)
         return Result.ENDED if has_ended else Result.FELL_SHORT
 
     async def _heal(self) -> Result:
+        after: Workload | SuccessorPlan | FinalFacts | None
         try:
-            after = await self._healer.after(self.facts)
+            if self.workload.version and not StoredRun.of(self.workload):  # it was submitted without `heal`
+                judge = Judge(self)
+                after = judge.stands(self.facts, judge.choose(self.facts))
+            else:
+                after = await self._healer.after(self.facts)
         except HeldBack:
             return Result.NOT_YET  # and the next time, it is not tried
         if isinstance(after, FinalFacts):
@@ -341,7 +307,7 @@ class Run:
             for gap in self.facts.unread:
                 self.outbox.gap(gap)
         self.current.decider.accept(None)
-        if isinstance(after, SuccessorPlan):
+        if not isinstance(after, Workload):
             self._successor = after
             return Result.HEALED
         self.take(after, is_new=True, submitted=self.target.submitted)
@@ -384,8 +350,8 @@ class Run:
         if not (case.asked_for or ends_a_heal) or not self.gate.allows_tidying():
             return left_alone
         self.outbox.describe("cleaning up")
-        if (preparation := self._order.preparation) and not self._is_cancelled:  # it may be the only owner
-            await preparation.ties.catch_up(self.outbox, min(seconds, budget.TIE_BEFORE_CLEAN_UP))
+        if self.submitting and not self._is_cancelled:  # it may be the only owner
+            await self.submitting.finish_tying(self, min(seconds, budget.TIE_BEFORE_CLEAN_UP))
         cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds)
         try:
             done = await cleaner.clean_up(self.workload)

@@ -110,12 +110,6 @@ def with_overrides(manifest: Manifest, submission: Submission, options: Options)
     return replace(manifest, body=body)
 
 
-def check_main_container(options: Options, containers: tuple[str, ...]) -> None:
-    for name in options.main_containers:
-        if containers and name not in containers:
-            raise SettingsError(f"{name!r} is not one of {', '.join(containers)}", "main_container")
-
-
 def pod_templates(kind: Kind, body: dict[str, Any]) -> Iterator[Any]:
     yield dig(body, kind.pod_template)
     roles = dig(body, kind.replicas)
@@ -185,11 +179,3 @@ def _literal(text: str, option: str, what: str) -> str:
     if re.search(r"[\ud800-\udfff]", text):
         raise SettingsError(f"{what} is not UTF-8 text; encode it, or send it as one of the `inputs`", option)
     return re.sub(r"\$(?=[$(])", "$$", text)
-
-
-def forget_job_name(body: dict[str, Any]) -> None:
-    """For a Job that gets another name than its manifest's. The server holds these labels to the name."""
-    labels = dig(body, ("spec", "template", "metadata", "labels"))
-    if isinstance(labels, dict) and not body["spec"].get("manualSelector"):
-        for label in ("job-name", "batch.kubernetes.io/job-name"):
-            labels.pop(label, None)

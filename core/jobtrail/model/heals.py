@@ -10,6 +10,8 @@ from jobtrail.model.sizes import format_size
 
 HealKind = Literal["node", "disruption", "memory"]
 
+SUCCESSOR_WITHIN = 1000  # seconds after a heal was decided; by then, the process that decided it has died
+
 _SUCCESSORS_SUFFIX = r"-\d+-[0-9a-f]{5}"
 _LONGEST_STEM = 45  # a name must leave room for its suffix, and then for an index, within 63 characters
 

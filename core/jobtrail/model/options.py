@@ -21,6 +21,8 @@ from jobtrail.model.sizes import format_size, parse_size
 from jobtrail.model.text import did_you_mean
 from jobtrail.model.variables import parse_variables
 
+_KEEP_FOR, _LONGEST_TTL = 86400, 2**31 - 1  # seconds
+
 Duration = float | timedelta | str
 """Seconds, or text such as `90`, `15m` or `1h30m`."""
 OnGiveUp = Literal["keep", "stop", "suspend", "delete"]
@@ -398,6 +400,19 @@ class Options:
 
 
 OPTIONS: Mapping[str, Option] = {each.name: each.metadata["option"] for each in fields(Options)}
+
+
+def default_ttl(options: Options) -> int | None:
+    """For a workload whose manifest has none."""
+    if options.keep_for is None:
+        return None if options.on_finish == "keep" else _KEEP_FOR
+    return min(round(options.keep_for), _LONGEST_TTL)
+
+
+def check_main_container(options: Options, containers: tuple[str, ...]) -> None:
+    for name in options.main_containers:
+        if containers and name not in containers:
+            raise SettingsError(f"{name!r} is not one of {', '.join(containers)}", "main_container")
 
 
 def options_for(mode: Literal["wait", "run"]) -> dict[str, Option]:

@@ -17,6 +17,8 @@ from jobtrail.model.submission import (
     OUTCOME_ANNOTATION,
     PLACEHOLDER_ANNOTATION,
     SERIAL_ANNOTATION,
+    SPARE_OF_ANNOTATION,
+    SUSPENDED_ANNOTATION,
     TTL_ANNOTATION,
 )
 
@@ -86,6 +88,15 @@ def _read_heals(workload: Workload, annotation: str) -> tuple[Heal, ...]:
 def follows(workload: Workload, uid: str) -> bool:
     """Whether one or more heals led from that workload to this."""
     return any(heal.replaced_uid == uid for heal in heals_of(workload))
+
+
+def is_suspended_by_us(workload: Workload) -> bool:
+    """So nobody is going to resume it, as a queue would."""
+    return workload.suspended and SUSPENDED_ANNOTATION in workload.annotations
+
+
+def is_spare(job: Workload) -> bool:
+    return SPARE_OF_ANNOTATION in job.annotations
 
 
 def is_placeholder(workload: Workload) -> bool:

@@ -5,9 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import KW_ONLY, dataclass, field
 from os import PathLike
 
-# In seconds:
-KEEP_FOR = 86400
-SAFE_TTL = 3600  # a shorter TTL is raised to this, which outlasts a lost connection or a retry's delay
+SAFE_TTL = 3600  # seconds; a shorter TTL is raised to this, to outlast a lost connection or a retry's delay
 
 ID_LABEL = "jobtrail/id"  # a digest of the run id, if there is one
 RUN_LABEL = "jobtrail/run"  # shared by all the tries at one workload under that id

@@ -14,6 +14,7 @@ from jobtrail.kube.errors import ApiError
 from jobtrail.kube.objects import Address, Json, ObjectsApi
 from jobtrail.manifests import applying, managers
 from jobtrail.manifests.documents import Companion, secret_values
+from jobtrail.manifests.references import is_data
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.updates import Notice
 from jobtrail.report import notices
@@ -287,7 +288,8 @@ class CompanionObject:
             if (name := sharing.still_at_it(user, workloads, self._me.user, cluster_time))
         }
         if at_it and not is_same:
-            return obstacles.companion_in_use(self.companion, list(at_it.values()))
+            can_be_own = is_data(self.companion) and not self.companion.lasts_for_run
+            return obstacles.companion_in_use(self.companion.ref, list(at_it.values()), can_be_own=can_be_own)
         return {token: users[token] for token in at_it}
 
     def _is_signed(self, live: Json) -> bool:

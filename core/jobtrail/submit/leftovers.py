@@ -16,7 +16,6 @@ from jobtrail.model.snapshot import Workload
 from jobtrail.model.submission import EXPIRES_LABEL, ID_LABEL, RUN_LABEL, SAFE_TTL, UNREAD_ANNOTATION
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import notices
-from jobtrail.submit.lookups import labelled
 
 if TYPE_CHECKING:
     from jobtrail.lifecycle.run import Run
@@ -38,7 +37,7 @@ async def _expired(api: Api, kind: Kind) -> list[Workload]:
     """Until its first answer, the cluster's time is taken to be ours, which may be far off."""
     for _ in range(2):
         asked_at = api.client.cluster_time()
-        due = await labelled(api, kind, f"{EXPIRES_LABEL}<{int(asked_at)}")
+        due = await api.labelled(kind, f"{EXPIRES_LABEL}<{int(asked_at)}")
         if api.client.cluster_time() < asked_at + _FAR_OFF:
             break
     return [each for each in due if has_expired(each, api.client.cluster_time())]
@@ -46,7 +45,7 @@ async def _expired(api: Api, kind: Kind) -> list[Workload]:
 
 async def make_room(run: Run, kind: Kind, id_label: str | None, spared: str) -> bool:
     """For a quota that allows no more objects. True if one was deleted. `spared` is a uid, or blank."""
-    kept = await run.ask(partial(labelled, run.api, kind, RUN_LABEL))
+    kept = await run.ask(partial(run.api.labelled, kind, RUN_LABEL))
     if not (oldest := first_to_go([each for each in kept if each.uid != spared], id_label)):
         return False
     if await run.ask(partial(run.gate.make_way, oldest)):

@@ -6,16 +6,17 @@ from collections import defaultdict
 from collections.abc import Awaitable, Callable, Collection, Iterable, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Protocol, TypeVar, cast
+from typing import TYPE_CHECKING, Protocol, TypeVar
 
 from jobtrail.kube.api import Api
 from jobtrail.kube.client import Client
 from jobtrail.kube.errors import ApiError, NotServed
 from jobtrail.kube.objects import Address, ObjectsApi
 from jobtrail.kube.retry import persist
-from jobtrail.manifests.templates import check_main_container, with_overrides
+from jobtrail.manifests.templates import with_overrides
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind, find_kind
+from jobtrail.model.options import check_main_container
 from jobtrail.model.record import serial
 from jobtrail.model.snapshot import Event, Pod, Query, Workload
 from jobtrail.model.submission import ID_LABEL, RESUMED_BY_ANNOTATION, RUN_LABEL, USER_LABEL
@@ -39,11 +40,6 @@ class Ask(Protocol):
         """Make a request that is safe to repeat. If it fails for good, this ends the wait."""
 
 
-async def labelled(api: Api, kind: Kind, selector: str) -> list[Workload]:
-    """One try."""
-    return cast("list[Workload]", (await api.list(kind, selector))[0])
-
-
 async def under_run_id(api: Api, plans: Sequence[Plan], ask: Ask) -> list[Workload]:
     """For plans of one kind and one namespace."""
     kind, former = (
@@ -51,21 +47,21 @@ async def under_run_id(api: Api, plans: Sequence[Plan], ask: Ask) -> list[Worklo
         dict.fromkeys(label for plan in plans for label in plan.former_labels),
     )
     selectors = f"{ID_LABEL}={digest(plans[0].submission.run_id)}", f"{RUN_LABEL} in ({','.join(former)})"
-    found = [job for selector in selectors for job in await ask(partial(labelled, api, kind, selector))]
+    found = [job for selector in selectors for job in await ask(partial(api.labelled, kind, selector))]
     return [job for job in found if RUN_LABEL in job.labels]
 
 
 async def existing_workloads(api: Api, kind: Kind, plan: Plan | SuccessorPlan, ask: Ask) -> Existing:
-    existing = Existing(await ask(partial(labelled, api, kind, f"{RUN_LABEL}={plan.run_label}")))
+    existing = Existing(await ask(partial(api.labelled, kind, f"{RUN_LABEL}={plan.run_label}")))
     if plan.takes_turns_in:  # its Jobs have no label in common
-        jobs = await ask(partial(labelled, api, kind, ""))
+        jobs = await ask(partial(api.labelled, kind, ""))
         existing = existing._replace(cron_jobs=[job for job in jobs if plan.takes_turns_in in job.owners])
     namesake = await ask(partial(api.workload, kind, plan.name(existing)))
     may_go_on = namesake and (is_being_healed(namesake) or RESUMED_BY_ANNOTATION in namesake.annotations)
     label = namesake.labels.get(RUN_LABEL) if namesake and may_go_on else None
     if label not in (None, plan.run_label):
         existing = existing._replace(
-            namesakes_run=await ask(partial(labelled, api, kind, f"{RUN_LABEL}={label}"))
+            namesakes_run=await ask(partial(api.labelled, kind, f"{RUN_LABEL}={label}"))
         )
     return existing._replace(namesake=namesake)
 
@@ -92,14 +88,15 @@ async def pods_at_work(
 
 async def workloads_of(client: Client, users: Iterable[User]) -> tuple[list[Workload], list[tuple[str, str]]]:
     """Also returns the kinds and namespaces that we have no right to list."""
-    tokens, found, unseen = defaultdict(list), [], []
+    found: list[Workload] = []
+    tokens, unseen = defaultdict(list), []
     for user in users:
         for place in user.places:
             tokens[place].append(user.token)
     for (kind, namespace), its in tokens.items():
         try:
             selector = f"{USER_LABEL} in ({','.join(its)})"
-            listing = partial(labelled, Api(client, namespace), find_kind(kind), selector)
+            listing = partial(Api(client, namespace).labelled, find_kind(kind), selector)
             found += await persist(listing, _USERS_WITHIN)
         except NotServed:  # so there are none
             continue

@@ -7,8 +7,6 @@ from dataclasses import dataclass
 
 from jobtrail.diagnosis.capacity import refusal_facts
 from jobtrail.kube.errors import ApiError
-from jobtrail.manifests.documents import Companion
-from jobtrail.manifests.references import is_data
 from jobtrail.model.outcome import Ending, OutcomeStatus
 from jobtrail.model.snapshot import Object, Pod, Workload
 from jobtrail.model.submission import LIFETIME_ANNOTATION
@@ -151,12 +149,11 @@ def companion_is_going(ref: str) -> Obstacle:
     )
 
 
-def companion_in_use(companion: Companion, users: Sequence[str]) -> Obstacle:
+def companion_in_use(ref: str, users: Sequence[str], *, can_be_own: bool) -> Obstacle:
     uses = "use" if users[1:] else "uses"
-    can_be_own = is_data(companion) and not companion.lasts_for_run
     return Obstacle(
         id="companion-in-use",
-        summary=f"it is queued behind {some(users, 3)}, which {uses} {companion.ref} with other content",
+        summary=f"it is queued behind {some(users, 3)}, which {uses} {ref} with other content",
         fix=f"annotate it `{LIFETIME_ANNOTATION}: run`, and each run gets its own" if can_be_own else "",
         settle=1,
     )

@@ -12,13 +12,12 @@ from jobtrail.manifests.references import Name, rename
 from jobtrail.manifests.templates import Origin, pod_templates
 from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, POD
-from jobtrail.model.options import Options
+from jobtrail.model.options import Options, default_ttl
 from jobtrail.model.record import heals_of, serial
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
     EXPIRES_LABEL,
     ID_LABEL,
-    KEEP_FOR,
     LASTING_ANNOTATION,
     MANIFEST_ANNOTATION,
     OWNS_ANNOTATION,
@@ -48,7 +47,6 @@ _SUFFIX = 8
 _LONGEST_NAME = 63  # a Job's name becomes a label of its pods
 _SERVERS_SUFFIX = 5  # of a name that the API server generates
 _SHORT_PREFIX = 30
-_LONGEST_TTL = 2**31 - 1
 
 
 @dataclass(frozen=True)
@@ -224,13 +222,6 @@ class Plan:
     @property
     def _manifest_digest(self) -> str:
         return digest(json.dumps(self.manifest.body, sort_keys=True))
-
-
-def default_ttl(options: Options) -> int | None:
-    """For a workload whose manifest has none."""
-    if options.keep_for is None:
-        return None if options.on_finish == "keep" else KEEP_FOR
-    return min(round(options.keep_for), _LONGEST_TTL)
 
 
 def name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 from typing import Any
 
 from jobtrail.kube.parsing import dig
-from jobtrail.manifests.templates import forget_job_name
+from jobtrail.manifests.job_name import forget_job_name
 from jobtrail.model.indexes import annotated_spans, format_indexes, parse_indexes
 from jobtrail.model.kinds import QUEUE_LABEL
-from jobtrail.model.record import heals_of, record_of, serial
+from jobtrail.model.record import heals_of, is_suspended_by_us, record_of, serial
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.submission import (
     CUT_SHORT_ANNOTATION,
@@ -27,7 +27,6 @@ from jobtrail.model.submission import (
     RESUMES_ANNOTATION,
     ROUND_ANNOTATION,
     SKIPS_ANNOTATION,
-    SUSPENDED_ANNOTATION,
 )
 from jobtrail.pods.verdict import DISRUPTED, by_conditions
 
@@ -77,7 +76,7 @@ def try_to_resume(ours: Sequence[Workload], round_: str) -> Workload | None:
     if not last or last.deleting or RESUMED_BY_ANNOTATION in last.annotations:
         return None
     ending, record = by_conditions(last), record_of(last)
-    fell_short = ending.status == "failed" if ending else _is_at_rest(last)
+    fell_short = ending.status == "failed" if ending else is_suspended_by_us(last)
     was_made_good = record and record.status == "succeeded"  # by a successor, which has gone since
     is_of_round = last.annotations.get(ROUND_ANNOTATION, "") == round_
     return last if fell_short and is_of_round and not was_made_good else None
@@ -91,7 +90,7 @@ def may_yet_count_some(job: Workload, asked: bool | None) -> bool:
 
 def has_counted_all(job: Workload) -> bool:
     """Until then, its controller may yet add an index whose pod has just ended."""
-    has_rested = _is_at_rest(job) and job.condition("Suspended")
+    has_rested = is_suspended_by_us(job) and job.condition("Suspended")
     return bool(job.condition(job.kind.failed) or job.condition(job.kind.succeeded) or has_rested)
 
 
@@ -149,10 +148,6 @@ def _hindrance(earlier: Workload, body: Json, completed: set[int]) -> str:
     if dig(body, ("metadata", "annotations", _PARTIAL_ADMISSION)):
         return "Kueue may admit it in part, which changes its indexes"
     return "they are too scattered to list" if len(format_indexes(completed)) > _LONGEST_LIST else ""
-
-
-def _is_at_rest(job: Workload) -> bool:
-    return job.suspended and SUSPENDED_ANNOTATION in job.annotations
 
 
 def _annotated(job: Workload, annotation: str) -> set[int]:

@@ -20,13 +20,13 @@ from typing import Any, NamedTuple
 
 from jobtrail.kube.parsing import dig
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.heals import SUCCESSOR_WITHIN
 from jobtrail.model.kinds import find_kind
 from jobtrail.model.names import valid_namespace
-from jobtrail.model.record import DAMAGED, follows, record_of
+from jobtrail.model.record import DAMAGED, follows, is_suspended_by_us, record_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.submission import (
     REQUEST_ANNOTATION,
-    SUSPENDED_ANNOTATION,
     USER_LABEL,
     USERS_ANNOTATION,
 )
@@ -37,7 +37,7 @@ _MOST_USERS = 20  # past this, those that are done are removed even if nothing c
 # In seconds:
 LEASE = 60
 LEAST_LEASE = 40  # with less left, it is renewed before a create, which may take a while to land
-_NEXT_WORKLOAD_WITHIN, _SUCCESSOR_WITHIN = 60, 1000
+_NEXT_WORKLOAD_WITHIN = 60
 
 
 class User(NamedTuple):
@@ -86,11 +86,9 @@ def still_at_it(user: User, workloads: Sequence[Workload], newcomer: User, clust
         if record_of(workload):
             return False
         if not (ending := by_conditions(workload)):
-            return not (
-                is_earlier_try and workload.suspended and SUSPENDED_ANNOTATION in workload.annotations
-            )
+            return not (is_earlier_try and is_suspended_by_us(workload))
         if is_being_healed(workload) and not any(follows(each, workload.uid) for each in theirs):
-            grace = _SUCCESSOR_WITHIN
+            grace = SUCCESSOR_WITHIN
         elif user.goes_on and not is_earlier_try:
             grace = _NEXT_WORKLOAD_WITHIN
         else:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import JOB, Kind
 from jobtrail.model.options import Options
-from jobtrail.model.record import heals_of, is_placeholder, record_of, serial
+from jobtrail.model.record import heals_of, is_placeholder, is_suspended_by_us, record_of, serial
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
     HEALING_ANNOTATION,
@@ -16,7 +16,6 @@ from jobtrail.model.submission import (
     REQUEST_ANNOTATION,
     ROUND_ANNOTATION,
     RUN_LABEL,
-    SUSPENDED_ANNOTATION,
 )
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.submit import obstacles
@@ -98,7 +97,7 @@ def _after_earlier_try(plan: Plan, job: Workload) -> Step | Obstacle | None:
     """None if it has no bearing on this one."""
     options, ending = plan.options, by_conditions(job)
     has_succeeded = ending and ending.status == "succeeded"  # its last pod may end just as it is suspended
-    is_at_rest = job.suspended and SUSPENDED_ANNOTATION in job.annotations and not has_succeeded
+    is_at_rest = is_suspended_by_us(job) and not has_succeeded
     if job.deleting or is_at_rest or is_placeholder(job):
         return obstacles.still_suspending(job) if is_at_rest and _may_yet_succeed(job) else None
     same_round = job.annotations.get(ROUND_ANNOTATION, "") == plan.submission.round

@@ -284,8 +284,8 @@ MUTANTS = (
     ),
     Mutant(
         "a kept Job gets no TTL",
-        "submit.plan",
-        'None if options.on_finish == "keep" else KEEP_FOR',
+        "model.options",
+        'None if options.on_finish == "keep" else _KEEP_FOR',
         "None",
         seed=0,
     ),
@@ -299,7 +299,7 @@ MUTANTS = (
     Mutant(
         "a run's Secret stays with its kept Job",
         "lifecycle.driver",
-        "await self._let_secrets_go()",
+        "await self._submitting.let_secrets_go()",
         "pass",
         seed=12,
     ),
@@ -370,9 +370,9 @@ MUTANTS = (
     ),
     Mutant(
         "a later step's companion is applied with the first step's",
-        "lifecycle.run",
-        "self.outbox, self.target.step)",
-        "self.outbox, 99)",
+        "lifecycle.submitting",
+        "run.outbox, run.target.step)",
+        "run.outbox, 99)",
         seed=21,
     ),
     Mutant(
@@ -421,7 +421,9 @@ MUTANTS = (
         "update",
         seed=1367,
     ),
-    Mutant("parked steps stay", "lifecycle.driver", "await self._order.unpark()", "pass", seed=209),
+    Mutant(
+        "parked steps stay", "lifecycle.driver", "await self._submitting.order.unpark()", "pass", seed=209
+    ),
     Mutant(
         "a resumed Job starts before it knows what to skip",
         "submit.resumption",
