@@ -246,9 +246,9 @@ providers:
       grouping: secondary
   - name: kind
     title: Kind
-    description: Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob. KIND/NAME says the same.
+    description: Job (the default), Pod, MPIJob, PyTorchJob, JobSet, TrainJob, SparkApplication, RayJob, or one from a kinds file. KIND/NAME says the same.
     type: FreeSelect
-    values: Job,Pod,MPIJob,PyTorchJob,JobSet,TrainJob
+    values: Job,Pod,MPIJob,PyTorchJob,JobSet,TrainJob,SparkApplication,RayJob
     renderingOptions:
       groupName: Advanced
       grouping: secondary
@@ -278,6 +278,16 @@ providers:
   - name: rules
     title: Rules
     description: YAML text, or a file's path, that adds, changes or switches off stuck rules.
+    type: String
+    scope: Instance
+    renderingOptions:
+      groupName: Advanced
+      grouping: secondary
+      displayType: CODE
+      codeSyntaxMode: yaml
+  - name: kinds
+    title: Kinds
+    description: YAML text, or a file's path, that describes further kinds of workload.
     type: String
     scope: Instance
     renderingOptions:
@@ -680,6 +690,16 @@ providers:
   - name: rules
     title: Rules
     description: YAML text, or a file's path, that adds, changes or switches off stuck rules.
+    type: String
+    scope: Instance
+    renderingOptions:
+      groupName: Advanced
+      grouping: secondary
+      displayType: CODE
+      codeSyntaxMode: yaml
+  - name: kinds
+    title: Kinds
+    description: YAML text, or a file's path, that describes further kinds of workload.
     type: String
     scope: Instance
     renderingOptions:

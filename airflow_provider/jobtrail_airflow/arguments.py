@@ -100,6 +100,7 @@ class SharedArguments(AirflowArguments, total=False):
     main_container: Sequence[str] | str | None
     result: Literal["termination-message", "last-line"] | str | None
     rules: str | PathLike[str] | None
+    kinds: str | PathLike[str] | None
     start_timeout: Duration | None
     timestamps: bool | str | None
     # end

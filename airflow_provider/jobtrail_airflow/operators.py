@@ -63,6 +63,7 @@ class _JobOperator(FollowingOperator):
         main_container: Sequence[str] | str | None = None,
         result: Literal["termination-message", "last-line"] | str | None = None,
         rules: str | PathLike[str] | None = None,
+        kinds: str | PathLike[str] | None = None,
         start_timeout: Duration | None = None,
         timestamps: bool | str | None = None,
         # end
@@ -90,6 +91,7 @@ class _JobOperator(FollowingOperator):
         self.main_container = main_container
         self.result = result
         self.rules = rules
+        self.kinds = kinds
         self.start_timeout = start_timeout
         self.timestamps = timestamps
         # end
@@ -100,7 +102,7 @@ class _JobOperator(FollowingOperator):
 
     def _given_options(self, context: Context) -> Mapping[str, object]:
         given = {name: getattr(self, name) for name in options_for(self._mode)}
-        return given | {"rules": self._document("rules", self.rules, context)}
+        return given | {name: self._document(name, given[name], context) for name in ("rules", "kinds")}
 
     def _document(self, field: str, value: object, context: Context) -> object:
         """A field's value or, if that names a YAML or JSON file, the file rendered as a template.
@@ -137,7 +139,8 @@ class WaitJobOperator(_JobOperator):
 
     .. make generate: docstring wait
 
-    :param kind: Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob. KIND/NAME says the same.
+    :param kind: Job (the default), Pod, MPIJob, PyTorchJob, JobSet, TrainJob, SparkApplication, RayJob, or
+        one from a kinds file. KIND/NAME says the same.
     :param appear_timeout: How long the Job may take to exist at all. The default is 10s.
     :param selector: In place of a name, follow every workload with these labels, such as app=migrate. * is
         all.
@@ -250,6 +253,7 @@ class RunJobOperator(_JobOperator):
     :param result: Where the main container leaves its result. It is parsed as JSON where it is JSON. The
         default is termination-message. One of ``termination-message``, ``last-line``.
     :param rules: YAML text, or a file's path, that adds, changes or switches off stuck rules.
+    :param kinds: YAML text, or a file's path, that describes further kinds of workload.
     :param start_timeout: Give up if a pod that has a node starts no container for this long. No limit by
         default.
     :param timestamps: Show when each line was printed. The default is false.
@@ -271,7 +275,7 @@ class RunJobOperator(_JobOperator):
         *_CONNECTION_FIELDS,
         *options_for("run"),
     )
-    template_fields_renderers: ClassVar[Mapping[str, str]] = {"job": "yaml", "rules": "yaml"}
+    template_fields_renderers: ClassVar[Mapping[str, str]] = {"job": "yaml", "rules": "yaml", "kinds": "yaml"}
     _mode = "run"
 
     def __init__(

@@ -91,11 +91,11 @@ def load_yaml(text: str, setting: str) -> Any:
     return documents[0] if documents else None
 
 
-def running_workloads(checkpoint: str, connection: Connection) -> list[str] | Outcome:
+def running_workloads(checkpoint: str, connection: Connection, kinds: str | None) -> list[str] | Outcome:
     """Those workloads of a saved checkpoint that have not ended, or why that is not known. This blocks."""
     from jobtrail.api.explain import still_running
 
-    return asyncio.run(still_running(Checkpoint.loads(checkpoint), connection))
+    return asyncio.run(still_running(Checkpoint.loads(checkpoint), connection, kinds))
 
 
 def require_one_cluster(sources: Mapping[str, Connection]) -> None:

@@ -201,7 +201,7 @@ def test_a_trainjobs_pods_are_three_owners_away(ns, operator, jobtrail):
     job = ns.create(custom("TrainJob", {}))
     jobset = ns.create(custom("JobSet", {"replicatedJobs": [{"name": "node"}]}, **owned_by(job)))
     operator.replicated_job(jobset, "node", 0, script="echo trained; sleep 1")
-    wait = jobtrail("wait", "trainjob/train")
+    wait = jobtrail("wait", "trainjob/train").prints("[node-0-0] trained")
     ns.finished("train-node-0")
     operator.set_conditions(job, Complete=(True, "AllJobsCompleted", "jobset completed successfully"))
     assert wait.exits(0).lines == ["[node-0-0] trained"]

@@ -19,6 +19,7 @@ OPTIONS = {
     "main_container": "main",
     "result": "last-line",
     "rules": "rules: [{id: crash-loop, enabled: false}]",
+    "kinds": "kinds: [{kind: TFJob, like: PyTorchJob}]",
     "start_timeout": "10m",
     "timestamps": False,
     "selector": "team=etl",

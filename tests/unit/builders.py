@@ -4,6 +4,7 @@ from itertools import count
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.diagnosis.rules import with_overrides
+from jobtrail.inputs.known_kinds import BUILT_IN_KINDS
 from jobtrail.lifecycle.budget import Budget
 from jobtrail.manifests.documents import Source, read_objects
 from jobtrail.model.checkpoint_format import decode, encode
@@ -12,6 +13,9 @@ from jobtrail.model.options import Options
 from jobtrail.model.snapshot import Condition, Container, Event, Exit, Pod, Run, Snapshot, Workload
 from jobtrail.model.state import TimeSpent, WaitState, WorkloadState
 from jobtrail.watching.decider import Clocks, Decider
+
+MPIJOB, PYTORCHJOB, JOBSET = map(BUILT_IN_KINDS.get, ("MPIJob", "PyTorchJob", "JobSet"))
+MPI_ROLE = MPIJOB.pods[0].role
 
 _versions = count(1)
 

@@ -1,8 +1,7 @@
 """Habits of Kueue 0.17, mpi-operator 0.8 and the training operator 1.9, as seen when they run."""
 
-from jobtrail.model.kinds import MPIJOB, PYTORCHJOB
 from jobtrail.model.snapshot import Admission, Condition
-from tests.unit.builders import Wait, event, job, pod, rules_found, running
+from tests.unit.builders import MPIJOB, PYTORCHJOB, Wait, event, job, pod, rules_found, running
 
 RESERVED, ADMITTED = Condition("QuotaReserved", True), Condition("Admitted", True, since=1)
 QUEUED_JOB = job(suspended=True, labels={"kueue.x-k8s.io/queue-name": "main"})

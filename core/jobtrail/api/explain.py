@@ -20,8 +20,9 @@ from jobtrail.logs.fetching import fetch_last_lines
 from jobtrail.logs.last_lines import LastLines
 from jobtrail.model.checkpoint import Checkpoint, progress_of
 from jobtrail.model.connection import Connection
+from jobtrail.model.errors import SettingsError
 from jobtrail.model.explanation import Explanation, Overview
-from jobtrail.model.kinds import KINDS, NAME, POD, Kind
+from jobtrail.model.kinds import NAME, POD, Kind
 from jobtrail.model.options import EVERYTHING, Options
 from jobtrail.model.outcome import Ending, Outcome
 from jobtrail.model.snapshot import Pod, Query, Snapshot, Workload
@@ -88,7 +89,7 @@ async def explain_namespace(settings: Mapping[str, Any]) -> Overview:
         except NoContact as failure:
             unread = explain_ending(failure.ending, request.target)
             return Overview(summary=unread.summary, exit_code=unread.exit_code)
-        others = [kind for kind in KINDS if kind is not request.kind and not request.options.kind]
+        others = [kind for kind in request.kinds if kind is not request.kind and not request.options.kind]
         for listed in await asyncio.gather(*map(list_if_possible, others)):
             found += listed
         workloads = overview.independent(found)
@@ -97,12 +98,19 @@ async def explain_namespace(settings: Mapping[str, Any]) -> Overview:
     return overview.of(namespace, len(workloads), zip(in_doubt, explanations, strict=True))
 
 
-async def still_running(checkpoint: Checkpoint, connection: Connection) -> list[str] | Outcome:
+async def still_running(
+    checkpoint: Checkpoint, connection: Connection, kinds: str | None
+) -> list[str] | Outcome:
     """Those of a checkpoint's workloads that have not ended. An outcome says that one cannot be read."""
     running = []
     for target in (each.target for each in progress_of(checkpoint).export().each if each.target.uid):
-        settings = {"connection": connection, "namespace": target.namespace}
-        [request] = (await read_requests(target.ref, [Target()], settings)).each
+        settings = {"connection": connection, "namespace": target.namespace, "kinds": kinds}
+        try:
+            [request] = (await read_requests(target.ref, [Target()], settings)).each
+        except SettingsError as error:
+            if error.option != "name":
+                raise
+            continue  # its kind is no longer described, so the caller cannot be about to run it again
         async with shared_session(connection, request.profile, target.namespace) as session:
             locator = Locator(session.api, request, WaitProgress(WaitState(), request).outbox)
             try:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any
 
 from jobtrail.aio import first, stop
 from jobtrail.api.request import Wanted, read_requests
+from jobtrail.inputs.known_kinds import BUILT_IN_KINDS
 from jobtrail.lifecycle import errands
 from jobtrail.lifecycle.driver import Driver
 from jobtrail.lifecycle.gate import Tidy
@@ -19,7 +20,6 @@ from jobtrail.lifecycle.rerun_plan import Rerun
 from jobtrail.model.checkpoint import Checkpoint, progress_of, tracking
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import JOB
-from jobtrail.model.names import split_target
 from jobtrail.model.outcome import Outcome
 from jobtrail.model.settings import Settings
 from jobtrail.model.submission import Submission
@@ -174,7 +174,7 @@ def delete(
 def _errand(
     errand: errands.Errand, name: str, settings: Mapping[str, Any], cancel: asyncio.Event | None
 ) -> AsyncGenerator[Update, None]:
-    kind, name = split_target(name, None)
+    kind, name = BUILT_IN_KINDS.split_target(name, None)
     if kind is not JOB:
         raise SettingsError(f"must be a Job's, and not a {kind.name}'s", "name")
     return _updates(partial(Driver.do, errand=errand), name, Checkpoint(), settings, cancel)

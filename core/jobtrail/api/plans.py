@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from jobtrail.healing.plans import plan_class
+from jobtrail.inputs.known_kinds import BUILT_IN_KINDS, KnownKinds
 from jobtrail.manifests import script, secret_env, templates
 from jobtrail.manifests.documents import Companion, Objects, Source, read_objects
 from jobtrail.model.errors import SettingsError
@@ -16,7 +17,10 @@ from jobtrail.submit.plan import Plan
 
 
 def plans_for(
-    submission: Submission, sources: Sequence[Source] | None, options: Options
+    submission: Submission,
+    sources: Sequence[Source] | None,
+    options: Options,
+    kinds: KnownKinds = BUILT_IN_KINDS,
 ) -> tuple[list[Plan], tuple[Companion, ...]]:
     """`sources` are the contents of the submission's `job`, if it has one. Its other files have been read."""
     if (sources is not None) + bool(submission.image) + bool(submission.from_) != 1:
@@ -31,7 +35,7 @@ def plans_for(
         step = submission.name if isinstance(submission, StepSubmission) else ""
         objects = Objects((templates.job_for_image(submission.image, step),))
     else:
-        objects = read_objects(sources or (), in_order=options.in_order)
+        objects = read_objects(sources or (), kinds, in_order=options.in_order)
     companions = (
         *objects.companions,
         *secret_env.secrets_for(submission, objects.workloads),

@@ -11,14 +11,15 @@ from jobtrail.api.plans import plans_for
 from jobtrail.api.script_files import with_files_read
 from jobtrail.api.sources import manifest_sources, text_or_file
 from jobtrail.diagnosis.rules import with_overrides
+from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.kube.auth.kubeconfig import resolve
 from jobtrail.lifecycle.request import Request, Requests
 from jobtrail.manifests.documents import Companion
 from jobtrail.model.connection import Connection
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import is_successor_name
-from jobtrail.model.kinds import JOB, Kind, find_kind
-from jobtrail.model.names import cron_job_in, split_target, valid_namespace
+from jobtrail.model.kinds import JOB, Kind
+from jobtrail.model.names import cron_job_in, valid_name, valid_namespace
 from jobtrail.model.options import Options
 from jobtrail.model.sizes import MOST_WORKLOADS
 from jobtrail.model.state import Target
@@ -61,7 +62,7 @@ async def read_requests(wanted: Wanted, saved: Sequence[Target], settings: Mappi
         return await first(reading, timeout=options.timeout and max(options.timeout, _READ_WITHIN))
     except TimeoutError:
         raise SettingsError(
-            "the manifest, rules or kubeconfig could not be read within the timeout"
+            "the manifest, rules, kinds or kubeconfig could not be read within the timeout"
         ) from None
 
 
@@ -69,18 +70,19 @@ def _read(
     wanted: Wanted, saved: Sequence[Target], namespace: str | None, connection: Connection, options: Options
 ) -> Requests:
     rules = with_overrides(text_or_file(options.rules, "rules")) if options.rules else None
+    kinds = KnownKinds(text_or_file(options.kinds, "kinds") if options.kinds else None)
     namespace = valid_namespace(namespace) if namespace and namespace.strip() else None
     companions: tuple[Companion, ...] = ()
     if isinstance(wanted, Submission):
-        asked, companions = _submitted(wanted, saved, namespace, options)
+        asked, companions = _submitted(wanted, saved, namespace, options, kinds)
     else:
-        asked = _named(wanted, saved, namespace, options)
+        asked = _named(wanted, saved, namespace, options, kinds)
     if len(asked) != len(saved):
         if any(each.uid or each.unanswered_create for each in saved):
             raise SettingsError(f"is of {len(saved)} workloads, not {len(asked)}", "checkpoint")
         saved = [Target()] * len(asked)
     for each, target in zip(asked, saved, strict=True):
-        _check(each, target, options)
+        _check(each, target, options, kinds)
     profile = resolve(connection)
     default = valid_namespace(namespace or connection.namespace or profile.namespace)
     requests = (
@@ -89,6 +91,7 @@ def _read(
             target=_target(each, target, default, options),
             options=options,
             rules=rules,
+            kinds=kinds,
             connection=connection,
             profile=profile,
             plan=each.plan,
@@ -99,17 +102,21 @@ def _read(
 
 
 def _submitted(
-    submission: Submission, saved: Sequence[Target], namespace: str | None, options: Options
+    submission: Submission,
+    saved: Sequence[Target],
+    namespace: str | None,
+    options: Options,
+    kinds: KnownKinds,
 ) -> tuple[list[_Asked], tuple[Companion, ...]]:
     existing = submission.existing if isinstance(submission, StepSubmission) else ""
     if existing and submission.job is None:
-        return [_Asked(*split_target(existing, None), namespace, is_taken_over=True)], ()
+        return [_Asked(*kinds.split_target(existing, None), namespace, is_taken_over=True)], ()
     try:
         sources = None if submission.job is None else manifest_sources(submission.job)
-        plans, companions = plans_for(with_files_read(submission), sources, options)
+        plans, companions = plans_for(with_files_read(submission), sources, options, kinds)
     except SettingsError:
         if all(each.uid for each in saved):  # going on needs no manifest, and its file may be gone by now
-            return _as_saved(saved, None), ()
+            return _as_saved(saved, None, kinds), ()
         raise
     asked = []
     for plan in plans:
@@ -117,29 +124,38 @@ def _submitted(
         if namespace and manifest.namespace not in (None, namespace):
             raise SettingsError(f"is {namespace}, but the manifest says {manifest.namespace}", "namespace")
         if existing:
-            named = split_target(existing, manifest.kind)
+            named = kinds.split_target(existing, manifest.kind)
             return [_Asked(*named, namespace or manifest.namespace, is_taken_over=True)], ()
         asked.append(_Asked(manifest.kind, plan.name(Existing()), namespace or manifest.namespace, plan))
     return asked, companions
 
 
 def _named(
-    wanted: str | Sequence[str] | None, saved: Sequence[Target], namespace: str | None, options: Options
+    wanted: str | Sequence[str] | None,
+    saved: Sequence[Target],
+    namespace: str | None,
+    options: Options,
+    kinds: KnownKinds,
 ) -> list[_Asked]:
     names = [wanted] if isinstance(wanted, str) else list(wanted or ())
+    chosen = kinds.find(options.kind, "kind") if options.kind else None
     if options.selector:
         if any(map(str.strip, names)):
             raise SettingsError("give either this or a name, not both", "selector")
-        return _as_saved(saved, namespace) if saved[0].name else [_Asked(options.kind or JOB, "", namespace)]
+        return _as_saved(saved, namespace, kinds) if saved[0].name else [_Asked(chosen or JOB, "", namespace)]
     if not names:
         raise SettingsError("give a name, or a selector", "name")
     if len(names) > MOST_WORKLOADS:
         raise SettingsError(f"there are more than the limit of {MOST_WORKLOADS:,}", "name")
-    kinds = {each.name: find_kind(each.kind) for each in saved if each.uid or each.unanswered_create}
+    saved_kinds = {
+        each.name: kinds.find(each.kind, "checkpoint") for each in saved if each.uid or each.unanswered_create
+    }
     asked: list[_Asked] = []
     for given in names:
         cron_job = cron_job_in(given)
-        kind, name = split_target(f"job/{cron_job}" if cron_job else given, options.kind or kinds.get(given))
+        kind, name = kinds.split_target(
+            f"job/{cron_job}" if cron_job else given, chosen or saved_kinds.get(given)
+        )
         earlier = [each.namespace for each in saved if (each.kind, each.name) == (kind.name, name)]
         # A manifest may have workloads of one name in several namespaces.
         nth = sum((each.kind, each.name, each.is_cron_job) == (kind, name, bool(cron_job)) for each in asked)
@@ -149,13 +165,14 @@ def _named(
     return asked
 
 
-def _as_saved(saved: Sequence[Target], namespace: str | None) -> list[_Asked]:
+def _as_saved(saved: Sequence[Target], namespace: str | None, kinds: KnownKinds) -> list[_Asked]:
     return [
-        _Asked(*split_target(each.name, find_kind(each.kind)), namespace or each.namespace) for each in saved
+        _Asked(kinds.find(each.kind, "checkpoint"), valid_name(each.name), namespace or each.namespace)
+        for each in saved
     ]
 
 
-def _check(asked: _Asked, saved: Target, options: Options) -> None:
+def _check(asked: _Asked, saved: Target, options: Options, kinds: KnownKinds) -> None:
     if options.on_give_up == "suspend" and not asked.kind.suspend:
         raise SettingsError(f"{with_article(asked.kind.name)} cannot be suspended", "on_give_up")
     if not (saved.uid or (saved.unanswered_create and not asked.plan)):
@@ -164,7 +181,7 @@ def _check(asked: _Asked, saved: Target, options: Options) -> None:
     manifest = asked.plan.manifest if asked.plan else None
     prefixed = manifest and manifest.generated and saved.name.startswith(name_prefix(manifest, shortest=True))
     is_later = (saved.heals or manifest) and is_successor_name(saved.name, asked.name)
-    is_same = asked.kind is find_kind(saved.kind) and (prefixed or is_later or saved.name == asked.name)
+    is_same = asked.kind is kinds.get(saved.kind) and (prefixed or is_later or saved.name == asked.name)
     is_same = saved.cron_job == asked.name if asked.is_cron_job else is_same
     if not is_same or asked.namespace not in (None, saved.namespace):
         other = asked.kind.ref(manifest.name if manifest else asked.name)
@@ -179,7 +196,7 @@ def _target(asked: _Asked, saved: Target, default_namespace: str, options: Optio
         kind=asked.kind.name,
         step=asked.plan.manifest.step if asked.plan else saved.step,
         submitted=saved.submitted or asked.is_taken_over,
-        name=split_target(saved.name, asked.kind)[1] if is_fixed else asked.name,
+        name=valid_name(saved.name) if is_fixed else asked.name,
         namespace=valid_namespace(saved.namespace if saved.uid else asked.namespace or default_namespace),
         cron_job=asked.name if asked.is_cron_job else saved.cron_job if is_fixed else "",
         selector="" if asked.name else options.selector or "",

@@ -100,7 +100,7 @@ def parser() -> argparse.ArgumentParser:
         nargs="?",
         help="A workload, a pod or cronjob/NAME. By default, all that need attention.",
     )
-    explaining = {name: OPTIONS[name] for name in ("kind", "selector", "main_container", "rules")}
+    explaining = {name: OPTIONS[name] for name in ("kind", "selector", "main_container", "rules", "kinds")}
     for sub, options in ((run, options_for("run")), (wait, options_for("wait")), (explain, explaining)):
         _add_options(sub, options)
         _add_common(sub)

@@ -13,6 +13,9 @@ from jobtrail.model.stage import Stage
 from jobtrail.model.state import PodRecord, RunRecord
 from jobtrail.model.text import counted
 from jobtrail.model.updates import Status
+from jobtrail.pods.history import only_serves
+
+_ALL_ARE_CREATED_WITHIN = 5  # seconds; a count before that would be of the first few
 
 
 @dataclass(frozen=True, slots=True)
@@ -32,7 +35,7 @@ class Diagnoser:
         groups = [*signals(snapshot, self._pull_errors), *self._fatal_exits(snapshot)]
         if main_containers:
             groups = [*_for_main_containers(groups, snapshot, main_containers)]
-        found = [finding for group in groups if (finding := self._classify(group))]
+        found = [_with_extent(finding, snapshot) for group in groups if (finding := self._classify(group))]
         blocked = {id(finding.signal.subject) for finding in found if finding.rule.action == "fail"}
         sound = [pod for pod in snapshot.pods if pod.live and not pod.node_lost and id(pod) not in blocked]
         working = [pod for pod in sound if pod.at_work]
@@ -66,6 +69,19 @@ class Diagnoser:
             return []
         groups = [(signal,) for pod in snapshot.pods for signal in _exits(pod)]
         return [group for group in groups if classify(group, rules, self._search)]
+
+
+def _with_extent(finding: Finding, snapshot: Snapshot) -> Finding:
+    """Only the oldest of the pods that have no node is diagnosed, and nobody knows an executor by name."""
+    pod, workload = finding.signal.subject, snapshot.workload
+    if not isinstance(pod, Pod) or pod.node or not only_serves(pod, workload):
+        return finding
+    role = workload.role_of(pod)
+    peers = [each for each in snapshot.pods if each.live and workload.role_of(each) == role]
+    unplaced = sum(not each.node for each in peers)
+    extent = f"{unplaced} of {counted(len(peers), role or 'pod')} {'have' if unplaced > 1 else 'has'} no node"
+    signal = replace(finding.signal, settle=max(finding.signal.settle, _ALL_ARE_CREATED_WITHIN))
+    return replace(finding, extent=extent if peers[1:] else f"its {role or 'pod'} has no node", signal=signal)
 
 
 def _for_main_containers(
@@ -114,9 +130,12 @@ def _peer_group(subject: Pod | Workload | None, workload: Workload) -> str | Non
 def _status(snapshot: Snapshot, findings: list[Finding], working: int, stage: Stage | None) -> Status:
     evident = [finding for finding in findings if finding.rule.queued or not finding.signal.settle]
     if working and not any(finding.fatal for finding in findings):
+        if extent := next((finding.extent for finding in findings if finding.extent), ""):
+            return Status("running", extent)
         if snapshot.workload.parallel:
             return Status("running", f"{counted(working, 'pod')} at work")
         return Status("running", stage.summary if stage and stage.name == "init-container" else "")
+    evident += [finding for finding in findings if finding.extent]
     if evident:
         return Status("queued" if evident[0].rule.queued else "pending", evident[0].summary)
     if _awaits_its_controller(snapshot):

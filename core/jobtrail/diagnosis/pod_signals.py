@@ -136,7 +136,7 @@ def _containers_holding_it_open(pod: Pod, workload: Workload) -> Iterator[Signal
     ordinary = [each for each in pod.containers if each.role == "main"]
     lingering = [each.name for each in ordinary if each.running]
     exited = [each.name for each in ordinary if pod.final_exit(each)]
-    if not (lingering and exited):
+    if not (lingering and exited) or workload.shown_in(pod) is not None:  # then the rest are its controller's
         return
     work, message = main_container_of(pod, workload), f"still running: {', '.join(lingering)}"
     if work in exited:

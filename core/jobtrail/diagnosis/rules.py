@@ -9,6 +9,7 @@ from typing import Any, get_args
 
 import yaml
 
+from jobtrail.inputs import fields
 from jobtrail.inputs.documents import FastLoader, load_documents
 from jobtrail.model.diagnosis import Fact, Match, Rule, SignalSource
 from jobtrail.model.durations import parse_duration
@@ -27,7 +28,6 @@ _SET_COUNTS_AS, _WIDE_RANGE_COUNTS_AS, _PATTERN_COUNTS_AS = 50, 2500, 10
 _WIDE_RANGE = re.compile(r"-(\\[uUN]|[^\x00-\xff])")
 
 Rules = tuple[Rule, ...]
-Readers = Mapping[str, Callable[[Any], object]]
 
 
 @cache
@@ -42,7 +42,11 @@ def with_overrides(source: str | bytes) -> Rules:
     known = {rule.id: rule for rule in built_in()}
     changed: dict[str, Rule] = {}
     try:
-        entries = [entry for document in load_documents(source) for entry in _entries(document)]
+        entries = [
+            entry
+            for document in load_documents(source)
+            for entry in fields.entries(document, "rules", "id", VERSION)
+        ]
         _check_pattern_size(entries)
         for position, entry in enumerate(entries, 1):
             rule_id = _id_of(entry, position)
@@ -57,19 +61,14 @@ def with_overrides(source: str | bytes) -> Rules:
     return tuple(rule for rule in rules.values() if rule.enabled)
 
 
-def _entries(document: Any) -> list[Any]:
-    if isinstance(document, dict) and "id" in document:
-        return [document]
-    if isinstance(document, dict):
-        document = _read(document, {"version": _version, "rules": lambda rules: rules or []}).get("rules", [])
-    if not isinstance(document, list):
-        raise ValueError("must be a list of rules, alone or under `rules:`")
-    return document
-
-
 def _check_pattern_size(entries: list[Any]) -> None:
-    matches = [each for entry in entries if isinstance(entry, dict) for each in _each(entry.get("match"))]
-    fields = [
+    matches = [
+        each
+        for entry in entries
+        if isinstance(entry, dict)
+        for each in fields.one_or_more(entry.get("match"))
+    ]
+    patterns = [
         str(match[field])
         for match in matches
         if isinstance(match, dict)
@@ -81,15 +80,10 @@ def _check_pattern_size(entries: list[Any]) -> None:
         + len(text)
         + _SET_COUNTS_AS * text.count("[")
         + _WIDE_RANGE_COUNTS_AS * len(_WIDE_RANGE.findall(text))
-        for text in fields
+        for text in patterns
     )
     if size > _MOST_PATTERN_TEXT:
         raise ValueError(f"its patterns are larger than the limit of {_MOST_PATTERN_TEXT:,} characters")
-
-
-def _version(value: object) -> None:
-    if str(value) != str(VERSION):
-        raise ValueError(f"this jobtrail reads format {VERSION}, not {value}")
 
 
 def _id_of(entry: Any, position: int) -> str:
@@ -102,42 +96,20 @@ def _id_of(entry: Any, position: int) -> str:
 def _rule(entry: Mapping[str, Any], base: Rule | None) -> Rule:
     try:
         # Format 1 allows `was`, which has no effect.
-        values = _read({name: value for name, value in entry.items() if name != "was"}, _RULE_FIELDS)
+        values = fields.read({name: value for name, value in entry.items() if name != "was"}, _RULE_FIELDS)
         if base is None:
-            _require(values, "match", "summary")
+            fields.require(values, "match", "summary")
         elif "grace" in values:  # a user's grace holds on every node
             values = {"patient_on_new_node": False} | values
         rule = replace(base, **values) if base else Rule(**values)
         if values.get("action") == "fail" and (base is None or base.action == "warn"):
-            _require(values, "grace")
+            fields.require(values, "grace")
         if rule.action == "warn" and values.get("grace") and "action" not in values:
             raise ValueError("grace: has no effect on a rule that only warns; add `action: fail`")
         _check_placeholders(rule, values)
     except ValueError as error:
         raise ValueError(f"rule {entry['id']}: {error}") from None
     return rule
-
-
-def _read(entry: Any, readers: Readers) -> dict[str, Any]:
-    if not isinstance(entry, dict):
-        raise ValueError(f"must have fields such as {next(iter(readers))}")
-    values = {}
-    for name, value in entry.items():
-        if name not in readers:
-            raise ValueError(f"{name}: there is no such field{did_you_mean(str(name), readers)}")
-        try:
-            if value is None and name != "rules":  # left out, it would match or change something else
-                raise ValueError("has no value")
-            values[name] = readers[name](value)
-        except (ValueError, OverflowError) as error:
-            raise ValueError(f"{name}: {error}") from None
-    return values
-
-
-def _require(values: Mapping[str, Any], *names: str) -> None:
-    for name in names:
-        if name not in values:
-            raise ValueError(f"{name}: is missing")
 
 
 def _check_placeholders(rule: Rule, given: Mapping[str, Any]) -> None:
@@ -150,35 +122,19 @@ def _check_placeholders(rule: Rule, given: Mapping[str, Any]) -> None:
 
 
 def _matches(value: Any) -> tuple[Match, ...]:
-    matches = [_read(entry, _MATCH_FIELDS) for entry in _listed(value)]
+    matches = [fields.read(entry, _MATCH_FIELDS) for entry in fields.listed(value)]
     for match in matches:
-        _require(match, "source")
+        fields.require(match, "source")
     return tuple(Match(**match) for match in matches)
 
 
 def _pattern(value: Any) -> re.Pattern[str]:
     try:
         return re.compile(
-            "|".join(f"(?:{_text(each)})" for each in _listed(value)), re.IGNORECASE | re.DOTALL
+            "|".join(f"(?:{fields.text(each)})" for each in fields.listed(value)), re.IGNORECASE | re.DOTALL
         )
     except (re.error, OverflowError, RecursionError) as error:
         raise ValueError(f"{value!r} is not a regular expression: {getattr(error, 'msg', error)}") from None
-
-
-def _listed(value: Any) -> list[Any]:
-    if value == []:
-        raise ValueError("must not be empty")
-    return _each(value)
-
-
-def _each(value: Any) -> list[Any]:
-    return value if isinstance(value, list) else [value]
-
-
-def _text(value: Any) -> str:
-    if isinstance(value, dict | list | bool) or value is None or not str(value).strip():
-        raise ValueError(f"must be text, not {value!r}; put it in quotes")
-    return " ".join(str(value).split())  # text pasted from a web page has no-break spaces
 
 
 def _one_of(*choices: str) -> Callable[[Any], str]:
@@ -195,25 +151,25 @@ def _heal(value: Any) -> str | None:
     return None if kind == "none" else kind
 
 
-_MATCH_FIELDS: Readers = {
+_MATCH_FIELDS: fields.Readers = {
     "source": _one_of(*get_args(SignalSource)),
     "reason": _pattern,
     "message": _pattern,
     "reporter": _pattern,
     "when": _one_of(*get_args(Fact)),
 }
-_RULE_FIELDS: Readers = {
-    "id": _text,
+_RULE_FIELDS: fields.Readers = {
+    "id": fields.text,
     "match": _matches,
     "action": _one_of("fail", "warn"),
     "grace": parse_duration,
     "queued": parse_flag,
-    "clock": _text,
-    "summary": _text,
-    "fix": _text,
+    "clock": fields.text,
+    "summary": fields.text,
+    "fix": fields.text,
     "heal": _heal,
     "patient_on_new_node": parse_flag,
-    "why": _text,
-    "examples": lambda value: tuple(map(_text, _listed(value))),
+    "why": fields.text,
+    "examples": lambda value: tuple(map(fields.text, fields.listed(value))),
     "enabled": parse_flag,
 }

@@ -27,6 +27,7 @@ Group = tuple[Signal, ...]  # several views of one wait, of which the rules pick
 
 _OWN_CONTROLLERS = ("", "kubernetes.io/job-controller")
 _POD_ECHO = "Error pod "  # the training operator repeats its pods' status, termination messages included
+_PROGRESS = re.compile(r"^SuccessfulCreate|^Created(?!Workload)|Resumed$|Submitted$")
 _ABOUT_A_CHILD = re.compile(r"Creat|Validation|Failed$|ErrResourceExists")
 
 
@@ -97,9 +98,13 @@ def _idle(snapshot: Snapshot) -> Iterator[Signal]:
     if snapshot.pods:
         return
     warned = any(event.warning for events in snapshot.events.values() for event in events)
+    # Spark's operator writes no status until spark-submit has returned, but it does write an event.
+    greeted = workload.kind.has_roles and any(
+        "kueue" not in e.reporter for e in snapshot.events_about(workload)
+    )
     if "multikueue" in manager or (manager not in _OWN_CONTROLLERS and workload.touched):
         yield Signal("job", "ManagedElsewhere", manager, subject=workload, settle=5)
-    elif not (workload.touched or snapshot.children or warned):
+    elif not (workload.touched or snapshot.children or warned or greeted):
         yield Signal("job", "NoController", subject=workload, settle=10)
     elif not workload.wanted:
         yield Signal("job", "NoParallelism", subject=workload, settle=1)
@@ -108,7 +113,8 @@ def _idle(snapshot: Snapshot) -> Iterator[Signal]:
 def _warnings(owner: Workload, snapshot: Snapshot) -> Iterator[Signal]:
     """A child that could not be created leaves nothing but a warning on its owner."""
     for event in latest_warnings(snapshot.events_about(owner)):
-        if owner.kind.is_failure_event(event.reason) or event.message.startswith(_POD_ECHO):
+        is_ignored = event.reason in owner.kind.ignored_events
+        if is_ignored or owner.kind.is_failure_event(event.reason) or event.message.startswith(_POD_ECHO):
             continue
         if lacks_dependents(owner, snapshot) and not _overtaken(event, owner, snapshot):
             yield from_event("job-event", event, owner, refusal_facts(event.message))
@@ -119,7 +125,7 @@ def _warnings(owner: Workload, snapshot: Snapshot) -> Iterator[Signal]:
 def _overtaken(warning: Event, owner: Workload, snapshot: Snapshot) -> bool:
     """Whether the owner has created a child, or been resumed, since."""
     events = snapshot.events_about(owner)
-    progress = [e for e in events if e.reason.startswith("SuccessfulCreate") or e.reason.endswith("Resumed")]
+    progress = [event for event in events if _PROGRESS.search(event.reason)]
     if progress:
         return progress[-1].version > warning.version
     # Not every operator reports its successes. These times come from different machines and may be

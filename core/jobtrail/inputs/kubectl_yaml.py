@@ -25,7 +25,7 @@ from jobtrail.inputs.documents import (
     Format,
     checked_reading,
 )
-from jobtrail.model.kinds import KINDS
+from jobtrail.model.kinds import BUILT_IN
 from jobtrail.model.sizes import ALL_MANIFESTS, ALL_VALUES, too_large
 
 _FORMAT = Format(largest=DOCUMENT.largest, most_values=DOCUMENT.most_values, unique_keys=False)
@@ -181,7 +181,7 @@ class _Loader(BoundedLoader):
 def _is_workload(node: yaml.Node) -> bool:
     pairs = node.value if isinstance(node, yaml.MappingNode) else ()
     kinds = [value.value for key, value in pairs if key.value == "kind"]
-    return not kinds or any(kind.name == kinds[-1] for kind in KINDS)
+    return not kinds or kinds[-1] in BUILT_IN
 
 
 def _value(node: yaml.Node, *, is_workload: bool, wants_text: bool = False) -> Any:

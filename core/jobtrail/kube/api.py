@@ -28,14 +28,14 @@ _FIELDS = ("metadata.", "involvedObject.")
 class Api:
     def __init__(self, client: Client, namespace: str) -> None:
         self.client, self.namespace = client, namespace
-        self._versions: dict[Resource, str] = {}
+        self._served: dict[Resource, tuple[str, str]] = {}  # the version and the plural
 
     async def api_version(self, resource: Resource) -> str:
         if resource.version:
             return f"{resource.group}/{resource.version}".lstrip("/")
-        if resource not in self._versions:
-            self._versions[resource] = await self._discover(resource)
-        return self._versions[resource]
+        if resource not in self._served:
+            self._served[resource] = await self._discover(resource)
+        return self._served[resource][0]
 
     async def get(self, resource: Resource, name: str) -> Object | None:
         path = await self._path(resource, name)
@@ -105,7 +105,8 @@ class Api:
         strict: bool = True,
         on_warning: OnWarning | None = None,
     ) -> Workload:
-        version = body.get("apiVersion") or await self.api_version(kind)
+        served = await self.api_version(kind)
+        version = body.get("apiVersion") or served
         path, params = (
             await self._path(kind, api_version=version),
             write_params(dry_run=dry_run, strict=strict),
@@ -147,8 +148,12 @@ class Api:
         return True
 
     async def _write(self, method: str, workload: Workload, body: object, part: str = "") -> bool:
+        # A field that the installed operator does not have would be dropped, and the patch seem to work.
+        params = write_params(dry_run=False) if method == "PATCH" and workload.kind.has_roles else None
         try:
-            await self.client.call(method, await self._path(workload.kind, workload.name) + part, body=body)
+            await self.client.call(
+                method, await self._path(workload.kind, workload.name) + part, params, body
+            )
         except ApiError as error:
             # The server takes a patch that meets a namesake for an attempt to change that one's uid.
             if error.status != 409 and not (error.status == 422 and "metadata.uid: " in str(error)):
@@ -180,17 +185,19 @@ class Api:
     def _join(self, api_version: str, resource: Resource, name: str) -> str:
         version = quote(api_version.rpartition("/")[2], safe="")
         root = f"/apis/{resource.group}/{version}" if resource.group else f"/api/{version}"
-        return f"{root}/namespaces/{self.namespace}/{resource.plural}/{quote(name, safe='')}".rstrip("/")
+        plural = self._served[resource][1] if resource in self._served else resource.plural
+        return f"{root}/namespaces/{self.namespace}/{plural}/{quote(name, safe='')}".rstrip("/")
 
-    async def _discover(self, resource: Resource) -> str:
+    async def _discover(self, resource: Resource) -> tuple[str, str]:
         """Kinds of one group can live in different versions, so its preferred one is not enough."""
         try:
             group = await self.client.call("GET", f"/apis/{resource.group}")
             with understood():
                 for version in (each["groupVersion"] for each in group["versions"]):
                     served = await self.client.call("GET", f"/apis/{version}")
-                    if any(each["name"] == resource.plural for each in served["resources"]):
-                        return str(version)
+                    for each in served["resources"]:
+                        if each["kind"] == resource.api_name and "/" not in each["name"]:
+                            return str(version), quote(each["name"], safe="")
         except ApiError as error:
             if error.status != 404:
                 raise

@@ -4,8 +4,10 @@ from collections.abc import Mapping
 from sys import intern
 from typing import Any
 
+from jobtrail.kube.described import described_fields
 from jobtrail.model.indexes import IndexStatus, annotated_spans, spans_of
 from jobtrail.model.kinds import ADMISSIONS, EVENTS, POD, FieldPath, Kind, Resource
+from jobtrail.model.paths import passed
 from jobtrail.model.sizes import parse_quantity
 from jobtrail.model.snapshot import (
     Admission,
@@ -21,7 +23,7 @@ from jobtrail.model.snapshot import (
     Workload,
 )
 from jobtrail.model.submission import SKIPS_ANNOTATION
-from jobtrail.model.text import counted
+from jobtrail.model.text import counted, plain
 from jobtrail.model.timestamps import epoch
 
 Json = Mapping[str, Any]
@@ -29,6 +31,7 @@ Json = Mapping[str, Any]
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 _JOB_UID_LABEL = "batch.kubernetes.io/controller-uid"
 _UNLIMITED_TRIES = 2**31 - 1
+_LONGEST_ANNOTATION = 200  # that is kept of a pod, as it may name its role
 
 
 def parse(resource: Resource, data: Json) -> Object:
@@ -62,7 +65,7 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
     spec, status = data.get("spec") or {}, data.get("status") or {}
     annotations = data["metadata"].get("annotations") or {}
     common = _common(data)
-    if phase := status.get("phase"):  # a bare pod says with its phase what others say with conditions
+    if kind is POD and (phase := status.get("phase")):  # it says so what others say with conditions
         ends = (
             dig(each, ("state", "terminated", "finishedAt")) for each in status.get("containerStatuses") or ()
         )
@@ -72,13 +75,16 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
             *(each for each in common["conditions"] if each.type == "DisruptionTarget"),
         )
     template, owners = dig(data, kind.pod_template) or {}, data["metadata"].get("ownerReferences") or ()
+    if kind.has_roles:
+        common |= described_fields(kind, data, common["conditions"])
+    else:
+        common |= _shape_of_job(spec, status, annotations) | {"selector": _selector(data)}
     return Workload(
         **common,
-        **(_shape_of_roles(kind, data) if kind.has_roles else _shape_of_job(spec, status, annotations)),
         kind=kind,
         annotations={key: value for key, value in annotations.items() if key.startswith("jobtrail/")},
-        suspended=bool(dig(data, kind.suspend)),
-        ttl=dig(data, kind.ttl),
+        suspended=bool(dig(data, kind.suspend) or passed(kind.suspended, data)),
+        ttl=ttl if isinstance(ttl := dig(data, kind.ttl), int) else None,
         node=spec.get("nodeName", ""),
         touched=bool(status),
         was_edited=data["metadata"].get("generation", 1) > 1,
@@ -86,7 +92,6 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
         managed_by=spec.get("managedBy") or dig(spec, ("runPolicy", "managedBy")) or "",
         started_at=epoch(status.get("startTime")),
         is_pinned=_is_pinned(kind, template),
-        selector=_selector(kind, data),
         containers=template_containers(template),
         restart_policy=dig(template, ("spec", "restartPolicy")) or "",
         cron_job=next((each["name"] for each in owners if each.get("kind") == "CronJob"), ""),
@@ -156,15 +161,7 @@ def _success_indexes(spec: Json) -> tuple[range, ...]:
     return spans_of(",".join(lists)) if all(lists) else ()
 
 
-def _shape_of_roles(kind: Kind, data: Json) -> dict[str, Any]:
-    roles = dig(data, kind.replicas) or [{}]
-    specs = roles.values() if isinstance(roles, Mapping) else roles
-    return {"wanted": sum((spec or {}).get("replicas", 1) for spec in specs), "parallel": True}
-
-
-def _selector(kind: Kind, data: Json) -> tuple[str, str] | None:
-    if kind.pod_label:
-        return kind.pod_label, data["metadata"]["name"]
+def _selector(data: Json) -> tuple[str, str] | None:
     # A manual selector may have expressions only, but every pod has the template's labels.
     labels = dig(data, ("spec", "selector", "matchLabels")) or dig(
         data, ("spec", "template", "metadata", "labels")
@@ -198,7 +195,7 @@ def _common(data: Json) -> dict[str, Any]:
                 epoch(each.get("lastTransitionTime")),
             )
             for each in dig(data, ("status", "conditions")) or ()
-            if each.get("status") in ("True", "False")
+            if isinstance(each, Mapping) and "type" in each and each.get("status") in ("True", "False")
         ),
     }
 
@@ -226,6 +223,11 @@ def _pod(data: Json) -> Pod:
         message=status.get("message", ""),
         restart_policy=spec.get("restartPolicy", "Always"),
         name_reusable=not data["metadata"].get("generateName"),
+        annotations={
+            intern(key): plain(value)
+            for key, value in (data["metadata"].get("annotations") or {}).items()
+            if len(value) <= _LONGEST_ANNOTATION
+        },
         gates=tuple(gate["name"] for gate in spec.get("schedulingGates") or ()),
         acknowledged=bool(statuses),
         default_container=dig(data, ("metadata", "annotations", _DEFAULT_CONTAINER)) or "",

@@ -89,8 +89,14 @@ class Cleaner:
             if self._plan.action == "stop" and self._case.has_unread and self._spared is None:
                 self._spared = await spare_running_pods(self._api, self._gate, workload)
             # A wide Job can change faster than a slow link can read it.
-            if await self._write(self._plan, workload, if_unchanged=conflicts < _MOST_CONFLICTS):
-                return replace(self._plan.then, spared_pods=self._spared or ())
+            try:
+                if await self._write(self._plan, workload, if_unchanged=conflicts < _MOST_CONFLICTS):
+                    return replace(self._plan.then, spared_pods=self._spared or ())
+            except ApiError as error:
+                if self._plan.action != "stop" or "unknown field" not in str(error):
+                    raise
+                workload = replace(workload, can_suspend=False)  # its operator is from before that field
+                continue
             workload = await self._read(known)
         return Cleanup("absent")  # only a namesake conflicts with a write that has no version
 

@@ -126,11 +126,11 @@ def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
     if case.ending.is_verdict and case.has_unread:
         return CleanupPlan("patch", Cleanup("kept", kept_for="its lines"))
     if case.asked_for == "suspend" and not would_be_resumed:
+        if not (suspension := stopping.suspension(workload)):
+            remark = whereabouts.could_not("suspend", workload.kind, "its spec does not allow that")
+            return CleanupPlan("patch", Cleanup("kept", (remark,)))
         # The annotation tells a retry that nobody is going to resume it.
-        changes = merged(
-            at_path(workload.kind.suspend or (), True),
-            _annotated({SUSPENDED_ANNOTATION: "true", **case.marks}),
-        )
+        changes = merged(suspension, _annotated({SUSPENDED_ANNOTATION: "true", **case.marks}))
         return CleanupPlan("patch", Cleanup("suspended"), changes)
     return CleanupPlan("delete", Cleanup("deleted"))
 
@@ -189,8 +189,11 @@ def _kept(
         changes = merged(changes, _annotated({TTL_ANNOTATION: str(ttl)}))
     if ttl is not None and (case.has_unread or _waits_for_others(case, workload)):
         ttl = max(ttl, SAFE_TTL)
+    if workload.kind.edits_rerun and workload.ttl is not None:
+        ttl = workload.ttl
     if (
         ttl not in (None, workload.ttl)
+        and not workload.kind.edits_rerun
         and workload.kind.ttl
         and RESUMED_BY_ANNOTATION not in workload.annotations
     ):

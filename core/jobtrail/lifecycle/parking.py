@@ -18,7 +18,6 @@ from jobtrail.kube.errors import ApiError
 from jobtrail.kube.objects import Address, ObjectsApi
 from jobtrail.lifecycle.request import Requests
 from jobtrail.manifests.documents import Companion, Manifest
-from jobtrail.model.kinds import find_kind
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.submission import MadeUpId, StepSubmission, Submission
 from jobtrail.submit.identity import Work, digest
@@ -57,7 +56,9 @@ def unpacked(text: str, requests: Requests) -> Requests:
         submission = StepSubmission(**vars(submission), former_run_id=former)
     companions, each = tuple(Companion(**fields) for fields in content["companions"]), []
     for request, stored in zip(requests.each, content["workloads"], strict=True):
-        manifest = Manifest(**stored["manifest"] | {"kind": find_kind(stored["manifest"]["kind"])})
+        manifest = Manifest(
+            **stored["manifest"] | {"kind": request.kinds.find(stored["manifest"]["kind"], "checkpoint")}
+        )
         plan = plan_class(manifest, request.options)
         each.append(
             replace(
@@ -116,4 +117,4 @@ class Parked:
 
     async def _reference(self, owner: Workload) -> dict[str, Any]:
         api_version = await self._api.api_version(owner.kind)
-        return {"apiVersion": api_version, "kind": owner.kind.name, "name": owner.name, "uid": owner.uid}
+        return {"apiVersion": api_version, "kind": owner.kind.api_name, "name": owner.name, "uid": owner.uid}

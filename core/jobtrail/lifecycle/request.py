@@ -4,6 +4,7 @@ import uuid
 from dataclasses import dataclass, field
 
 from jobtrail.diagnosis.rules import Rules
+from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.kube.auth.kubeconfig import Profile
 from jobtrail.manifests.documents import Companion
 from jobtrail.model.connection import Connection
@@ -22,6 +23,7 @@ class Request:
     target: Target
     options: Options
     rules: Rules | None  # None: the built-in ones
+    kinds: KnownKinds
     connection: Connection
     profile: Profile
     plan: Plan | None  # if it is, or was, to be submitted
@@ -45,5 +47,10 @@ class Requests:
     def preparation(self) -> Preparation:
         planned = [Planned(each.plan, each.target.namespace) for each in self.each if each.plan]
         return Preparation(
-            planned, self.companions, self.namespace, only_there=self.namespace_was_given, token=self.token
+            planned,
+            self.companions,
+            self.namespace,
+            only_there=self.namespace_was_given,
+            token=self.token,
+            kinds=self.each[0].kinds,
         )

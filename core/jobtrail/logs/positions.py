@@ -29,7 +29,7 @@ class LogPositions:
             Gap(pod.name, run.container, "the wait ended before its log was read to the end")
             for uid, pod in records.items()
             for run in pod.runs
-            if options.show_log and is_selected(run.container, options)
+            if options.show_log and is_selected(run.container, options, pod.shown)
             if not self[key := RunKey(uid, run.container, run.number)].exhausted
             if run.exit or key in self._failing
         ]

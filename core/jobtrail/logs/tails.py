@@ -54,7 +54,7 @@ class Tails:
             for run in self._records[pod.uid].runs:
                 key = RunKey(pod.uid, run.container, run.number)
                 position = self._context.positions[key]
-                has_more = not position.end_reported or (self._is_wanted(run) and not position.exhausted)
+                has_more = not position.end_reported or (self._is_wanted(pod, run) and not position.exhausted)
                 if has_more and key not in self._started:
                     self._started.add(key)
                     self._start(Tail(self._context, pod, run, self._prefix))
@@ -68,7 +68,11 @@ class Tails:
             RunKey(pod.uid, each.name, each.runs[-1].number)
             for pod in pods
             for each in pod.containers
-            if each.running and not pod.gone and is_selected(each.name, context.options)
+            if each.running
+            and not pod.gone
+            and is_selected(
+                each.name, context.options, self._records[pod.uid].shown if pod.uid in self._records else None
+            )
         }
         if self._running not in (None, running):
             context.silence.output_seen(now())
@@ -124,12 +128,14 @@ class Tails:
         return [tail for tails in self._active.values() for tail in tails]
 
     def _live_tails(self) -> list[Tail]:
-        return [tail for tail in self._tails() if self._is_wanted(tail.record) and not tail.ended]
+        return [tail for tail in self._tails() if self._is_wanted(tail.pod, tail.record) and not tail.ended]
 
-    def _is_wanted(self, run: RunRecord) -> bool:
+    def _is_wanted(self, pod: Pod, run: RunRecord) -> bool:
         """A log that is not shown is still read for `silence_timeout`."""
-        options = self._context.options
-        return bool(options.show_log or options.silence_timeout) and is_selected(run.container, options)
+        options, shown = self._context.options, self._records[pod.uid].shown
+        return bool(options.show_log or options.silence_timeout) and is_selected(
+            run.container, options, shown
+        )
 
     def _prefix(self, tail: Tail) -> str:
         replaced = tail.key in self._replaced
@@ -143,7 +149,9 @@ class Tails:
         In a parallel workload only runs of the same pod are ordered so.
         """
         uid = tail.pod.uid
-        pods = [self._active[uid]] if self._workload.parallel else self._active.values()
+        is_apart = self._workload.parallel or self._records[uid].title
+        in_turn = (tails for each, tails in self._active.items() if not self._records[each].title)
+        pods = [self._active[uid]] if is_apart else in_turn
         others = [running for tails in pods for running in tails.items()]
         if tail.record is self._records[uid].runs[0]:
             self._replaced.update(
@@ -162,7 +170,7 @@ class Tails:
             if not positions[tail.key].start_reported:
                 output.run_started(self._workload, pod, run, partial(positions.mark_start_reported, tail.key))
                 self._context.silence.output_seen(now())
-            wanted = self._is_wanted(run)
+            wanted = self._is_wanted(tail.pod, run)
             log.debug(
                 "%s/%s, run %d: %s",
                 pod.name,
@@ -183,7 +191,7 @@ class Tails:
         succeeded = run.exit and run.exit.code == 0
         if not succeeded or self._context.options.result == "last-line":
             self._last_lines[tail.key] = tail.last_lines
-        if self._is_wanted(run) and not (tail.exhausted or tail.caught_up):
+        if self._is_wanted(tail.pod, run) and not (tail.exhausted or tail.caught_up):
             self._unfinished.append(tail)
         self._context.positions.mark_failing(tail.key, is_failing=tail.is_stalled)
         del self._active[uid][tail]

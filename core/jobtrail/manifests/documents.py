@@ -10,11 +10,12 @@ from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
 from jobtrail.inputs.documents import LARGEST, TOO_DEEP
+from jobtrail.inputs.known_kinds import BUILT_IN_KINDS, HOW_TO_ADD, KnownKinds
 from jobtrail.inputs.kubectl_yaml import Totals, load_objects
 from jobtrail.kube.parsing import dig, template_containers
 from jobtrail.manifests import order
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.kinds import JOB, KINDS, POD, Kind
+from jobtrail.model.kinds import JOB, POD, Kind
 from jobtrail.model.names import valid_name, valid_namespace
 from jobtrail.model.sizes import MOST_WORKLOADS, too_large
 from jobtrail.model.submission import LIFETIME_ANNOTATION
@@ -74,7 +75,9 @@ class Objects:
     skipped: tuple[tuple[str, str], ...] = ()  # each object that is for another occasion, and its hook
 
 
-def read_objects(sources: Sequence[Source], *, in_order: bool = False) -> Objects:
+def read_objects(
+    sources: Sequence[Source], kinds: KnownKinds = BUILT_IN_KINDS, *, in_order: bool = False
+) -> Objects:
     placed: list[tuple[Manifest | Companion, order.Place]] = []
     skipped, totals = [], Totals()
     for source in sources:
@@ -82,7 +85,7 @@ def read_objects(sources: Sequence[Source], *, in_order: bool = False) -> Object
             documents = list(_flattened(_documents(source.content, totals)))
         for number, document in enumerate(documents, 1):
             with _as_settings_error(source.label, f"object {number}" if documents[1:] else ""):
-                read = _read_object(document)
+                read = _read_object(document, kinds)
                 place = order.place_of(read.body, is_workload=isinstance(read, Manifest))
             if isinstance(place, str):
                 skipped.append((f"{read.body['kind'].lower()}/{read.name}", place))
@@ -94,7 +97,7 @@ def read_objects(sources: Sequence[Source], *, in_order: bool = False) -> Object
     with _as_settings_error():
         if skipped and not workloads:
             raise ValueError(f"has no workload to run: {skipped[0][0]} is a hook for {skipped[0][1]}")
-        _check_workloads(workloads, companions)
+        _check_workloads(workloads, companions, kinds)
     in_their_order = sorted(distinct(companions), key=lambda each: each.kind not in _FIRST_KINDS)
     return Objects(tuple(workloads), tuple(in_their_order), tuple(skipped))
 
@@ -214,7 +217,7 @@ def _least_size(value: object, path: list[object], known: dict[int, int]) -> int
     return known[id(value)]
 
 
-def _read_object(body: object) -> Manifest | Companion:
+def _read_object(body: object, kinds: KnownKinds) -> Manifest | Companion:
     if not isinstance(body, dict):
         raise ValueError("must be a mapping with apiVersion, kind, metadata and spec")
     _as_json(body)
@@ -229,18 +232,8 @@ def _read_object(body: object) -> Manifest | Companion:
         if body["metadata"].get(key) and isinstance(body["metadata"][key], dict | list):
             raise ValueError(f"metadata.{key} must be text; check the indentation below it")
     namespace = valid_namespace(given) if (given := body["metadata"].get("namespace")) else None
-    kind = _workload_kind(body)
+    kind = kinds.of_manifest(body["kind"], body.get("apiVersion"))
     return _workload(kind, body, namespace) if kind else _companion(body, namespace)
-
-
-def _workload_kind(body: dict[str, Any]) -> Kind | None:
-    version = body.get("apiVersion")
-    group = str(version).rpartition("/")[0]
-    kind = next((kind for kind in KINDS if kind.name == body["kind"]), None)
-    if kind and version and group != kind.group:
-        # Such as Volcano's Job. To apply it as a companion would start work that nobody follows.
-        raise ValueError(f"apiVersion is not of the group of {kind.name}, {kind.group or 'v1'}")
-    return kind
 
 
 def _workload(kind: Kind, body: dict[str, Any], namespace: str | None) -> Manifest:
@@ -278,7 +271,9 @@ def _companion(body: dict[str, Any], namespace: str | None) -> Companion:
     return Companion(body, body["apiVersion"], kind, name, namespace, lasts_for_run=bool(lifetime))
 
 
-def _check_workloads(workloads: Sequence[Manifest], companions: Sequence[Companion]) -> None:
+def _check_workloads(
+    workloads: Sequence[Manifest], companions: Sequence[Companion], kinds: KnownKinds
+) -> None:
     if len(workloads) > MOST_WORKLOADS:
         raise ValueError(f"has more than the limit of {MOST_WORKLOADS:,} workloads")
     named = set()
@@ -295,5 +290,5 @@ def _check_workloads(workloads: Sequence[Manifest], companions: Sequence[Compani
         )
     if not companions:
         raise ValueError("is empty")
-    kinds = ", ".join(dict.fromkeys(each.kind for each in companions))
-    raise ValueError(f"holds only {kinds}; it needs one of {', '.join(kind.name for kind in KINDS)}")
+    held = ", ".join(dict.fromkeys(each.kind for each in companions))
+    raise ValueError(f"holds only {held}; it needs one of {', '.join(kinds.names)}; {HOW_TO_ADD}")

@@ -13,6 +13,7 @@ from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import Kind
 from jobtrail.model.names import valid_name
 from jobtrail.model.options import Options
+from jobtrail.model.paths import find
 from jobtrail.model.sizes import format_size, parse_quantity, parse_size
 from jobtrail.model.submission import Submission
 from jobtrail.model.text import with_article
@@ -112,9 +113,7 @@ def with_overrides(manifest: Manifest, submission: Submission, options: Options)
 
 def pod_templates(kind: Kind, body: dict[str, Any]) -> Iterator[Any]:
     yield dig(body, kind.pod_template)
-    roles = dig(body, kind.replicas)
-    for spec in roles.values() if isinstance(roles, Mapping) else roles if isinstance(roles, list) else ():
-        yield dig(spec, kind.replica_template)
+    yield from find(body, *kind.templates)
 
 
 def _main_containers(
@@ -122,7 +121,7 @@ def _main_containers(
 ) -> Iterator[tuple[dict[str, Any], dict[str, Any]]]:
     """Each with its pod's spec, which is empty if the workload has none."""
     if kind.container_overrides:
-        yield {}, body["spec"].setdefault(kind.container_overrides, {})
+        yield {}, made(body, *kind.container_overrides)
     for template in filter(None, pod_templates(kind, body)):
         names = template_containers(template)
         candidates = (chosen,) if chosen else (*kind.main_containers, *names)

@@ -72,6 +72,8 @@ _POD = _keys(
     "cut_short",
     "index",
     "scheduled_at",
+    "shown",
+    "title",
     work="main_container",
     fate="disruption",
     fate_message="disruption_message",

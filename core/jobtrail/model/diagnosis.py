@@ -73,6 +73,7 @@ class Finding:
     fix: str
     quote: str
     evidence: int = 0  # grows with each failure that the cluster reports
+    extent: str = ""  # such as "3 of 10 executors have no node", where its pod stands for several
     peers_at_work: bool = False  # other pods of its role are at work, so it cannot end the wait
 
     @property

@@ -1,20 +1,33 @@
-"""The kinds of workload. Each is a description: no other code knows one from another."""
+"""What a kind of workload is to jobtrail. Job and Pod are here, and a kinds file describes each other one."""
 
 from __future__ import annotations
 
+from collections.abc import Mapping
 from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from jobtrail.model.paths import Path, Test
+
+if TYPE_CHECKING:
+    from jobtrail.model.snapshot import Pod
 
 FieldPath = tuple[str, ...]
+Labels = Mapping[str, str]  # a value may have placeholders, such as {name}; see `Workload.filled`
 
 
 @dataclass(frozen=True, eq=False)
 class Resource:
     """Something that the API server lists."""
 
-    name: str
+    name: str  # with its group, as in Job.batch.volcano.sh, where another kind has the plain name
     group: str
     plural: str
-    version: str | None = None  # None: ask the cluster which one it serves
+    version: str | None = None  # None: ask the cluster which one it serves, and under which plural
+
+    @property
+    def api_name(self) -> str:
+        """As an object's `kind` has it."""
+        return self.name.partition(".")[0]
 
 
 @dataclass(frozen=True)
@@ -22,13 +35,37 @@ class Child:
     """A workload between the one that we wait for and its pods."""
 
     kind: Kind
-    field: str
-    value: str = "{name}"
+    labels: Labels  # or NAME
+    must_succeed: bool = False
+
+
+@dataclass(frozen=True, kw_only=True)
+class PodSet:
+    """Some of a workload's pods."""
+
+    labels: Labels  # they are asked for by the first
+    role: str = ""  # a label or an annotation, as each of `index` is
+    index: tuple[str, ...] = ()
+    shown: tuple[str, ...] | None = None  # patterns of the containers whose logs are shown; None is all
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Verdict:
+    """Where an object says how it has ended. `kube/described` turns that into a condition."""
+
+    ended: Test
+    succeeded: Test
+    failed: Test = ()
+    reason: tuple[Path, ...] = ()
+    message: tuple[Path, ...] = ()
+    ended_at: tuple[Path, ...] = ()
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class Kind(Resource):
-    succeeded: str
+    aliases: tuple[str, ...] = ()
+    verdict: Verdict | None = None
+    succeeded: str = "Succeeded"
     failed: str = "Failed"
     # Conditions that settle the verdict while pods are still stopping.
     succeeding: str | None = None
@@ -36,27 +73,49 @@ class Kind(Resource):
     # Events that outlive the object and tell how it ended.
     success_events: tuple[str, ...] = ()
     failure_events: tuple[str, ...] = ()
-    suspend: FieldPath | None = ("spec", "suspend")
+    ignored_events: tuple[str, ...] = ()
+    suspend: FieldPath | None = None
+    can_suspend: Test = ()  # if only some can
+    suspended: Test = ()
     ttl: FieldPath | None = None
-    pod_template: FieldPath | None = None  # where there is only one
-    replicas: FieldPath | None = None  # a map or list of specs that each have `replicas`
-    replica_template: FieldPath = ("template",)  # the pod template within each of those
-    container_overrides: str | None = (
-        None  # with no template, the field of `spec` that has `env` and `command`
-    )
+    edits_rerun: bool = False  # so its TTL stays as it was created
+    pod_template: FieldPath | None = None  # of a Job or a Pod
+    templates: tuple[Path, ...] = ()  # of the others' pods
+    replicas: tuple[Path, ...] = ()  # to specs that each have `replicas`
+    container_overrides: FieldPath | None = None  # with no template, what has `env` and `command`
     children: tuple[Child, ...] = ()
-    pod_label: str | None = None  # holds the workload's name; without it, its own selector is used
-    role_label: str | None = None
+    pods: tuple[PodSet, ...] = ()
+    check_owners: bool = True  # `children` has the whole chain of its pods' owners
+    parallel: bool = True  # several pods whose logs are shown may run at once
     result_role: str | None = None  # the role whose end is the workload's
-    idle_role: str | None = None  # its pods only serve the others, and may outlast the workload
+    idle_roles: tuple[str, ...] = ()  # their pods only serve the others, and may outlast the workload
     index_labels: tuple[str, ...] = ()
     main_containers: tuple[str, ...] = ()  # the conventional name of the container that does the work
+    placeholders: Mapping[str, Path] | None = None  # those in its labels that stand for a field
     can_be_healed: bool = False
 
     @property
     def has_roles(self) -> bool:
         """Whether its pods play different parts, and some may idle on after the verdict."""
-        return self.role_label is not None
+        return self is not JOB and self is not POD
+
+    @property
+    def pod_label(self) -> str | None:
+        """The label of its pods that holds its name."""
+        return next(
+            (key for each in self.pods for key, value in each.labels.items() if value == "{name}"), None
+        )
+
+    def role_of(self, pod: Pod) -> str:
+        return next(filter(None, (pod.tag(each.role) for each in self.pods)), "")
+
+    def is_called(self, text: str) -> bool:
+        """As kubectl takes it: job, Jobs, jobs.batch."""
+        word, _, group = text.strip().lower().partition(".")
+        if word in self.aliases:
+            return group in ("", self.group)
+        is_in_group = group == self.group or (not group and self.name == self.api_name)
+        return word in (self.api_name.lower(), self.plural) and is_in_group
 
     def is_failure_event(self, reason: str) -> bool:
         """The MPI operator appends its launcher pod's reason to the Job's, after a slash."""
@@ -66,12 +125,15 @@ class Kind(Resource):
         return f"{self.name.lower()}/{name}"
 
 
+def undescribed(name: str, group: str) -> Kind:
+    """One whose objects can be listed, and never seem to end."""
+    return Kind(name, group, f"{name.partition('.')[0].lower()}s")
+
+
 NAME = "metadata.name"
 ABOUT, ABOUT_NAME = "involvedObject.uid", "involvedObject.name"  # of an event
 COMPLETION_INDEX = "batch.kubernetes.io/job-completion-index"
 QUEUE_LABEL = "kueue.x-k8s.io/queue-name"
-_KUBEFLOW = "training.kubeflow.org/"
-_JOBSET = "jobset.sigs.k8s.io/"
 
 PODS = Resource("Pod", "", "pods", "v1")
 EVENTS = Resource("Event", "", "events", "v1")
@@ -93,82 +155,13 @@ JOB = Kind(
         "MaxFailedIndexesExceeded",
         "FailedIndexes",
     ),
+    suspend=("spec", "suspend"),
     ttl=("spec", "ttlSecondsAfterFinished"),
     pod_template=("spec", "template"),
     can_be_healed=True,
     index_labels=(COMPLETION_INDEX,),
 )
-POD = Kind("Pod", "", "pods", "v1", succeeded="Succeeded", suspend=None, pod_template=(), can_be_healed=True)
-MPIJOB = Kind(
-    "MPIJob",
-    "kubeflow.org",
-    "mpijobs",
-    succeeded="Succeeded",
-    # Not MPIJobFailed: the operator also says that of a pod that it will try to create again.
-    success_events=("MPIJobSucceeded",),
-    failure_events=JOB.failure_events,
-    suspend=("spec", "runPolicy", "suspend"),
-    ttl=("spec", "runPolicy", "ttlSecondsAfterFinished"),
-    replicas=("spec", "mpiReplicaSpecs"),
-    children=(Child(JOB, NAME, "{name}-launcher"),),
-    pod_label=_KUBEFLOW + "job-name",
-    role_label=_KUBEFLOW + "job-role",
-    result_role="launcher",
-    idle_role="worker",
-    index_labels=(_KUBEFLOW + "replica-index",),
-)
-PYTORCHJOB = Kind(
-    "PyTorchJob",
-    "kubeflow.org",
-    "pytorchjobs",
-    succeeded="Succeeded",
-    success_events=("PyTorchJobSucceeded",),
-    failure_events=("PyTorchJobFailed",),
-    suspend=MPIJOB.suspend,
-    ttl=MPIJOB.ttl,
-    replicas=("spec", "pytorchReplicaSpecs"),
-    pod_label=MPIJOB.pod_label,
-    role_label=_KUBEFLOW + "replica-type",
-    result_role="master",
-    index_labels=MPIJOB.index_labels,
-    main_containers=("pytorch",),
-)
-JOBSET = Kind(
-    "JobSet",
-    "jobset.x-k8s.io",
-    "jobsets",
-    succeeded="Completed",
-    success_events=("AllJobsCompleted",),
-    failure_events=("FailedJobs", "ReachedMaxRestarts", "FailJobSetFailurePolicyAction"),
-    ttl=JOB.ttl,
-    replicas=("spec", "replicatedJobs"),
-    replica_template=("template", "spec", "template"),
-    children=(Child(JOB, _JOBSET + "jobset-name"),),
-    pod_label=_JOBSET + "jobset-name",
-    role_label=_JOBSET + "replicatedjob-name",
-    index_labels=(_JOBSET + "job-index", COMPLETION_INDEX),
-)
-TRAINJOB = Kind(
-    "TrainJob",
-    "trainer.kubeflow.org",
-    "trainjobs",
-    succeeded="Complete",
-    children=(Child(JOBSET, NAME), *JOBSET.children),
-    pod_label=JOBSET.pod_label,
-    role_label=JOBSET.role_label,
-    index_labels=JOBSET.index_labels,
-    main_containers=("node",),
-    container_overrides="trainer",
-)
+POD = Kind("Pod", "", "pods", "v1", pod_template=(), can_be_healed=True)
 
-KINDS = (JOB, POD, MPIJOB, PYTORCHJOB, JOBSET, TRAINJOB)
-
-
-def find_kind(text: str) -> Kind:
-    """Look a kind up as kubectl would: job, Jobs, jobs.batch."""
-    word, _, group = text.strip().lower().partition(".")
-    for kind in KINDS:
-        if word in (kind.name.lower(), kind.plural) and group in ("", kind.group):
-            return kind
-    known = ", ".join(kind.name for kind in KINDS)
-    raise ValueError(f"{text!r} is not a kind that jobtrail follows; it knows {known}")
+# Those after Pod are in inputs/kinds.yaml, which is read only when one of them is needed.
+BUILT_IN = ("Job", "Pod", "MPIJob", "PyTorchJob", "JobSet", "TrainJob", "SparkApplication", "RayJob")

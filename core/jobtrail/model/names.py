@@ -3,7 +3,6 @@
 import re
 
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.kinds import JOB, Kind, find_kind
 
 _LABEL = r"[a-z0-9](?:[-a-z0-9]*[a-z0-9])?"
 
@@ -24,20 +23,6 @@ def _checked(text: str, option: str, pattern: str, longest: int, alphabet: str) 
         problem = f"{text[:80]!r} is not a valid {option}: use up to {longest} {alphabet}"
         raise SettingsError(f"{problem}, with a letter or digit at each end", option)
     return text
-
-
-def split_target(target: str, kind: Kind | None) -> tuple[Kind, str]:
-    """Read [KIND/]NAME. `kind` is what the option of that name says, if anything."""
-    prefix, slash, name = target.partition("/")
-    if not slash:
-        return kind or JOB, valid_name(target)
-    try:
-        named = find_kind(prefix)
-    except ValueError as error:
-        raise SettingsError(str(error), "name") from None
-    if kind not in (None, named):
-        raise SettingsError(f"contradicts the name, which says {named.name}", "kind")
-    return named, valid_name(name)
 
 
 def cron_job_in(target: str) -> str:

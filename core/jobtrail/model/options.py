@@ -16,7 +16,7 @@ from typing import Any, Literal, get_args
 from jobtrail.model.durations import format_duration, parse_duration
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import HealKind
-from jobtrail.model.kinds import KINDS, Kind, find_kind
+from jobtrail.model.kinds import BUILT_IN
 from jobtrail.model.sizes import format_size, parse_size
 from jobtrail.model.text import did_you_mean
 from jobtrail.model.variables import parse_variables
@@ -138,7 +138,7 @@ _DOCUMENT = Value(_document, "str | PathLike[str]", editor="yaml")
 _VARIABLES = Value(
     parse_variables, "Mapping[str, object] | Sequence[str] | str", "NAME=VALUE", editor="lines"
 )
-_KIND = Value(lambda value: find_kind(str(value)), suggestions=tuple(kind.name for kind in KINDS))
+_KIND = Value(str, suggestions=BUILT_IN)
 _HEALS = (*get_args(HealKind), "all")
 _HEAL = Value(_heal, f"Sequence[{_literal(_HEALS)}] | str", suggestions=_HEALS)
 
@@ -179,10 +179,10 @@ def _option(*described: Any, **more: Any) -> Any:
 class Options:
     """The options of a wait, parsed. Durations are in seconds, and None is no limit."""
 
-    kind: Kind | None = _option(
+    kind: str | None = _option(
         None,
         "Kind",
-        "Job (the default), Pod, MPIJob, PyTorchJob, JobSet or TrainJob. KIND/NAME says the same.",
+        f"Job (the default), {', '.join(BUILT_IN[1:])}, or one from a kinds file. KIND/NAME says the same.",
         _KIND,
         only="wait",
         per_step=True,
@@ -310,6 +310,9 @@ class Options:
         "Rules",
         "YAML text, or a file's path, that adds, changes or switches off stuck rules.",
         _DOCUMENT,
+    )
+    kinds: str | None = _option(
+        None, "Kinds", "YAML text, or a file's path, that describes further kinds of workload.", _DOCUMENT
     )
     start_timeout: float | None = _option(
         None,

@@ -30,6 +30,7 @@ class _CommonSettings(TypedDict, total=False):
     main_container: Sequence[str] | str | None
     result: Literal["termination-message", "last-line"] | None
     rules: str | PathLike[str] | None
+    kinds: str | PathLike[str] | None
     start_timeout: Duration | None
     timestamps: bool | None
     # end

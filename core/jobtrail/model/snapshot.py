@@ -2,14 +2,16 @@
 
 from __future__ import annotations
 
+import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
 from typing import Literal
 
 from jobtrail.model.indexes import IndexStatus
-from jobtrail.model.kinds import ABOUT, NAME, Kind, Resource
+from jobtrail.model.kinds import ABOUT, NAME, Kind, Labels, PodSet, Resource
 
 Role = Literal["init", "sidecar", "main"]
+PLACEHOLDER = re.compile(r"\{([^{}]+)}")  # in the labels of a kind's description
 
 
 @dataclass(frozen=True, slots=True)
@@ -58,6 +60,8 @@ class Workload(Object):
     kind: Kind
     annotations: Mapping[str, str] = field(default_factory=dict)  # jobtrail's own annotations
     suspended: bool = False
+    can_suspend: bool = True  # provided that its kind can
+    values: Mapping[str, str] = field(default_factory=dict)  # of its kind's placeholders
     touched: bool = False  # a controller has written its status
     was_edited: bool = False  # its spec has changed since it was created
     managed_by: str = ""
@@ -92,7 +96,21 @@ class Workload(Object):
 
     def role_of(self, pod: Pod) -> str:
         """Blank where all pods play the same part."""
-        return pod.labels.get(self.kind.role_label or "", "")
+        return self.kind.role_of(pod)
+
+    def filled(self, template: str) -> str:
+        values = {"name": self.name, "uid": self.uid, **self.values}
+        return PLACEHOLDER.sub(lambda placeholder: values.get(placeholder[1], ""), template)
+
+    def selects(self, labels: Labels, thing: Object) -> bool:
+        return all(thing.value_of(key) == self.filled(value) for key, value in labels.items())
+
+    def set_of(self, pod: Pod) -> PodSet | None:
+        return next((each for each in self.kind.pods if self.selects(each.labels, pod)), None)
+
+    def shown_in(self, pod: Pod) -> tuple[str, ...] | None:
+        """Patterns of the containers whose logs are shown, unless the user names others. None is all."""
+        return its.shown if (its := self.set_of(pod)) else None
 
 
 @dataclass(frozen=True, slots=True)
@@ -156,6 +174,7 @@ class Pod(Object):
     message: str = ""
     restart_policy: str = "Never"
     name_reusable: bool = False  # a replacement would have the same name
+    annotations: Mapping[str, str] = field(default_factory=dict)  # only the short ones
     gates: tuple[str, ...] = ()
     acknowledged: bool = False  # its kubelet has reported on it
     default_container: str = ""
@@ -206,6 +225,10 @@ class Pod(Object):
         # A pod that always restarts is no workload, so there a success counts.
         by_policy = container.restart_policy == "Always" or (policy != "Never" and exit_.code)
         return None if by_rule or by_policy else exit_
+
+    def tag(self, key: str) -> str:
+        """A label, or else an annotation."""
+        return self.labels.get(key) or self.annotations.get(key, "")
 
     def container(self, name: str) -> Container | None:
         return next((each for each in self.containers if each.name == name), None)

@@ -5,7 +5,7 @@ These are working names. `checkpoint_format` has the stored ones, so anything he
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import NamedTuple
 
@@ -77,6 +77,8 @@ class PodRecord:
     signalled_at: float | None = None  # when it was told to stop
     cut_short: bool = False  # it exited 0, but only because it was told to stop
     runs: list[RunRecord] = field(default_factory=list)
+    shown: Sequence[str] | None = None  # see `Workload.shown_in`
+    title: str = ""  # such as "executor 4", for one that only serves others, and has no log that is shown
     index: int | None = None  # its completion index
     scheduled_at: float | None = None
 

@@ -7,6 +7,7 @@ from jobtrail.model.kinds import COMPLETION_INDEX
 from jobtrail.model.outcome import Attempt, Ending, as_datetime
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.state import PodRecord, RunRecord
+from jobtrail.pods.history import DELETED, SUSPENDED
 from jobtrail.pods.verdict import BY_POLICY, OUT_OF_TIME
 
 
@@ -32,9 +33,21 @@ def decisive(
     `snapshot` was taken after the verdict. Without one, there may be pods that we do not know of.
     """
     pods = candidates(records)
+    working = [each for each in pods if not each.pod.title]
     if ending.status == "succeeded":
-        return _last_to_succeed(pods, ending, snapshot)
-    return None if ending.reason in OUT_OF_TIME else last_to_fail(pods)
+        return _last_to_succeed(working, ending, snapshot)
+    return (
+        None
+        if ending.reason in OUT_OF_TIME
+        else last_to_fail(working) or last_to_fail(failed_servers(records))
+    )
+
+
+def failed_servers(records: Mapping[str, PodRecord]) -> list[Decisive]:
+    """Those of the pods that only serve others, such as executors, which failed or were evicted."""
+    serving = (each for each in candidates(records) if each.pod.title)
+    failed = (last_to_fail([each]) for each in serving if each.pod.disruption not in (DELETED, SUSPENDED))
+    return list(filter(None, failed))
 
 
 def candidates(records: Mapping[str, PodRecord]) -> list[Decisive]:

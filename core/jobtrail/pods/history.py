@@ -5,7 +5,8 @@ import math
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
 
-from jobtrail.model.kinds import COMPLETION_INDEX, POD, Kind
+from jobtrail.logs.prefixes import is_among
+from jobtrail.model.kinds import COMPLETION_INDEX, POD
 from jobtrail.model.outcome import Gap
 from jobtrail.model.snapshot import Container, Pod, Snapshot, Workload
 from jobtrail.model.state import History, PodRecord, RunRecord
@@ -57,18 +58,20 @@ class PodHistory:
     def export(self) -> History:
         return History(self.started_at, tuple(self._owners), self._records, self._indexes)
 
-    def descendants(self, uid: str, kind: Kind, candidates: list[Workload]) -> tuple[Workload, ...]:
+    def descendants(self, workload: Workload, candidates: list[Workload]) -> tuple[Workload, ...]:
         """The workloads between ours and its pods, such as a JobSet's Jobs.
 
         Their uids are remembered: after a child is recreated, the old one's pods are still ours.
         """
         children: list[Workload] = []
-        for generation in kind.children:
-            owners = {uid, *self._owners}
+        for generation in workload.kind.children:
+            owners = {workload.uid, *self._owners}
             found = [
                 each
                 for each in candidates
-                if each.kind is generation.kind and not owners.isdisjoint(each.owners)
+                if each.kind is generation.kind
+                and workload.selects(generation.labels, each)
+                and not owners.isdisjoint(each.owners)
             ]
             self._owners += [each.uid for each in found if each.uid not in owners]
             children += found
@@ -101,7 +104,11 @@ class PodHistory:
         if first_sight := pod.uid not in self._records:
             chosen = next(filter(pod.container, self._main_containers), None)
             self._records[pod.uid] = PodRecord(
-                pod.name, pod.created_at, chosen or main_container_of(pod, workload)
+                pod.name,
+                pod.created_at,
+                chosen or main_container_of(pod, workload),
+                shown=workload.shown_in(pod),
+                title=_title(pod, workload),
             )
         record = self._records[pod.uid]
         record.node = pod.node
@@ -120,10 +127,24 @@ class PodHistory:
             work = self._judge_signal(pod, record)
             disruption, message = _disruption(pod, work, record, workload)
             # A node may come back, so its loss is reported by a rule, for as long as it lasts.
-            if disruption not in ("", NODE_LOST) and record.disruption in ("", NODE_LOST):
+            is_routine = record.title and disruption in (DELETED, SUSPENDED)  # such pods come and go
+            if disruption not in ("", NODE_LOST) and record.disruption in ("", NODE_LOST) and not is_routine:
                 changes.disrupted.append(record)
             record.disruption, record.disruption_message, record.over = disruption, message, pod.over
         changes.changed.append(pod)
+
+
+def only_serves(pod: Pod, workload: Workload) -> bool:
+    """Such as a Spark executor, which is diagnosed, and has no log that is shown."""
+    shown = workload.shown_in(pod)
+    return shown is not None and not any(is_among(each.name, shown) for each in pod.containers)
+
+
+def _title(pod: Pod, workload: Workload) -> str:
+    if not only_serves(pod, workload):
+        return ""
+    index = "-".join(filter(None, map(pod.tag, workload.kind.index_labels)))
+    return f"{workload.role_of(pod) or 'pod'} {index or pod.name}"
 
 
 def _record_runs(record: PodRecord, pod: Pod, container: Container, started: set[str]) -> Iterator[Gap]:
@@ -199,6 +220,8 @@ def _disruption(pod: Pod, main: Container | None, record: PodRecord, workload: W
         return "", ""
     exit_ = main.exit if main else None
     ended_by_itself = exit_ and (exit_.code not in KILLED or exit_.reason == "OOMKilled")
+    if record.title and exit_ and exit_.reason != "OOMKilled":  # one that is dismissed exits with any code
+        ended_by_itself = not record.signalled_at or (exit_.at or 0) < record.signalled_at
     if record.disruption or (ended_by_itself and not record.cut_short):
         return record.disruption, record.disruption_message
     by_kueue = pod.condition("TerminationTarget")  # it evicts a bare pod by deleting it, and says why here

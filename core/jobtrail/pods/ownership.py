@@ -1,10 +1,11 @@
 """Which objects are ours, and which are worth asking the cluster for."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from jobtrail.model.kinds import ABOUT, ADMISSIONS, EVENTS, NAME, PODS
+from jobtrail.model.kinds import ABOUT, ADMISSIONS, EVENTS, NAME, PODS, Labels, Resource
 from jobtrail.model.record import record_of
 from jobtrail.model.snapshot import Admission, Event, Object, Pod, Query, Snapshot, Workload
 from jobtrail.model.submission import UNREAD_ANNOTATION
@@ -14,9 +15,25 @@ _QUEUED_JOB = "kueue.x-k8s.io/job-uid"
 _POD_GROUP = "kueue.x-k8s.io/pod-group-name"
 # Events can be selected by one subject at a time, so a large workload is judged by a sample.
 _SAMPLE = 4
+_NAME_OR_LABEL = re.compile(r"[A-Za-z0-9](?:[-\w.]*[A-Za-z0-9])?", re.ASCII)
+
+
+def pod_queries(workload: Workload) -> list[Query]:
+    return [_query(PODS, each.labels, workload) for each in workload.kind.pods] or [pod_query(workload)]
+
+
+def _query(resource: Resource, labels: Labels, workload: Workload) -> Query:
+    """A field that is not set yet, or that no label could hold, becomes a value that nothing has."""
+    key, template = next(iter(labels.items()))
+    value = workload.filled(template)
+    is_valid = _NAME_OR_LABEL.fullmatch(value) and len(value) <= (253 if key == NAME else 63)
+    return Query(resource, key, value if is_valid else f"none-{workload.uid}")
 
 
 def pod_query(workload: Workload) -> Query:
+    """For the pods that do its work."""
+    if workload.kind.pods:
+        return _query(PODS, workload.kind.pods[0].labels, workload)
     if _may_have_spared_pods(workload):
         return Query(PODS, "job-name", workload.name)
     return Query(PODS, *(workload.selector or (NAME, workload.name)))
@@ -35,10 +52,8 @@ def queries_for(snapshot: Snapshot) -> list[Query]:
     starting = [pod for pod in snapshot.pods if pod.live and _starting(pod)]
     subjects: list[Object] = [workload, *_sample_of(starting)]
     subjects += [child for child in snapshot.children if lacks_dependents(child, snapshot)][:_SAMPLE]
-    queries = [Query(kind, NAME, workload.name), pod_query(workload)]
-    queries += [
-        Query(child.kind, child.field, child.value.format(name=workload.name)) for child in kind.children
-    ]
+    queries = [Query(kind, NAME, workload.name), *pod_queries(workload)]
+    queries += [_query(child.kind, child.labels, workload) for child in kind.children]
     queries += [Query(EVENTS, ABOUT, subject.uid) for subject in subjects]
     gated = [pod for pod in starting if pod.gates][:1]
     # Stay with the queue until a pod runs, to hear that the workload was admitted.
@@ -80,7 +95,8 @@ def nodes_in_trouble(snapshot: Snapshot) -> list[str]:
 
 def dependents(owner: Workload, snapshot: Snapshot) -> list[Object]:
     """What it created. A bare pod counts as its own."""
-    pods = [pod for pod in snapshot.pods if owner.uid in pod.owners or owner.uid == pod.uid]
+    has_all = owner.uid == snapshot.workload.uid and not owner.kind.check_owners
+    pods = [pod for pod in snapshot.pods if has_all or owner.uid in pod.owners or owner.uid == pod.uid]
     return [*(child for child in snapshot.children if owner.uid in child.owners), *pods]
 
 
@@ -100,17 +116,14 @@ def lacks_dependents(owner: Workload, snapshot: Snapshot) -> bool:
 
 
 def assemble(workload: Workload, objects: Iterable[Object], history: PodHistory) -> Snapshot:
-    """Sort what the queries returned. Labels only narrow the search: owners decide what is ours."""
+    """Sort what the queries returned. Labels only narrow the search."""
     found = sorted({each.uid + type(each).__name__: each for each in objects}.values(), key=_age)
-    children = history.descendants(
-        workload.uid, workload.kind, [each for each in found if isinstance(each, Workload)]
-    )
+    children = history.descendants(workload, [each for each in found if isinstance(each, Workload)])
     owners = {workload.uid, *history.owners}
     pods = [
         each
         for each in found
-        if isinstance(each, Pod)
-        and (each.uid == workload.uid or each.uid in history.pods or not owners.isdisjoint(each.owners))
+        if isinstance(each, Pod) and (each.uid in history.pods or _is_ours(each, workload, owners))
     ]
     events = defaultdict(list)
     for event in sorted((each for each in found if isinstance(each, Event)), key=lambda each: each.version):
@@ -122,6 +135,15 @@ def assemble(workload: Workload, objects: Iterable[Object], history: PodHistory)
         events={uid: tuple(about) for uid, about in events.items()},
         admissions=tuple(each for each in found if isinstance(each, Admission) and not each.gone),
     )
+
+
+def _is_ours(pod: Pod, workload: Workload, owners: set[str]) -> bool:
+    """Where the chain of owners is not known, a pod that is older than the workload is a namesake's."""
+    if workload.kind.pods and not workload.set_of(pod):
+        return False
+    if workload.kind.check_owners:
+        return pod.uid == workload.uid or not owners.isdisjoint(pod.owners)
+    return pod.created_at >= workload.created_at
 
 
 def with_departed(snapshot: Snapshot, history: PodHistory) -> Snapshot:

@@ -23,6 +23,7 @@ _EXIT_WITH_AN_ERROR = (
     "a pod exited 0 as soon as it was told to stop, which Kubernetes takes for a success and never retries; "
     "make it exit with another code if its work is not done"
 )
+_CHILD_FAILED, _CHILD_UNSEEN = "ChildFailed", "ChildUnseen"
 _BY_CONTAINER = _MAIN_SUCCEEDED, _MAIN_FAILED = "MainContainerSucceeded", "MainContainerFailed"
 
 
@@ -36,12 +37,14 @@ def verdict(
         ending = _by_container(snapshot, records, main_containers)
     if not ending or ending.reason not in _BY_CONTAINER:
         ending = by_conditions(workload) or ending
+    if ending and ending.status == "succeeded" and not record_of(workload):
+        ending = _unless_a_child_failed(ending, snapshot)
     if ending and not _killed(workload, records):
         return _unless_cut_short(ending, workload, records)
     if workload.gone or workload.deleting:
-        return _by_events(snapshot) or Ending(
-            status="gone", reason=DELETED, summary="was deleted before it ended"
-        )
+        if (ending := _by_events(snapshot)) and ending.status == "succeeded":
+            ending = _unless_a_child_failed(ending, snapshot)
+        return ending or Ending(status="gone", reason=DELETED, summary="was deleted before it ended")
     return None
 
 
@@ -71,7 +74,10 @@ def _by_own_conditions(workload: Workload) -> Ending | None:
     )
     for name, status in decisive:
         if found := workload.condition(name):
-            return _finished(status, found.reason or found.type, found.message, found.since)
+            reason = found.reason or found.type
+            if kind.has_roles and reason in (STOPPED, DELETED, DISRUPTED):  # to us, these mean more
+                reason = kind.api_name + reason
+            return _finished(status, reason, found.message, found.since)
     return None
 
 
@@ -106,6 +112,26 @@ def _killed(workload: Workload, records: Mapping[str, PodRecord]) -> bool:
         worked_on = itself.signalled_at and not itself.cut_short
         return not worked_on and (workload.deleting or workload.gone)
     return itself.disruption == DELETED
+
+
+def _unless_a_child_failed(success: Ending, snapshot: Snapshot) -> Ending | None:
+    """Some kinds end alike whatever became of their Jobs. None while one of those has yet to say."""
+    workload, undecided = snapshot.workload, False
+    for needed in (each for each in workload.kind.children if each.must_succeed):
+        children = [
+            c for c in snapshot.children if c.kind is needed.kind and workload.selects(needed.labels, c)
+        ]
+        if not children:
+            why = f"no {needed.kind.name} of it can be seen, and only those tell whether it succeeded"
+            return _finished("failed", _CHILD_UNSEEN, why, success.at)
+        for child in children:
+            ending, ref = by_conditions(child), child.kind.ref(child.name)
+            if ending and ending.status == "failed":
+                return _finished("failed", _CHILD_FAILED, f"{ref} failed: {ending.reason}", success.at)
+            if not ending and child.gone:
+                return _finished("failed", _CHILD_UNSEEN, f"{ref} was deleted before it ended", success.at)
+            undecided |= not ending
+    return None if undecided else success
 
 
 def _unless_cut_short(ending: Ending, workload: Workload, records: Mapping[str, PodRecord]) -> Ending:
@@ -208,5 +234,5 @@ def _is_held_open(pod: Pod) -> bool:
 
 def _share_of_work(pod: Pod, workload: Workload) -> tuple[str | None, ...]:
     """Equal for a pod and its replacement, where they are known to do the same part."""
-    place = (workload.role_of(pod), *map(pod.labels.get, workload.kind.index_labels))
+    place = (workload.role_of(pod), *map(pod.tag, workload.kind.index_labels))
     return place if any(place) else (pod.uid,)

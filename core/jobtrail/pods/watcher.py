@@ -15,7 +15,14 @@ from jobtrail.model.diagnosis import NEW_NODE_FOR
 from jobtrail.model.kinds import EVENTS, NAME, PODS, Kind
 from jobtrail.model.snapshot import Object, Pod, Query, Snapshot, Workload
 from jobtrail.pods.history import PodHistory
-from jobtrail.pods.ownership import assemble, nodes_in_trouble, pod_query, queries_for, with_departed
+from jobtrail.pods.ownership import (
+    assemble,
+    nodes_in_trouble,
+    pod_queries,
+    pod_query,
+    queries_for,
+    with_departed,
+)
 
 # In seconds:
 _FOR_DETAIL = 5  # what only adds detail must not hold up every ending
@@ -160,16 +167,16 @@ class Watcher:
         )
         self._pods = pod_query(workload)
         loaded = {query for query, cache in self._caches.items() if cache.health.loaded}
-        visible = self._pods in loaded
         snapshot = replace(
             snapshot,
-            pods_visible=visible,
+            pods_visible=self._pods in loaded,
             events_visible=any(query.resource is EVENTS for query in loaded),
             events_are_stale=self._events_are_stale,
             settled_nodes=tuple(node for node, is_settled in self._is_settled.items() if is_settled),
             cluster_time=self._session.api.client.cluster_time(),
         )
-        return with_departed(snapshot, self._history) if visible else snapshot
+        are_all_listed = loaded.issuperset(pod_queries(workload))
+        return with_departed(snapshot, self._history) if are_all_listed else snapshot
 
     def _subscribe(self, wanted: list[Query]) -> bool:
         """True if there are new caches, which a shared session may have filled at once."""

@@ -95,7 +95,7 @@ def not_found(
     endings = [
         e
         for e in events
-        if e.about_kind == kind.name and e.reason in kind.success_events + kind.failure_events
+        if e.about_kind == kind.api_name and e.reason in kind.success_events + kind.failure_events
     ]
     message, fix = "", "check its name, the namespace and the context"
     if last := max(endings, key=lambda event: event.version, default=None):

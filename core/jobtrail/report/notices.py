@@ -29,6 +29,8 @@ _NO_SPOOL = "logs are now read only as fast as they are shown, and may be rotate
 
 def subject_of(finding: Finding) -> str:
     subject, container = finding.signal.subject, finding.signal.container
+    if finding.extent:
+        return finding.extent
     if isinstance(subject, Pod):
         return f"container {container}, pod {subject.name}" if container else f"pod {subject.name}"
     return subject.kind.ref(subject.name) if subject else ""
@@ -46,7 +48,12 @@ def trouble(finding: Finding, cluster_time: float) -> Notice:
         outlook = f"; giving up if that lasts {time_to_give_up(finding, cluster_time)}" if rule.grace else ""
     else:
         outlook = f". Fix: {finding.fix}" if finding.fix and not rule.queued else ""
-    text = _about(subject_of(finding), finding.summary) + outlook
+    text = (
+        f"{finding.extent}: {finding.summary}"
+        if finding.extent
+        else _about(subject_of(finding), finding.summary)
+    )
+    text += outlook
     return Notice(rule.id, text, "info" if rule.queued else "warning", finding.quote)
 
 
@@ -98,6 +105,8 @@ def queue_notices(admission: Admission, ref: str) -> Iterator[tuple[str, Notice]
 def run_started(
     workload: Workload, pods: Iterable[PodRecord], pod: PodRecord, run: RunRecord
 ) -> Notice | None:
+    if pod.title:
+        return None
     if run.number:
         return Notice(
             "restarted", f"container {run.container} of {pod.name} restarted (run {run.number + 1})"
@@ -108,7 +117,7 @@ def run_started(
     for earlier in pods:
         if earlier is pod or number > _MOST_INTRODUCTIONS:
             break
-        number += earlier.disruption != SUSPENDED
+        number += earlier.disruption != SUSPENDED and not earlier.title
     if (workload.parallel and number > _MOST_INTRODUCTIONS) or min(workload.shares, number) > _MOST_OF_SHARES:
         return None
     text = f"{pod.name} started on {pod.node}"
@@ -136,6 +145,8 @@ def is_own_failure(pod: Pod, record: PodRecord, run: RunRecord) -> bool:
 
 def failure(pod: PodRecord, run: RunRecord, why: Finding | None) -> str:
     subject, code = f"container {run.container} of {pod.name}", run.exit.code if run.exit else None
+    if pod.title and run.container == pod.main_container:
+        subject = pod.title
     if why and run.exit and run.exit.reason == "OOMKilled":
         return _about(subject, cause_of_exit(run, why))
     return f"{subject} exited with code {code}" + (f": {why.summary}" if why else "")
@@ -162,7 +173,7 @@ def more_failures() -> Notice:
 
 
 def disruption_text(pod: PodRecord, why: Finding | None) -> str:
-    return _about(f"pod {pod.name}", cause_of_disruption(pod, why))
+    return _about(pod.title or f"pod {pod.name}", cause_of_disruption(pod, why))
 
 
 def cause_of_disruption(pod: PodRecord, why: Finding | None) -> str:

@@ -18,7 +18,7 @@ from jobtrail.model.state import History, Target, WorkloadState
 from jobtrail.model.submission import SECRETS_ANNOTATION
 from jobtrail.model.text import CUT, counted, labelled, plain, row
 from jobtrail.model.updates import Notice
-from jobtrail.pods.attempts import Decisive, attempts, decisive
+from jobtrail.pods.attempts import Decisive, attempts, decisive, failed_servers
 from jobtrail.pods.history import DELETED
 from jobtrail.pods.indexes import IndexEndings, index_endings
 from jobtrail.report import indexes, whereabouts
@@ -141,7 +141,18 @@ def outcome_of(
         stage_seconds=dict(facts.stage_seconds),
         debug_command=_debug_command(_to_debug(facts, cause, causes), facts, target),
     )
-    return replace(outcome, details=tuple(_details(outcome, facts, cause, failures, shows_log=shows_log)))
+    servers = [each for each in failed_servers(history.pods) if failed and each.uid != failed.uid]
+    details = (
+        *labelled(also=_of_servers([cause_of(each, (), diagnoser) for each in servers])),
+        *_details(outcome, facts, cause, failures, shows_log=shows_log),
+    )
+    return replace(outcome, details=details)
+
+
+def _of_servers(causes: Sequence[Cause]) -> list[str]:
+    """A driver that fails has often only lost its executors."""
+    rest = len(causes) - _MOST_ERRORS
+    return [*(each.text for each in causes[:_MOST_ERRORS]), f"{rest} more failed" if rest > 0 else ""]
 
 
 def outcome_before_contact(ending: Ending, target: Target) -> Outcome:

@@ -22,6 +22,8 @@ def independent(workloads: Sequence[Workload]) -> list[Workload]:
 
 
 def has_succeeded(workload: Workload) -> bool:
+    if any(child.must_succeed for child in workload.kind.children):  # only a closer look tells
+        return False
     return (ending := by_conditions(workload)) is not None and ending.status == "succeeded"
 
 

@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple, TypeVar
 
+from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.inputs.redaction import hide, without_values
 from jobtrail.kube.client import Client
 from jobtrail.kube.errors import ApiError
@@ -36,6 +37,7 @@ class Applicant(NamedTuple):
 
     user: User
     lease: float  # seconds
+    kinds: KnownKinds
 
 
 class CompanionObject:
@@ -279,7 +281,7 @@ class CompanionObject:
         if is_same and sharing.may_all_stay(users, self._me.user):
             return users
         cluster_time = client.cluster_time()  # before the list, as a lease may end once a workload exists
-        workloads, unseen = await lookups.workloads_of(client, users.values())
+        workloads, unseen = await lookups.workloads_of(client, users.values(), self._me.kinds)
         for place in unseen if not is_same else ():
             say(notices.users_unseen(self.companion.ref, *place))
         at_it = {

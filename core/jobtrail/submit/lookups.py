@@ -8,6 +8,7 @@ from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING, Protocol, TypeVar
 
+from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.kube.api import Api
 from jobtrail.kube.client import Client
 from jobtrail.kube.errors import ApiError, NotServed
@@ -15,7 +16,7 @@ from jobtrail.kube.objects import Address, ObjectsApi
 from jobtrail.kube.retry import persist
 from jobtrail.manifests.templates import with_overrides
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind, find_kind
+from jobtrail.model.kinds import ABOUT_NAME, EVENTS, POD, PODS, Kind, undescribed
 from jobtrail.model.options import check_main_container
 from jobtrail.model.record import serial
 from jobtrail.model.snapshot import Event, Pod, Query, Workload
@@ -86,24 +87,29 @@ async def pods_at_work(
     return still_at_work(list(found.values()), kind, run_label, ours)
 
 
-async def workloads_of(client: Client, users: Iterable[User]) -> tuple[list[Workload], list[tuple[str, str]]]:
+async def workloads_of(
+    client: Client, users: Iterable[User], kinds: KnownKinds
+) -> tuple[list[Workload], list[tuple[str, str]]]:
     """Also returns the kinds and namespaces that we have no right to list."""
     found: list[Workload] = []
     tokens, unseen = defaultdict(list), []
     for user in users:
         for place in user.places:
             tokens[place].append(user.token)
-    for (kind, namespace), its in tokens.items():
+    for (name, namespace), its in tokens.items():
+        # Without its description, a workload counts as unfinished until its own run has recorded its end.
+        if not (kind := kinds.get(name) or ("." in name and undescribed(name, name.partition(".")[2]))):
+            continue
         try:
             selector = f"{USER_LABEL} in ({','.join(its)})"
-            listing = partial(Api(client, namespace).labelled, find_kind(kind), selector)
+            listing = partial(Api(client, namespace).labelled, kind, selector)
             found += await persist(listing, _USERS_WITHIN)
         except NotServed:  # so there are none
             continue
         except ApiError as error:
             if not error.missing_right:
                 raise
-            unseen.append((kind, namespace))
+            unseen.append((kind.name, namespace))
     return found, unseen
 
 
@@ -116,7 +122,7 @@ async def came_and_went(
     except ApiError:
         return False
     recent = (each for each in events if isinstance(each, Event) and each.last_seen >= since)
-    if not any(each.about_kind == kind.name and each.about not in other_than for each in recent):
+    if not any(each.about_kind == kind.api_name and each.about not in other_than for each in recent):
         return False
     return not await ask(partial(api.workload, kind, name))
 

@@ -13,6 +13,7 @@ from functools import partial
 from typing import Any, NamedTuple
 
 from jobtrail.aio import first, now, time_out_after
+from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.kube.api import Api
 from jobtrail.kube.client import Client
 from jobtrail.kube.errors import ApiError
@@ -56,6 +57,7 @@ class Preparation:
         *,
         only_there: bool,
         token: str,
+        kinds: KnownKinds,
     ) -> None:
         """`namespace` is for companions that name none. With `only_there`, they may name no other."""
         placed = distinct([replace(each, namespace=each.namespace or namespace) for each in companions])
@@ -63,7 +65,7 @@ class Preparation:
         self._companions = references.with_own_names(placed, bodies, workloads[0].plan.submission.run_id)
         self._workloads, self._only_namespace = workloads, namespace if only_there else None
         self._token = token
-        applicant = _applicant(workloads, self._companions, token)
+        applicant = _applicant(workloads, self._companions, token, kinds)
         self._objects = [CompanionObject(each, applicant) for each in self._companions]
         self.ties = Ties(self._objects, len(workloads))
         self._is_checked = len(workloads) == 1 and not companions  # then the create itself is the check
@@ -219,13 +221,15 @@ class Preparation:
                 )
 
 
-def _applicant(workloads: Sequence[Planned], companions: Sequence[Companion], token: str) -> Applicant:
+def _applicant(
+    workloads: Sequence[Planned], companions: Sequence[Companion], token: str, kinds: KnownKinds
+) -> Applicant:
     plan = workloads[0].plan
     user = sharing.User(
         token=token,
         id_label=digest(plan.submission.run_id),
         name=plan.manifest.kind.ref(plan.name(Existing())),
-        places=tuple(dict.fromkeys((each.manifest.kind.name, its) for each, its in workloads)),
+        places=tuple(dict.fromkeys((sharing.name_of(each.manifest.kind), its) for each, its in workloads)),
         goes_on=bool(plan.options.heal or workloads[-1].plan.manifest.step),
     )
-    return Applicant(user, sharing.LEASE + _LEASE_FOR_EACH * len(companions))
+    return Applicant(user, sharing.LEASE + _LEASE_FOR_EACH * len(companions), kinds)

@@ -21,7 +21,7 @@ from typing import Any, NamedTuple
 from jobtrail.kube.parsing import dig
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import SUCCESSOR_WITHIN
-from jobtrail.model.kinds import find_kind
+from jobtrail.model.kinds import Kind
 from jobtrail.model.names import valid_namespace
 from jobtrail.model.record import DAMAGED, follows, is_suspended_by_us, record_of
 from jobtrail.model.snapshot import Workload
@@ -54,12 +54,23 @@ def users_of(live: Mapping[str, Any]) -> dict[str, User]:
     with suppress(*DAMAGED, SettingsError):
         users = {}
         for each in json.loads(dig(live, ("metadata", "annotations", USERS_ANNOTATION))):
-            places = tuple((find_kind(str(kind)).name, valid_namespace(its)) for kind, its in each["places"])
+            places = tuple((_valid_kind(kind), valid_namespace(its)) for kind, its in each["places"])
             if re.fullmatch("[0-9a-f]{16}", token := each["token"]):
                 id_label, name = str(each["id_label"]), str(each["name"])
                 users[token] = User(token, id_label, name, places, each["goes_on"], float(each["until"]))
         return users
     return {}
+
+
+def name_of(kind: Kind) -> str:
+    """With its group, so that a run which lacks its description can still list it."""
+    return f"{kind.api_name}.{kind.group}" if kind.has_roles else kind.name
+
+
+def _valid_kind(name: str) -> str:
+    if not re.fullmatch(r"[A-Z][A-Za-z0-9]{0,62}(\.[a-z0-9][-a-z0-9.]{0,252})?", name):
+        raise ValueError(name)
+    return name
 
 
 def signatures(users: Mapping[str, User]) -> dict[str, str | None]:

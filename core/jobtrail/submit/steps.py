@@ -76,7 +76,7 @@ def still_at_work(pods: Sequence[Pod], kind: Kind, run_label: str, ours: Sequenc
 
     def may_work(pod: Pod) -> bool:
         is_a_try = bool(pod.owners) or pod.labels.get(RUN_LABEL) == run_label
-        only_serves = kind.idle_role and pod.labels.get(kind.role_label or "") == kind.idle_role
+        only_serves = kind.role_of(pod) in kind.idle_roles
         idles = only_serves and pod.labels.get(kind.pod_label or "") in finished
         return pod.uid not in placeholders and (pod.deleting or (is_a_try and not idles))
 

@@ -28,7 +28,11 @@ def patch_for(workload: Workload) -> Json | None:
         return {"spec": DEADLINE | {"parallelism": 0, "suspend": False}}
     if workload.kind is POD:  # it is the kubelet that keeps a pod's deadline
         return {"spec": DEADLINE} if workload.node else None
-    return None if QUEUE_LABEL in workload.labels else at_path(workload.kind.suspend or (), True)
+    return None if QUEUE_LABEL in workload.labels else suspension(workload)
+
+
+def suspension(workload: Workload) -> Json | None:
+    return at_path(workload.kind.suspend, True) if workload.kind.suspend and workload.can_suspend else None
 
 
 async def stop(

@@ -86,7 +86,7 @@ class Ties:
         owners = [
             {
                 "apiVersion": await api.api_version(its.kind),
-                "kind": its.kind.name,
+                "kind": its.kind.api_name,
                 "name": its.name,
                 "uid": its.uid,
             }

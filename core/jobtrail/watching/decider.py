@@ -98,7 +98,7 @@ class Decider:
     def decide(self, snapshot: Snapshot, clocks: Clocks) -> Decision:
         self._count_time(clocks)
         changes = self.history.record(snapshot)
-        decision = Decision(self._status, changes.changed, gaps=changes.gaps)
+        decision = Decision(self._status, changes.changed, gaps=self._of_shown_logs(changes.gaps))
         decision.notices += [
             notices.pod_disrupted(pod, self._diagnoser.explain(pod)) for pod in changes.disrupted
         ]
@@ -115,6 +115,14 @@ class Decider:
             self._go_on(decision, diagnosis, clocks, snapshot)
         self._status = decision.status
         return decision
+
+    def _of_shown_logs(self, gaps: list[Gap]) -> list[Gap]:
+        shown = {pod.name: pod.shown for pod in self.history.pods.values()} if gaps else {}
+        return [
+            gap
+            for gap in gaps
+            if self._options.containers or is_selected(gap.container, self._options, shown[gap.pod])
+        ]
 
     def _count_time(self, clocks: Clocks) -> None:
         """A cause may have been mended while we could not see, so that time is not held against it."""

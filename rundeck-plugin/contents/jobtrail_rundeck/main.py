@@ -105,7 +105,8 @@ def _follow(
         with closing(Run(identity, show)) as run:
             adopt = form.flag("adopt") if form.text("adopt") else None
             patience = kill_delay + _CLEAN_UP_WITHIN
-            if failure := run.begin(settings["connection"], adopt=adopt, patience=patience):
+            connection, kinds = settings["connection"], settings.get("kinds")
+            if failure := run.begin(connection, kinds, adopt=adopt, patience=patience):
                 show(failure)
                 return failure
             submission = replace(target, run_id=run.id)

@@ -70,26 +70,30 @@ class Run:
     def id(self) -> str:
         return self._record.path.name if self._record else self._identity.run_id
 
-    def begin(self, connection: Connection, *, adopt: bool | None, patience: float) -> Outcome | None:
+    def begin(
+        self, connection: Connection, kinds: str | None, *, adopt: bool | None, patience: float
+    ) -> Outcome | None:
         """Wait for this step's earlier try to end, and look for Jobs that earlier executions have left.
 
         An outcome says that one to adopt cannot be read. A guess could start a twin of it, or take an old
         success for this execution's.
         """
         try:
-            return self._begin(connection, adopt, patience)
+            return self._begin(connection, kinds, adopt, patience)
         except OSError as error:
             text = f"the run cannot be recorded, so later executions will not know of its Job: {error}"
             self._show(Notice("not-recorded", text, "warning"))
             return None
 
-    def _begin(self, connection: Connection, adopt: bool | None, patience: float) -> Outcome | None:
+    def _begin(
+        self, connection: Connection, kinds: str | None, adopt: bool | None, patience: float
+    ) -> Outcome | None:
         self._folder.mkdir(mode=0o700, exist_ok=True)
         is_adopted = self._adopted.exists()
         self._record = own = self._await_lock(self._adopted.read_text() if is_adopted else self.id, patience)
         for record, left in () if is_adopted or _read(own.path) else self._left_behind():
             why_not = _why_not(left, self._identity, adopt) if self._record is own else "another is adopted"
-            if not (running := running_workloads(left["checkpoint"], connection)):
+            if not (running := running_workloads(left["checkpoint"], connection, kinds)):
                 record.remove()
                 continue
             if isinstance(running, Outcome):

@@ -3,8 +3,19 @@
 import pytest
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
-from jobtrail.model.kinds import MPIJOB
-from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot, unschedulable, waiting
+from tests.unit.builders import (
+    MPI_ROLE,
+    MPIJOB,
+    Wait,
+    event,
+    exited,
+    job,
+    pod,
+    running,
+    snapshot,
+    unschedulable,
+    waiting,
+)
 from tests.unit.diagnosis.test_signals import BUSY, TOO_SMALL
 
 NOT_FOUND = "docker.io/library/etl:1: not found"
@@ -121,8 +132,8 @@ def test_one_bad_node_does_not_end_a_job_while_its_other_pods_work():
 
 
 def test_idle_workers_do_not_excuse_their_launcher():
-    worker = pod(running(), name="w", labels={MPIJOB.role_label: "worker"})
-    launcher = pod(waiting("InvalidImageName"), labels={MPIJOB.role_label: "launcher"})
+    worker = pod(running(), name="w", labels={MPI_ROLE: "worker"})
+    launcher = pod(waiting("InvalidImageName"), labels={MPI_ROLE: "launcher"})
     assert Wait().sees(job(kind=MPIJOB, wanted=2), worker, launcher).status == "stuck"
 
 
@@ -185,7 +196,7 @@ def test_the_oldest_pod_speaks_for_those_that_wait_for_a_node_alike():
 
 
 def test_a_worker_does_not_speak_for_a_launcher_that_has_no_node_either():
-    worker, launcher = ({MPIJOB.role_label: role} for role in ("worker", "launcher"))
+    worker, launcher = ({MPI_ROLE: role} for role in ("worker", "launcher"))
     pods = (
         pod(running(), name="w0", labels=worker),
         unschedulable(TOO_SMALL, name="w1", labels=worker),

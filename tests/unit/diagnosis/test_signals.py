@@ -6,8 +6,9 @@ from jobtrail.diagnosis.classifier import classify
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.diagnosis.rules import built_in
 from jobtrail.diagnosis.signals import signals
+from jobtrail.inputs.known_kinds import BUILT_IN_KINDS
 from jobtrail.model.diagnosis import Signal
-from jobtrail.model.kinds import KINDS, POD
+from jobtrail.model.kinds import POD
 from jobtrail.model.snapshot import Admission, Condition, Container, Exit
 from jobtrail.model.state import PodRecord, RunRecord
 from tests.unit.builders import (
@@ -484,7 +485,7 @@ def test_what_no_rule_knows_is_shown_from_every_source():
     ("kind", "name"),
     [
         (kind, name)
-        for kind in KINDS
+        for kind in BUILT_IN_KINDS
         for name in (kind.succeeded, kind.failed, kind.succeeding, kind.failing)
         if name
     ],

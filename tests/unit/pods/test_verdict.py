@@ -5,12 +5,23 @@ from dataclasses import replace
 import pytest
 
 from jobtrail.kube.parsing import parse
-from jobtrail.model.kinds import COMPLETION_INDEX, JOBSET, MPIJOB, POD, PODS
+from jobtrail.model.kinds import COMPLETION_INDEX, POD, PODS
 from jobtrail.model.snapshot import Condition, Container, Exit, RestartRule, Run
 from jobtrail.model.state import History
 from jobtrail.pods.history import PodHistory
 from jobtrail.report.result import parse_result
-from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot, waiting
+from tests.unit.builders import (
+    MPI_ROLE,
+    MPIJOB,
+    Wait,
+    event,
+    exited,
+    job,
+    pod,
+    running,
+    snapshot,
+    waiting,
+)
 
 
 @pytest.mark.parametrize(
@@ -28,8 +39,6 @@ from tests.unit.builders import Wait, event, exited, job, pod, running, snapshot
         ([job(gone=True), event("Completed", about="an older namesake")], "gone"),
         ([job(kind=MPIJOB, gone=True), event("MPIJobFailed", about="job")], "gone"),
         ([job(kind=MPIJOB, gone=True), event("BackoffLimitExceeded/Evicted", about="job")], "failed"),
-        ([job("Complete", kind=JOBSET)], None),
-        ([job("Completed", kind=JOBSET)], "succeeded"),
     ],
 )
 def test_the_verdict(things, status):
@@ -211,7 +220,7 @@ def test_a_pod_that_exits_0_as_soon_as_it_is_evicted_has_not_succeeded(exit_at, 
 
 def test_a_main_container_must_succeed_in_every_role():
     def worker(index, code):
-        labels = {MPIJOB.role_label: "worker", MPIJOB.index_labels[0]: str(index)}
+        labels = {MPI_ROLE: "worker", MPIJOB.index_labels[0]: str(index)}
         return pod(exited(code), name=f"w{index}", labels=labels, phase="Failed" if code else "Succeeded")
 
     assert (

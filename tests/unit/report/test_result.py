@@ -3,11 +3,10 @@
 import pytest
 
 from jobtrail.logs.last_lines import LONGEST_KEPT, LastLines
-from jobtrail.model.kinds import MPIJOB
 from jobtrail.model.options import Options
 from jobtrail.pods.attempts import decisive
 from jobtrail.report.result import parse_result, result
-from tests.unit.builders import Wait, exited, job, pod, snapshot
+from tests.unit.builders import MPI_ROLE, MPIJOB, Wait, exited, job, pod, snapshot
 
 
 def result_of(*things, last=None, containers=1, **options):
@@ -43,7 +42,7 @@ def test_a_line_that_is_not_the_whole_last_one_is_no_result(last, why):
 
 def test_the_result_of_an_mpijob_is_its_launchers():
     def member(role, created_at):
-        return done(role, name=role, labels={MPIJOB.role_label: role}, created_at=created_at)
+        return done(role, name=role, labels={MPI_ROLE: role}, created_at=created_at)
 
     assert (
         result_of(job("Succeeded", kind=MPIJOB), member("launcher", 0), member("worker", 1)).value

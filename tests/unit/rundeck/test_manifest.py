@@ -6,7 +6,7 @@ import pytest
 import yaml
 
 import jobtrail
-from jobtrail.model.kinds import KINDS
+from jobtrail.inputs.known_kinds import BUILT_IN_KINDS
 from jobtrail.model.options import OPTIONS, options_for
 from jobtrail_rundeck.form import TITLES
 from tests.rundeck import CREATE, DELETE, RERUN, RUN, WAIT
@@ -55,7 +55,7 @@ def test_form_offers_the_cores_options_in_the_cores_words(step, mode):
 
 
 def test_form_lists_every_kind():
-    assert FIELDS[WAIT]["kind"]["values"].split(",") == [kind.name for kind in KINDS]
+    assert FIELDS[WAIT]["kind"]["values"].split(",") == [kind.name for kind in BUILT_IN_KINDS]
 
 
 def test_errors_know_each_field_by_its_title():

@@ -10,13 +10,13 @@ from jobtrail.api.plans import plans_for
 from jobtrail.hosts import StepSubmission
 from jobtrail.kube.parsing import parse_workload
 from jobtrail.manifests.documents import Source
-from jobtrail.model.kinds import JOB, MPIJOB, PYTORCHJOB
+from jobtrail.model.kinds import JOB
 from jobtrail.model.record import Record
 from jobtrail.model.snapshot import Condition
 from jobtrail.submit.leftovers import first_to_go, has_expired
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.steps import Existing, still_at_work
-from tests.unit.builders import job, pod, running
+from tests.unit.builders import MPIJOB, PYTORCHJOB, job, pod, running
 
 NOW = 1000
 DONE = {"jobtrail/outcome": Record("succeeded").dumps(), "jobtrail/log-unread": None}
@@ -186,6 +186,6 @@ def test_a_generated_name_fits_a_label():
 def test_a_retry_waits_for_a_failed_trys_pods_unless_they_only_idle(kind, waited_for):
     roles = ("launcher", "worker")
     pods = [
-        pod(running(), name=role, labels={kind.pod_label: "work", kind.role_label: role}) for role in roles
+        pod(running(), name=role, labels={kind.pod_label: "work", kind.pods[0].role: role}) for role in roles
     ]
     assert [each.name for each in still_at_work(pods, kind, "", [job("Failed", kind=kind)])] == waited_for
