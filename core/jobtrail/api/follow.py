@@ -11,12 +11,10 @@ from typing import TYPE_CHECKING, Any
 from jobtrail.aio import first, stop
 from jobtrail.api.request import Wanted, read_requests
 from jobtrail.inputs.known_kinds import BUILT_IN_KINDS
-from jobtrail.lifecycle import errands
 from jobtrail.lifecycle.driver import Driver
 from jobtrail.lifecycle.gate import Tidy
 from jobtrail.lifecycle.group_progress import GroupProgress
 from jobtrail.lifecycle.request import Requests
-from jobtrail.lifecycle.rerun_plan import Rerun
 from jobtrail.model.checkpoint import Checkpoint, progress_of, tracking
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import JOB
@@ -29,6 +27,8 @@ from jobtrail.output.outbox import OutputError
 
 if TYPE_CHECKING:
     from typing_extensions import Unpack
+
+    from jobtrail.lifecycle.errands import Errand
 
 _NEVER_BEGUN = Outcome(
     status="interrupted",
@@ -161,18 +161,22 @@ def rerun(
     name: str, run_id: str, *, force: bool, cancel: asyncio.Event | None = None, **settings: Any
 ) -> AsyncGenerator[Update, None]:
     """Put a new Job of the same name and spec in a Job's place."""
-    return _errand(partial(errands.rerun, Rerun(run_id, force)), name, settings, cancel)
+    from jobtrail.lifecycle import errands, rerun_plan
+
+    return _errand(partial(errands.rerun, rerun_plan.Rerun(run_id, force)), name, settings, cancel)
 
 
 def delete(
     name: str, *, cancel: asyncio.Event | None = None, **settings: Any
 ) -> AsyncGenerator[Update, None]:
     """Delete a Job, and wait until its pods have gone."""
+    from jobtrail.lifecycle import errands
+
     return _errand(errands.delete, name, settings, cancel)
 
 
 def _errand(
-    errand: errands.Errand, name: str, settings: Mapping[str, Any], cancel: asyncio.Event | None
+    errand: Errand, name: str, settings: Mapping[str, Any], cancel: asyncio.Event | None
 ) -> AsyncGenerator[Update, None]:
     kind, name = BUILT_IN_KINDS.split_target(name, None)
     if kind is not JOB:

@@ -4,17 +4,14 @@ from __future__ import annotations
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from jobtrail.aio import first, in_daemon_thread
-from jobtrail.api.plans import plans_for
-from jobtrail.api.script_files import with_files_read
-from jobtrail.api.sources import manifest_sources, text_or_file
 from jobtrail.diagnosis.rules import with_overrides
+from jobtrail.inputs.files import text_or_file
 from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.kube.auth.kubeconfig import resolve
 from jobtrail.lifecycle.request import Request, Requests
-from jobtrail.manifests.documents import Companion
 from jobtrail.model.connection import Connection
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.heals import is_successor_name
@@ -25,8 +22,10 @@ from jobtrail.model.sizes import MOST_WORKLOADS
 from jobtrail.model.state import Target
 from jobtrail.model.submission import StepSubmission, Submission
 from jobtrail.model.text import with_article
-from jobtrail.submit.plan import Plan, name_prefix
-from jobtrail.submit.steps import Existing
+
+if TYPE_CHECKING:
+    from jobtrail.manifests.documents import Companion
+    from jobtrail.submit.plan import Plan
 
 Wanted = str | Sequence[str] | Submission | None
 """A name, several names, something to submit, or None where the option `selector` says which."""
@@ -108,6 +107,12 @@ def _submitted(
     options: Options,
     kinds: KnownKinds,
 ) -> tuple[list[_Asked], tuple[Companion, ...]]:
+    # Imported here, as a plain wait starts sooner without them.
+    from jobtrail.api.plans import plans_for
+    from jobtrail.api.script_files import with_files_read
+    from jobtrail.api.sources import manifest_sources
+    from jobtrail.submit.steps import Existing
+
     existing = submission.existing if isinstance(submission, StepSubmission) else ""
     if existing and submission.job is None:
         return [_Asked(*kinds.split_target(existing, None), namespace, is_taken_over=True)], ()
@@ -179,7 +184,7 @@ def _check(asked: _Asked, saved: Target, options: Options, kinds: KnownKinds) ->
         return
     # Otherwise a checkpoint that was stored under the wrong key would give another Job's verdict.
     manifest = asked.plan.manifest if asked.plan else None
-    prefixed = manifest and manifest.generated and saved.name.startswith(name_prefix(manifest, shortest=True))
+    prefixed = asked.plan and asked.plan.may_have_generated(saved.name)
     is_later = (saved.heals or manifest) and is_successor_name(saved.name, asked.name)
     is_same = asked.kind is kinds.get(saved.kind) and (prefixed or is_later or saved.name == asked.name)
     is_same = saved.cron_job == asked.name if asked.is_cron_job else is_same

@@ -1,15 +1,14 @@
-"""From whatever a user gives as a manifest or as rules to its contents. This blocks on files."""
+"""From whatever a user gives as a manifest to its contents. This blocks on files."""
 
 import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from jobtrail.inputs.files import absolute, read_file
+from jobtrail.inputs.files import absolute, is_a_path, read_file
 from jobtrail.manifests.documents import Source
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.sizes import ALL_MANIFESTS, LARGEST_DOCUMENT, too_large
-from jobtrail.model.text import is_inline
 
 _SUFFIXES = (".yaml", ".yml", ".json")
 
@@ -25,16 +24,8 @@ def manifest_sources(job: object) -> list[Source]:
     return sources if sources[1:] else [Source(each.content) for each in sources]
 
 
-def text_or_file(text: str, option: str) -> str | bytes:
-    return read_file(Path(text.strip()), option, LARGEST_DOCUMENT) if _is_a_path(text) else text
-
-
-def _is_a_path(text: str) -> bool:
-    return bool(text.strip()) and len(text) <= LARGEST_DOCUMENT and not is_inline(text)
-
-
 def _sources(part: object) -> Iterator[Source]:
-    if isinstance(part, os.PathLike) or (isinstance(part, str) and _is_a_path(part)):
+    if isinstance(part, os.PathLike) or (isinstance(part, str) and is_a_path(part)):
         for path in _files(Path(os.fsdecode(part).strip())):
             yield Source(read_file(path, "manifest", LARGEST_DOCUMENT), str(path))
     else:

@@ -4,7 +4,7 @@ import os
 from pathlib import Path
 
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.sizes import too_large
+from jobtrail.model.sizes import LARGEST_DOCUMENT, too_large
 from jobtrail.model.text import is_inline
 
 _LONGEST_SHOWN = 400
@@ -34,3 +34,11 @@ def shown_path(path: str) -> str:
 def absolute(path: str) -> str:
     # Unlike pathlib's, this `expanduser` leaves alone a ~name that is nobody's.
     return str(Path(os.path.expanduser(path.strip())).absolute())  # noqa: PTH111
+
+
+def text_or_file(text: str, option: str) -> str | bytes:
+    return read_file(Path(text.strip()), option, LARGEST_DOCUMENT) if is_a_path(text) else text
+
+
+def is_a_path(text: str) -> bool:
+    return bool(text.strip()) and len(text) <= LARGEST_DOCUMENT and not is_inline(text)

@@ -1,18 +1,23 @@
 """What the caller has asked for, once it has been read and checked."""
 
+from __future__ import annotations
+
 import uuid
 from dataclasses import dataclass, field
+from typing import TYPE_CHECKING
 
 from jobtrail.diagnosis.rules import Rules
 from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.kube.auth.kubeconfig import Profile
-from jobtrail.manifests.documents import Companion
 from jobtrail.model.connection import Connection
 from jobtrail.model.kinds import Kind
 from jobtrail.model.options import Options
 from jobtrail.model.state import Target
-from jobtrail.submit.plan import Plan
-from jobtrail.submit.preparation import Planned, Preparation
+
+if TYPE_CHECKING:
+    from jobtrail.manifests.documents import Companion
+    from jobtrail.submit.plan import Plan
+    from jobtrail.submit.preparation import Preparation
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -45,6 +50,8 @@ class Requests:
     token: str = field(default_factory=lambda: uuid.uuid4().hex[:16])  # see `submit/sharing`
 
     def preparation(self) -> Preparation:
+        from jobtrail.submit.preparation import Planned, Preparation  # of no use to a plain wait
+
         planned = [Planned(each.plan, each.target.namespace) for each in self.each if each.plan]
         return Preparation(
             planned,

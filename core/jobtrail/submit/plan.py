@@ -104,7 +104,7 @@ class Plan:
             label, (alone, *formerly) = job.labels[RUN_LABEL], self.former_labels
             if label != alone and (label not in formerly or not self._is_of_this_round(job)):
                 return False
-            prefixed = self.manifest.generated and job.name.startswith(name_prefix(self.manifest))
+            prefixed = self.manifest.generated and job.name.startswith(_name_prefix(self.manifest))
             return len(parts) == 1 or prefixed or job.name == self.manifest.name
 
         if same := next(filter(is_the_same_part, earlier), None):
@@ -157,7 +157,10 @@ class Plan:
         if self.takes_turns_in:
             latest = max(((job.created_at, job.uid) for job in existing.cron_jobs), default=None)
             seed = f"{self.takes_turns_in}\0{latest}"
-        return name_prefix(self.manifest) + digest(seed)[:_SUFFIX]
+        return _name_prefix(self.manifest) + digest(seed)[:_SUFFIX]
+
+    def may_have_generated(self, name: str) -> bool:
+        return self.manifest.generated and name.startswith(_name_prefix(self.manifest, shortest=True))
 
     def body(self, existing: Existing, request_id: str, cluster_time: float) -> dict[str, Any]:
         kind, body = self.manifest.kind, copy.deepcopy(self.manifest.body)
@@ -224,7 +227,7 @@ class Plan:
         return digest(json.dumps(self.manifest.body, sort_keys=True))
 
 
-def name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:
+def _name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:
     """Our suffix is longer than the server's, and must not make a name too long that would have fitted.
 
     Pods' host names are made of the workload's name, and any index and role.

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import errno
+import gc
 import itertools
 import json
 import logging
@@ -136,8 +137,10 @@ def test_explain_does_not_call_a_job_running_when_it_cannot_list_the_pods(cluste
     assert "its pods cannot be listed, so no cause can be told: etcd is away" in explanation.details[-1]
 
 
-def test_an_interrupt_at_any_step_on_the_way_to_the_next_update_still_gives_the_outcome(cluster):
+def test_an_interrupt_at_any_step_on_the_way_to_the_next_update_still_gives_the_outcome(cluster, request):
     """Python runs a signal's handler as a function begins, and as a built-in returns."""
+    gc.disable()  # it could run another test's finalizer here, and Python drops what those raise
+    request.addfinalizer(gc.enable)
 
     def is_interrupted_at(step):
         told, steps = [], itertools.count()

@@ -180,3 +180,11 @@ def test_a_fault_of_our_own_does_not_pass_for_a_failed_job():
     code = "import sys; from jobtrail.process.exit_code import run_main; sys.exit(run_main(lambda: 1 / 0))"
     done = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True)
     assert (done.returncode, "ZeroDivisionError" in done.stderr) == (70, True)
+
+
+def test_a_plain_wait_imports_nothing_that_only_a_run_needs():
+    code = "import sys, jobtrail.cli.commands, jobtrail.api.blocking; print(*sys.modules)"
+    imported = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    of_a_run = {"submit.plan", "submit.companions", "manifests.documents", "healing.healer"}
+    assert "jobtrail.lifecycle.cleanup" in imported  # a plugin's files may be replaced while a step waits
+    assert not imported & {f"jobtrail.{name}" for name in of_a_run}
