@@ -152,8 +152,14 @@ class Process:
             return
         last = await self._read(jobtrail.start(self.target, self.checkpoint, **settings))
         if not isinstance(last, Outcome):
-            observed = await self._read(jobtrail.observe(self.checkpoint, **settings))
+            gives_up = self.invocation.as_trigger
+            observed = await self._read(jobtrail.observe(self.checkpoint, gives_up=gives_up, **settings))
             self.updates.pop()
+            if gives_up and all(
+                each.status in ("stuck", "timed-out") for each in observed.workloads or [observed]
+            ):
+                observed = await self._read(jobtrail.observe(self.checkpoint, **settings))
+                self.updates.pop()
             last = await jobtrail.clean_up(self.checkpoint, observed, on_update=self._take, **self._settings)
             self.updates.append((_now(), last))
         self.outcome = last

@@ -102,6 +102,7 @@ class Invocation:
     reader: Reader = field(default_factory=Reader)
     interruption: Interruption | None = None
     in_parts: bool = False  # it calls start, observe and clean_up, as Airflow does, in place of follow
+    as_trigger: bool = False  # in parts, `observe` gives up by itself, and a worker then observes again
     host: str = ""  # or: stays, stops. With one, the clean-up after a signal is delayed, as in Rundeck.
     tidy: bool = True
 

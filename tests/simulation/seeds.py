@@ -36,6 +36,9 @@ def from_seed(seed):
     for layer, probability in ((theme, 1), *(_LAYERS if scenario.submits else ())):
         if layer and (own := chance.of(layer.__name__)).random() < probability:
             scenario = layer(scenario, own)
+    if chance.of("trigger").random() < 0.5:
+        invocations = tuple(replace(each, as_trigger=each.in_parts) for each in scenario.invocations)
+        scenario = replace(scenario, invocations=invocations)
     return scenario
 
 

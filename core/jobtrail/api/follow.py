@@ -88,12 +88,17 @@ def start(
 def observe(
     checkpoint: Checkpoint,
     *,
+    gives_up: bool = False,
     cancel: asyncio.Event | None = None,
     output_error: OutputError | None = None,
     **settings: Unpack[Settings],
 ) -> AsyncGenerator[Update, None]:
-    """The second part of `follow`: yield updates up to the Outcome. Only `heal` makes it change anything."""
-    return _resumed(Driver.observe, checkpoint, settings, cancel, output_error)
+    """The second part of `follow`: yield updates up to the Outcome. Only `heal` makes it change anything.
+
+    :param gives_up: also apply `on_give_up` as soon as a workload is stuck or timed out, so that it does not
+        run on until `clean_up`. The checkpoint then holds that ending, for any later call.
+    """
+    return _resumed(partial(Driver.observe, gives_up=gives_up), checkpoint, settings, cancel, output_error)
 
 
 async def clean_up(

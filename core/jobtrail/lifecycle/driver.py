@@ -56,7 +56,7 @@ class Driver:
         self._sessions: list[NamespaceSession] = []
         self._refusals: dict[Run, SettingsError] = {}
         self._settled: dict[str, Outcome] = {}  # by uid
-        self._turns, self._only_to_heal = Turns(), False
+        self._turns, self._only_to_heal, self._gives_up_early = Turns(), False, False
         self._submitting: Submitting | None = None
         if any(each.submits for each in requests.each):
             from jobtrail.lifecycle import submitting  # a plain wait starts sooner without it
@@ -82,8 +82,8 @@ class Driver:
             have_ended = all(run.workload.gone or by_conditions(run.workload) for run in self._runs)
             return Status("finishing" if have_ended else "pending")
 
-    async def observe(self, settled: Sequence[Outcome] = ()) -> Outcome:
-        self._only_to_heal = True
+    async def observe(self, settled: Sequence[Outcome] = (), *, gives_up: bool = False) -> Outcome:
+        self._only_to_heal, self._gives_up_early = True, gives_up
         return await self.follow(settled)
 
     async def clean_up(self, observed: Outcome, settled: Sequence[Outcome] = ()) -> Outcome:
@@ -156,7 +156,8 @@ class Driver:
                 while run.phase is not Phase.DONE and not stops(run):
                     # While it awaits its turn, the earlier steps give the signs of life.
                     with nullcontext() if run.phase is Phase.AWAIT_TURN else NeverSilent(run.progress):
-                        run.phase = TRANSITIONS[run.phase][await run.step()]
+                        step = run.give_up_early if self._gives_up_early and run.is_given_up else run.step
+                        run.phase = TRANSITIONS[run.phase][await step()]
             except SettingsError as error:  # the others must not be left without a follower
                 self._refusals[run], run.phase = error, Phase.DONE
             del unfinished[run]

@@ -5,7 +5,8 @@ lands only on the state that it was decided on. And it asks `tidy` just before i
 """
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from typing import Any
 
 from jobtrail.kube.api import Api
@@ -41,6 +42,15 @@ class Gate:
 
     def allows_tidying(self) -> bool:
         return not self._only_to_heal and self.allows_healing()
+
+    @contextmanager
+    def open_to_giving_up(self) -> Iterator[None]:
+        """For a call that otherwise only heals. `tidy` is still asked."""
+        before, self._only_to_heal = self._only_to_heal, False
+        try:
+            yield
+        finally:
+            self._only_to_heal = before
 
     # Submitting is what the caller has asked for, whatever `tidy` says.
 

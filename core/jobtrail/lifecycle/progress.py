@@ -21,6 +21,7 @@ class WorkloadProgress:
 
     def __init__(self, saved: WorkloadState, options: Options, diagnoser: Diagnoser, budget: Budget) -> None:
         self.target, self.ending, self.unread = saved.target, saved.ending, saved.unread  # written by Run
+        self.early_fate = saved.early_fate  # likewise
         self.decider = Decider(saved, options, diagnoser, budget)
         self.history = self.decider.history
         self.positions = LogPositions(saved.positions, drained=saved.drained)
@@ -35,6 +36,7 @@ class WorkloadProgress:
             drained=self.positions.drained,
             ending=self.ending,
             unread=self.unread,
+            early_fate=self.early_fate,
             timeline=self.decider.stages.export(),
         )
 

@@ -80,6 +80,9 @@ class Run:
         self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
         self._would_be_resumed = False
         self._observed: Outcome | None = None  # of an earlier call, which did not clean up
+        if self.current.early_fate and self.current.ending:  # following it again would only find it stopped
+            self.phase = Phase.CLEAN_UP
+            self._end(FinalFacts(self.current.ending, unread=self.current.unread))
 
     @property
     def current(self) -> WorkloadProgress:
@@ -116,6 +119,15 @@ class Run:
                 endings.NOT_STARTED if self.phase is Phase.AWAIT_TURN and self._is_cancelled else result
             )
         return Result.CUT_SHORT
+
+    async def give_up_early(self) -> Result:
+        """CLEAN_UP, in a call that otherwise leaves that to a later one. The later one does it over."""
+        with self.gate.open_to_giving_up():
+            result = await self._clean_up()
+        if self.cleanup.fate in ("deleted", "stopped", "suspended") and not self.current.early_fate:
+            self.current.early_fate = self.cleanup.fate
+            self.current.ending = replace(self.facts.ending, at=self.api.client.cluster_time())
+        return result
 
     async def select(self) -> list[Workload] | None:
         """In place of LOCATE, for a selector: its first matches. With none, the wait has ended."""
@@ -155,6 +167,11 @@ class Run:
     def is_left_running(self) -> bool:
         is_left = self.cleanup.fate in ("kept", "suspended", "unknown") and not self.cleanup.kept_for
         return bool(self.target.uid) and is_left
+
+    @property
+    def is_given_up(self) -> bool:
+        """By its own wait, and not by a signal."""
+        return self.phase is Phase.CLEAN_UP and self.facts.ending.status in ("stuck", "timed-out")
 
     @property
     def has_succeeded(self) -> bool:
@@ -323,10 +340,11 @@ class Run:
             done = done or (Cleanup("unknown") if self.facts.ending.is_verdict else None)
         done = done or await self._clean_up_within(budget.CLEAN_UP_AFTER_CANCEL)
         if isinstance(done, Cleanup):
-            self.cleanup = done
+            was_deleted = done.fate == "absent" and self.current.early_fate == "deleted"
+            self.cleanup = replace(done, fate="deleted") if was_deleted else done
             self._would_be_resumed = await resumed.would_be_resumed(self)
             return Result.CLEANED_UP
-        self.workload, self._observed = done, None
+        self.workload, self._observed, self.current.early_fate = done, None, ""
         self.current.decider.accept(verdict := by_conditions(done))
         # The rest is for a call that does not follow it again.
         self._end(endings.INTERRUPTED)

@@ -132,6 +132,7 @@ def _write_workload(workload: WorkloadState) -> Json:
         "heals": heals_to_json(target.heals),
         "ending": workload.ending and _write(workload.ending, _VERDICT),
         "unread": [_write(gap, _GAP) for gap in workload.unread],
+        "early_fate": workload.early_fate,
         **_write(workload.timeline, _TIMELINE),
         "stages": workload.timeline.seen,
     }
@@ -218,6 +219,7 @@ def _read_workload(data: Json, *, drained: bool) -> WorkloadState:
         drained=drained,
         ending=Ending(**_read(ending, _VERDICT)) if (ending := data.get("ending")) else None,
         unread=tuple(Gap(**_read(gap, _GAP)) for gap in data.get("unread", ())),
+        early_fate=data.get("early_fate", ""),
         timeline=Timeline(**_read(data, _TIMELINE), seen=tuple(map(Span._make, data.get("stages", ())))),
     )
 

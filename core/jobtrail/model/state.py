@@ -155,9 +155,10 @@ class WorkloadState:
     timers: Mapping[str, GraceTimer] = field(default_factory=dict)  # by cause
     positions: Mapping[RunKey, LogPosition] = field(default_factory=dict)
     drained: bool = False  # after the verdict, every log was read to its end. Written by LogPositions
-    # What a clean-up in another process goes by. Both are written by Run.
+    # What a clean-up in another process goes by. All three are written by Run.
     ending: Ending | None = None
     unread: tuple[Gap, ...] = ()
+    early_fate: str = ""  # if `observe` has given up on it: deleted, stopped or suspended
     timeline: Timeline = field(default_factory=Timeline)
 
 

@@ -94,7 +94,7 @@ def a_timeout_spans_resumes_and_does_not_wait_for_the_reader(world):
     for process, _, workload in facts.ended(world) if facts.sees_clearly(world) else ():
         if workload and "timeout" in process.options and process.signalled_at is None and process.tidies:
             # A host that calls the parts cleans up only when it has read the outcome.
-            held_up = process.held_up_for if process.invocation.in_parts else process.frozen_for
+            held_up = process.held_up_for if _gives_up_later(process) else process.frozen_for
             due = max(_timeout_at(process), _others_end_at(world, process, workload))
             due += held_up + _AFTER_LIMIT_IF_HEALTHY
             if (
@@ -109,11 +109,15 @@ def a_timeout_spans_resumes_and_does_not_wait_for_the_reader(world):
                 yield holds or process.ended_at < due, f"{name_of(workload)} still runs at {due:.0f}"
 
 
+def _gives_up_later(process):
+    return process.invocation.in_parts and not process.invocation.as_trigger
+
+
 def _others_end_at(world, process, workload):
     """`observe` changes nothing, and follows the pods of a workload that has its verdict until they stop."""
     others = [each.uid for each in process.outcomes if each.has_verdict and each.uid != uid_of(workload)]
     decided = [uid for uid in others if facts.decided_at(world, world.workloads[uid]) < _timeout_at(process)]
-    runs = (run for uid in decided for run in world.runs_of(uid) if process.invocation.in_parts)
+    runs = (run for uid in decided for run in world.runs_of(uid) if _gives_up_later(process))
     return max((run.ended_at or 0 for run in runs), default=0)
 
 

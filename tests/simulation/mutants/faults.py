@@ -453,4 +453,11 @@ MUTANTS = (
         "False",
         seed=2280,
     ),
+    Mutant(
+        "a worker forgets that the trigger has given up",
+        "lifecycle.run",
+        "if self.current.early_fate and self.current.ending:",
+        "if False:",
+        seed=138,
+    ),
 )
