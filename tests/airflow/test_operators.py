@@ -12,8 +12,10 @@ import yaml
 
 from tests.airflow.api import PATIENCE
 from tests.airflow.stage import GATE, mentions, starting
+from tests.e2e import operators
 from tests.e2e.objects import FROM_SETTINGS, config_map, cron_job, hungry
 from tests.support import until
+from tests.unit.builders import documented_kinds
 
 pytestmark = pytest.mark.side_by_side
 
@@ -46,6 +48,19 @@ def test_lines_are_live_while_deferred_across_a_replaced_pod(stage):
     assert [attempt["pod"] for attempt in task.xcom("outcome")["attempts"]] == [first, second]
     assert task.xcom() == {"rows": 3}
     stage.keeps_for_a_day("Complete")
+
+
+def test_a_described_kind_is_followed_while_deferred(stage):
+    operators.install(stage.cluster, "Workflow")
+    operator, job = operators.Operator(stage.ns), json.dumps(operators.custom("Workflow", {}))
+    task = stage.airflow.trigger("described", job=job, kinds=documented_kinds()[-2], namespace=stage.ns.name)
+    task.reaches("deferred")
+    operator.argo_step(workflow := stage.ns.get("Workflow", "train"), "load", "echo '> loaded'; sleep 1")
+    task.shows("[train.load] > loaded")
+    operator.set_status(workflow, phase="Succeeded")
+    assert task.ends() == "success"
+    assert task.xcom("outcome")["kind"] == "Workflow"
+    assert "jobtrail/outcome" in stage.ns.get("Workflow", "train")["metadata"]["annotations"]
 
 
 def test_a_retry_reattaches_to_the_job_that_a_stopping_worker_left(stage):

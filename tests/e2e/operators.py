@@ -16,9 +16,12 @@ API_VERSIONS = {
     "PyTorchJob": "kubeflow.org/v1",
     "JobSet": "jobset.x-k8s.io/v1alpha2",
     "TrainJob": "trainer.kubeflow.org/v1alpha1",
+    "Workflow": "argoproj.io/v1alpha1",
+    "TestRun": "k6.io/v1alpha1",
     "Workload": "kueue.x-k8s.io/v1beta2",
 }
-KUBEFLOW, JOBSET = "training.kubeflow.org/", "jobset.sigs.k8s.io/"
+KUBEFLOW, JOBSET, ARGO = "training.kubeflow.org/", "jobset.sigs.k8s.io/", "workflows.argoproj.io/"
+_ARGOS_OWN = "echo of Argo itself; sleep 2"
 
 
 def install(cluster, *kinds):
@@ -67,7 +70,7 @@ class Operator:
                     "lastTransitionTime": now,
                 }
             )
-        self.ns.patch(obj["kind"], name_of(obj), {"status": {"conditions": written}}, status=True)
+        self.set_status(obj, conditions=written)
 
     def pod(self, owner, name, labels, **job):
         spec = self.ns.manifest(**job)["spec"]["template"]["spec"]
@@ -102,6 +105,23 @@ class Operator:
         }
         indexed = {"completionMode": "Indexed", "completions": 1}
         return self.child_job(owner, f"{name_of(owner)}-{role}-{index}", labels, labels, spec=indexed, **job)
+
+    def argo_step(self, owner, step, script, **job):
+        """Argo's own container comes first, and outlasts the step."""
+        pod = self.ns.manifest(script, **job)["spec"]["template"]
+        [main] = pod["spec"]["containers"]
+        pod["spec"]["containers"].insert(0, main | {"name": "wait", "command": ["sh", "-c", _ARGOS_OWN]})
+        metadata = {
+            "name": f"{name_of(owner)}-{step}",
+            "labels": {ARGO + "workflow": name_of(owner)},
+            "annotations": {ARGO + "node-name": f"{name_of(owner)}.{step}"},
+        }
+        return self.ns.create(
+            {"apiVersion": "v1", "kind": "Pod", **pod, "metadata": metadata | owned_by(owner)}
+        )
+
+    def set_status(self, obj, **status):
+        self.ns.patch(obj["kind"], name_of(obj), {"status": status}, status=True)
 
     def report_refusal(self, owner, reason, wording, create):
         """Try to create a child, and pass the API server's real complaint on in the operator's event."""

@@ -9,19 +9,20 @@ from collections import Counter
 from itertools import count, islice
 from multiprocessing import Pool
 
-from tests.simulation import errands
+from tests.simulation import described, errands
 from tests.simulation.invariants import INVARIANTS
 from tests.simulation.replay import check, story, survey
 from tests.simulation.seeds import from_seed
 
 _BATCH = 100
-_ERRAND_EVERY = 5  # seeds; there is much less to explore in those
+_SMALLER_EVERY = 5  # seeds; there is much less to explore in those
 
 
 def main():
     parser = argparse.ArgumentParser(prog="make simulate", description=__doc__)
     parser.add_argument("--replay", type=int, metavar="SEED", help="tell the story of one seed")
     parser.add_argument("--replay-errand", type=int, metavar="SEED", help="the same, for rerun and delete")
+    parser.add_argument("--replay-described", type=int, metavar="SEED", help="the same, for a described kind")
     parser.add_argument("--minutes", type=float, default=1, help="how long to run; 1 by default")
     parser.add_argument("--seeds", type=int, help="run this many seeds, however long it takes")
     parser.add_argument("--first", type=int, default=random.randrange(10**9), help="the first seed")
@@ -31,10 +32,11 @@ def main():
         world, wrong = check(from_seed(arguments.replay))
         print(story(world), *wrong, sep="\n")
         return bool(wrong)
-    if arguments.replay_errand is not None:
-        world, wrong = errands.check(errands.from_seed(arguments.replay_errand))
-        print(errands.story(world), *wrong, sep="\n")
-        return bool(wrong)
+    for smaller, seed in ((errands, arguments.replay_errand), (described, arguments.replay_described)):
+        if seed is not None:
+            world, wrong = smaller.check(smaller.from_seed(seed))
+            print(smaller.story(world), *wrong, sep="\n")
+            return bool(wrong)
     return explore(arguments.first, arguments.seeds, arguments.minutes, arguments.workers)
 
 
@@ -43,7 +45,7 @@ def explore(first, seeds, minutes, workers):
     batches = (range(start, start + _BATCH) for start in count(first, _BATCH))
     with Pool(workers) as pool:
         while ran < seeds if seeds else time.monotonic() - began < 60 * minutes:
-            for lines, counts in pool.imap(_survey_both, islice(batches, workers)):
+            for lines, counts in pool.imap(_survey_all, islice(batches, workers)):
                 applied += counts
                 ran, failed = ran + _BATCH, failed + len(lines)
                 for line in lines:
@@ -56,9 +58,10 @@ def explore(first, seeds, minutes, workers):
     return bool(failed)
 
 
-def _survey_both(seeds):
+def _survey_all(seeds):
     failed, applied = survey(seeds)
-    return failed + errands.survey(seeds[::_ERRAND_EVERY]), applied
+    some = seeds[::_SMALLER_EVERY]
+    return failed + errands.survey(some) + described.survey(some), applied
 
 
 if __name__ == "__main__":

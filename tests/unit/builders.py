@@ -1,6 +1,10 @@
 """Snapshots for tests of the decisions, and a wait whose clock the test turns."""
 
-from itertools import count
+import re
+from itertools import accumulate, count
+from operator import or_
+
+import yaml
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.diagnosis.rules import with_overrides
@@ -13,6 +17,7 @@ from jobtrail.model.options import Options
 from jobtrail.model.snapshot import Condition, Container, Event, Exit, Pod, Run, Snapshot, Workload
 from jobtrail.model.state import TimeSpent, WaitState, WorkloadState
 from jobtrail.watching.decider import Clocks, Decider
+from tests.support import ROOT
 
 MPIJOB, PYTORCHJOB, JOBSET = map(BUILT_IN_KINDS.get, ("MPIJob", "PyTorchJob", "JobSet"))
 MPI_ROLE = MPIJOB.pods[0].role
@@ -112,6 +117,14 @@ class Wait:
     @property
     def said(self):
         return [notice.id for notice in self.notices]
+
+
+def documented_kinds():
+    """The docs' Workflow after each of its steps, as text, and then their other examples."""
+    page = (ROOT / "docs/describing-kinds.md").read_text("utf-8")
+    first, *steps, others = re.findall(r"```yaml\n(.*?)```", page, re.DOTALL)
+    [workflow] = yaml.safe_load(first)["kinds"]
+    return [*map(yaml.safe_dump, accumulate(map(yaml.safe_load, steps), or_, initial=workflow)), others]
 
 
 def read_manifest(source):

@@ -139,7 +139,8 @@ def _status(snapshot: Snapshot, findings: list[Finding], working: int, stage: St
     if evident:
         return Status("queued" if evident[0].rule.queued else "pending", evident[0].summary)
     if _awaits_its_controller(snapshot):
-        return Status("running")
+        state = snapshot.workload.state
+        return Status("running", state and f"no pod is at work, and {state}")
     if not stage:
         at_work = any(
             each.ready or each.condition("Running") for each in (snapshot.workload, *snapshot.children)

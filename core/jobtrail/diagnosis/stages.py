@@ -44,9 +44,8 @@ def _without_a_live_pod(snapshot: Snapshot) -> Stage:
         summary = f"pod {stopping.name} is stopping{where}{then}"
         return _stage("stopping", summary, stopping, snapshot, stopping.deleted_at)
     if not (pods or workload.ended_pods):
-        return _stage(
-            "admission", "its controller has yet to create a pod", workload, snapshot, workload.started_at
-        )
+        summary = "its controller has yet to create a pod" + (workload.state and f", and {workload.state}")
+        return _stage("admission", summary, workload, snapshot, workload.started_at)
     ends = (run.exit.at for pod in pods for each in pod.containers for run in each.runs if run.exit)
     since = max(filter(None, (*ends, *(pod.deleted_at or pod.created_at for pod in pods))), default=None)
     summary = "its pods have ended, and its controller has yet to say what follows"

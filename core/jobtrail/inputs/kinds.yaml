@@ -121,9 +121,18 @@ kinds:
     ended_at: status.endTime
     suspend: spec.suspend
     # The operator fails any other that is suspended, and leaves its cluster at work.
-    can_suspend: {spec.shutdownAfterJobFinishes: true}
+    can_suspend: {spec.shutdownAfterJobFinishes: true, spec.rayClusterSpec: "*"}
     suspended: {status.jobDeploymentStatus: [Suspending, Suspended]}
     # It has no `ttl`: ttlSecondsAfterFinished is the life of its cluster, and not its own.
+    # One that is kept for a retry or a look must not keep its machines busy.
+    defaults: {spec.shutdownAfterJobFinishes: true}
+    defaults_unless:
+      - {spec.deletionStrategy: "*"}
+      - {spec.deletionPolicy: "*"} # its name in KubeRay 1.3
+      - {spec.clusterSelector: "*"}
+      - {spec.submissionMode: [SidecarMode, HTTPMode, InteractiveMode]} # the cluster has the only log
+    templates: [spec.rayClusterSpec.headGroupSpec.template, spec.rayClusterSpec.workerGroupSpecs.*.template]
+    takes_command: false
     children:
       - kind: RayCluster
         group: ray.io

@@ -12,7 +12,19 @@ import yaml
 from jobtrail.inputs.documents import FastLoader, load_documents
 from jobtrail.inputs.fields import Readers, entries, listed, read, require, text, within
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.kinds import JOB, NAME, POD, Child, FieldPath, Kind, Labels, PodSet, Verdict, undescribed
+from jobtrail.model.kinds import (
+    JOB,
+    NAME,
+    POD,
+    Child,
+    FieldPath,
+    Fields,
+    Kind,
+    Labels,
+    PodSet,
+    Verdict,
+    undescribed,
+)
 from jobtrail.model.options import parse_flag
 from jobtrail.model.paths import ANY, Clause, Path, Test, parse_path
 from jobtrail.model.snapshot import PLACEHOLDER
@@ -82,7 +94,9 @@ def _kind(entry: Entry, known: Sequence[Kind]) -> Kind:
         entry = _like(entry["like"]) | {key: value for key, value in entry.items() if key != "like"}
     given = read(entry, {**_KIND, "children": _each(lambda child: _child(child, known))})
     require(given, "group", "ended", "succeeded", "pods")
-    if "can_suspend" in given:
+    if "defaults_unless" in given:
+        require(given, "defaults")
+    if "can_suspend" in given and "stop" not in given:
         require(given, "suspend")
     verdict = Verdict(**{each.name: given.pop(each.name) for each in fields(Verdict) if each.name in given})
     _check_can_succeed(verdict)
@@ -196,6 +210,13 @@ def _field(value: Any) -> FieldPath:
     return tuple(map(str, path))
 
 
+def _fields(value: Any) -> Fields:
+    def scalar(each: Any) -> object:
+        return each if isinstance(each, int) else text(each)
+
+    return tuple(_mapping(value, _field, scalar, "fields to values, as in {spec.stop: true}").items())
+
+
 def _mapping(value: Any, key: Callable[[Any], T], part: Callable[[Any], Any], what: str) -> Mapping[T, Any]:
     if not isinstance(value, dict) or not value:
         raise ValueError(f"must map {what}")
@@ -250,10 +271,11 @@ _POD_SET: Readers = {
 _KIND: Readers = {
     **_NAMES,
     "aliases": _each(_word(r"[a-z][a-z0-9]{0,62}", "a word in lower case")),
-    **dict.fromkeys(("ended", "succeeded", "failed", "suspended", "can_suspend"), _test),
+    **dict.fromkeys(("ended", "succeeded", "failed", "suspended", "can_suspend", "defaults_unless"), _test),
     **dict.fromkeys(("reason", "message", "ended_at", "replicas", "templates"), _each(_path)),
     **dict.fromkeys(("suspend", "ttl", "trainer"), _field),
-    **dict.fromkeys(("check_owners", "parallel", "edits_rerun"), parse_flag),
+    **dict.fromkeys(("stop", "defaults"), _fields),
+    **dict.fromkeys(("check_owners", "parallel", "edits_rerun", "takes_command"), parse_flag),
     "events": lambda value: read(value, dict.fromkeys(("succeeded", "failed", "ignored"), _each(text))),
     "pods": _each(_pod_set),
     "result_role": text,

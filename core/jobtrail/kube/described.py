@@ -7,9 +7,12 @@ from jobtrail.model.kinds import NAME, Kind, Verdict
 from jobtrail.model.paths import ANY, find, first_text, holds, passed
 from jobtrail.model.snapshot import Condition
 from jobtrail.model.submission import FIELD_MANAGER
+from jobtrail.model.text import plain
 from jobtrail.model.timestamps import epoch
 
 Json = Mapping[str, Any]
+
+_LONGEST_STATE = 100
 
 
 def described_fields(kind: Kind, data: Json, conditions: tuple[Condition, ...]) -> dict[str, Any]:
@@ -18,6 +21,7 @@ def described_fields(kind: Kind, data: Json, conditions: tuple[Condition, ...]) 
     others = (each for each in conditions if not (each.true and each.type in (kind.succeeded, kind.failed)))
     return {
         "conditions": (*filter(None, [ending]), *others),
+        "state": _state(kind.verdict, data) if kind.verdict else "",
         "wanted": _wanted(kind, data),
         "parallel": kind.parallel,
         "can_suspend": not kind.can_suspend or bool(passed(kind.can_suspend, data)),
@@ -41,6 +45,14 @@ def _ending(kind: Kind, verdict: Verdict, data: Json) -> Condition | None:
         first_text(data, *verdict.message, *message),
         epoch(first_text(data, *verdict.ended_at, *time)) or _last_written(data),
     )
+
+
+def _state(verdict: Verdict, data: Json) -> str:
+    """A final state that the description lacks would otherwise be a wait with no word of why."""
+    paths = (path for clauses in verdict.ended for path, values in clauses if ANY not in values)
+    plain_paths = (path for path in paths if all(isinstance(step, str) for step in path))
+    found = ((".".join(map(str, path)), first_text(data, path)) for path in plain_paths)
+    return next((f"{path} is {plain(value[:_LONGEST_STATE])}" for path, value in found if value), "")
 
 
 def _instead(verdict: Verdict, data: Json) -> str:

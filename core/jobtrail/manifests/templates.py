@@ -84,6 +84,9 @@ def with_overrides(manifest: Manifest, submission: Submission, options: Options)
     variables |= secret_env.references(submission) | script.variables(submission)
     if not (command or variables or amounts or account):
         return manifest
+    if command and not manifest.kind.takes_command:
+        problem = f"cannot be set in {with_article(manifest.kind.name)}, whose containers only serve its work"
+        raise SettingsError(problem, "script" if submission.script else "command")
     if manifest.kind.container_overrides:
         _refuse_what_needs_a_pod(manifest.kind, submission)
     body = copy.deepcopy(manifest.body)

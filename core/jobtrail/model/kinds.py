@@ -12,6 +12,7 @@ if TYPE_CHECKING:
     from jobtrail.model.snapshot import Pod
 
 FieldPath = tuple[str, ...]
+Fields = tuple[tuple[FieldPath, object], ...]  # each with a value to be written there
 Labels = Mapping[str, str]  # a value may have placeholders, such as {name}; see `Workload.filled`
 
 
@@ -75,10 +76,14 @@ class Kind(Resource):
     failure_events: tuple[str, ...] = ()
     ignored_events: tuple[str, ...] = ()
     suspend: FieldPath | None = None
-    can_suspend: Test = ()  # if only some can
+    stop: Fields = ()  # they end it for good
+    can_suspend: Test = ()  # or be stopped, if only some can
     suspended: Test = ()
     ttl: FieldPath | None = None
     edits_rerun: bool = False  # so its TTL stays as it was created
+    defaults: Fields = ()  # for one that is submitted,
+    defaults_unless: Test = ()  # unless its manifest passes this
+    takes_command: bool = True
     pod_template: FieldPath | None = None  # of a Job or a Pod
     templates: tuple[Path, ...] = ()  # of the others' pods
     replicas: tuple[Path, ...] = ()  # to specs that each have `replicas`

@@ -61,6 +61,7 @@ class Workload(Object):
     annotations: Mapping[str, str] = field(default_factory=dict)  # jobtrail's own annotations
     suspended: bool = False
     can_suspend: bool = True  # provided that its kind can
+    state: str = ""  # what stands where its kind's description looks for an ending
     values: Mapping[str, str] = field(default_factory=dict)  # of its kind's placeholders
     touched: bool = False  # a controller has written its status
     was_edited: bool = False  # its spec has changed since it was created

@@ -11,8 +11,9 @@ from jobtrail.manifests.documents import Companion, Manifest
 from jobtrail.manifests.references import Name, rename
 from jobtrail.manifests.templates import Origin, pod_templates
 from jobtrail.model.heals import successor_name
-from jobtrail.model.kinds import JOB, POD
+from jobtrail.model.kinds import JOB, POD, FieldPath
 from jobtrail.model.options import Options, default_ttl
+from jobtrail.model.paths import passed
 from jobtrail.model.record import heals_of, serial
 from jobtrail.model.snapshot import Pod, Workload
 from jobtrail.model.submission import (
@@ -173,8 +174,12 @@ class Plan:
         added = self._annotations(existing, request_id)
         if (ttl := self._ttl) is not None:
             added[TTL_ANNOTATION] = str(ttl)
-            if kind.ttl and isinstance(dig(body, kind.ttl[:-1]) or {}, dict):
-                made(body, *kind.ttl[:-1])[kind.ttl[-1]] = max(ttl, SAFE_TTL)
+            if kind.ttl:
+                _set(body, kind.ttl, max(ttl, SAFE_TTL))
+        if self.options.on_finish != "keep" and not passed(kind.defaults_unless, body):
+            for path, value in kind.defaults:
+                if dig(body, path) is None:
+                    _set(body, path, value)
         metadata = {key: value for key, value in body["metadata"].items() if key not in SERVER_FIELDS}
         if kind is POD:  # a pod that has one is taken for a Job's, whose name is never used again
             metadata.pop("generateName", None)
@@ -239,6 +244,12 @@ def _name_prefix(manifest: Manifest, *, shortest: bool = False) -> str:
     elif spec.get("completionMode") == "Indexed" and isinstance(count := spec.get("completions"), int):
         room -= len(f"-{max(0, count - 1)}")
     return name[: min(room, _SHORT_PREFIX) if shortest else room]
+
+
+def _set(body: dict[str, Any], path: FieldPath, value: object) -> None:
+    """Unless what is above it is malformed, which the API server will say."""
+    if all(isinstance(dig(body, path[:depth]) or {}, dict) for depth in range(1, len(path))):
+        made(body, *path[:-1])[path[-1]] = value
 
 
 def _add_labels(labelled: Any, unless_set: Mapping[str, str], ours: Mapping[str, str]) -> None:

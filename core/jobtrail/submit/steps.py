@@ -71,13 +71,13 @@ def next_step(plan: Plan, existing: Existing, request_id: str, cluster_time: flo
 
 def still_at_work(pods: Sequence[Pod], kind: Kind, run_label: str, ours: Sequence[Workload]) -> list[Pod]:
     """Those that must stop before another try starts."""
-    finished = {job.name for job in ours if by_conditions(job) and not job.deleting}
+    finished = [job for job in ours if by_conditions(job) and not job.deleting]
     placeholders = {job.uid for job in ours if is_placeholder(job)}
 
     def may_work(pod: Pod) -> bool:
         is_a_try = bool(pod.owners) or pod.labels.get(RUN_LABEL) == run_label
         only_serves = kind.role_of(pod) in kind.idle_roles
-        idles = only_serves and pod.labels.get(kind.pod_label or "") in finished
+        idles = only_serves and any(job.set_of(pod) for job in finished)
         return pod.uid not in placeholders and (pod.deleting or (is_a_try and not idles))
 
     return [pod for pod in pods if not pod.over and may_work(pod)]

@@ -6,6 +6,7 @@ Suspending would not do: a queue such as Kueue resumes whatever it has admitted.
 from __future__ import annotations
 
 import json
+from itertools import starmap
 from typing import TYPE_CHECKING, Any
 
 from jobtrail.kube.errors import ApiError
@@ -28,6 +29,8 @@ def patch_for(workload: Workload) -> Json | None:
         return {"spec": DEADLINE | {"parallelism": 0, "suspend": False}}
     if workload.kind is POD:  # it is the kubelet that keeps a pod's deadline
         return {"spec": DEADLINE} if workload.node else None
+    if workload.kind.stop and workload.can_suspend:
+        return merged(*starmap(at_path, workload.kind.stop))
     return None if QUEUE_LABEL in workload.labels else suspension(workload)
 
 

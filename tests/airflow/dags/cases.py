@@ -74,6 +74,9 @@ if "image" in RunJobOperator.template_fields:  # the first release has none of t
 if "heal" in RunJobOperator.template_fields:
     case("healing", heal=["memory", "disruption"], idempotent=True)
 
+if "kinds" in RunJobOperator.template_fields:
+    case("described", kinds=conf("kinds"), namespace=conf("namespace"))
+
 if "script" in RunJobOperator.template_fields:
     case(
         "scripted",

@@ -1,8 +1,12 @@
 """What a retry, or a new execution, does about the Job of an earlier step."""
 
+import json
+
 from tests.e2e.command import advance, stepped
+from tests.e2e.operators import custom
 from tests.e2e.rundeck.jobs import generated, job_names
 from tests.rundeck import RUN
+from tests.unit.builders import documented_kinds
 
 NAMED = "echo I am $HOSTNAME; sleep 600"
 
@@ -49,6 +53,17 @@ def test_an_adopted_job_runs_once_even_if_the_new_execution_is_retried(rundeck, 
     assert "this execution adopts it" in step.out[0]
     assert (execution.retry().run(RUN, config).pod_lines, len(job_names(ns))) == ([first], 1)
     assert abandon(rundeck.execute(day="monday"), config) != first
+
+
+def test_a_described_kind_is_adopted_too(rundeck, ns, operator):
+    config = {"manifest": json.dumps(custom("Workflow", {})), "kinds": documented_kinds()[0]}
+    with rundeck.execute().start(RUN, config) as first:
+        first.wait_for("submitted")
+    with rundeck.execute().start(RUN, config) as second:
+        second.wait_for("this execution adopts it")
+        second.wait_for("reattached")
+        operator.set_status(ns.get("Workflow", "train"), phase="Succeeded")
+        assert second.wait() == 0
 
 
 def test_a_job_with_other_options_or_one_that_has_gone_is_not_adopted(rundeck, ns):

@@ -4,6 +4,7 @@ import argparse
 import multiprocessing
 import os
 import sys
+from importlib import import_module
 from importlib.machinery import SourceFileLoader
 
 from tests.simulation.mutants.faults import MUTANTS
@@ -27,7 +28,7 @@ def main():
             moved = "" if seed == mutant.seed else f"; its seed in faults.py is {mutant.seed}"
             found = f"seed {seed} breaks {invariant}{moved}" if invariant else "NOT FOUND"
             print(f"{mutant.fault}: {found}", flush=True)
-            catches += [(seed, mutant.of_errands)] if invariant else []
+            catches += [(seed, mutant.of)] if invariant else []
         unsound = pool.apply(_fail_by_themselves, [catches])
     print(*(f"this fails with no fault planted: {line}\n" for line in unsound), sep="", end="")
     print(f"{len(catches)} of {len(chosen)} faults were found")
@@ -38,14 +39,8 @@ def _hunt(task):
     """The first seed that breaks an invariant, and which. A crash does not count."""
     mutant, seeds = task
     _plant(mutant)
-    if mutant.of_errands:
-        from tests.simulation.errands import check, from_seed
-    else:
-        from tests.simulation.replay import check
-        from tests.simulation.seeds import from_seed
-
     for seed in (mutant.seed, *range(seeds)):
-        broken = [line.partition(":")[0] for line in check(from_seed(seed))[1]]
+        broken = [line.partition(":")[0] for line in _wrong(seed, mutant.of)]
         if broken and broken != ["crash"]:
             return seed, broken[0]
     return None, None
@@ -65,12 +60,12 @@ def _plant(mutant):
 
 
 def _fail_by_themselves(catches):
-    from tests.simulation import errands
-    from tests.simulation.replay import survey
+    return [f"{of} seed {seed}: {each}".strip() for seed, of in set(catches) for each in _wrong(seed, of)[:1]]
 
-    failed, _ = survey({seed for seed, of_errands in catches if not of_errands})
-    of_errands = (errands.check(errands.from_seed(seed))[1] for seed, of_errands in catches if of_errands)
-    return failed + [wrong[0] for wrong in of_errands if wrong]
+
+def _wrong(seed, of):
+    simulation = import_module(f"tests.simulation.{of or 'replay'}")
+    return simulation.check(simulation.from_seed(seed))[1]
 
 
 if __name__ == "__main__":

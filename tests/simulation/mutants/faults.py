@@ -12,7 +12,7 @@ class Mutant(NamedTuple):
     right: str
     wrong: str
     seed: int = 0  # which is known to find it, and is tried first
-    of_errands: bool = False  # the seed is one of that simulation's
+    of: str = ""  # the seed is one of that smaller simulation's: errands or described
 
     @property
     def module(self):
@@ -26,9 +26,37 @@ class Mutant(NamedTuple):
         return text.replace(self.right, self.wrong)
 
 
-_of_errands = partial(Mutant, of_errands=True)
+_of_errands = partial(Mutant, of="errands")
+_of_described = partial(Mutant, of="described")
 
 MUTANTS = (
+    _of_described(
+        "a described kind's unforeseen ending is taken for a success",
+        "kube.described",
+        "passed(verdict.succeeded, data) and not passed(verdict.failed, data)",
+        '"Failed" not in first_text(data, clauses[0][0])',
+    ),
+    _of_described(
+        "a described kind succeeds before it has ended",
+        "kube.described",
+        "passed(verdict.ended, data))",
+        "passed(verdict.ended, data) or passed((verdict.succeeded[0][1:],), data))",
+        seed=2,
+    ),
+    _of_described(
+        "a described kind takes an earlier namesake's pods",
+        "pods.ownership",
+        "return pod.created_at >= workload.created_at",
+        "return True",
+        seed=1,
+    ),
+    _of_described(
+        "a described kind is called stopped, and runs on",
+        "submit.stopping",
+        "return merged(*starmap(at_path, workload.kind.stop))",
+        'return {"spec": {}}',
+        seed=11,
+    ),
     _of_errands(
         "a rerun deletes the Job with no spare",
         "lifecycle.errands",

@@ -2,9 +2,11 @@
 
 import pytest
 
+from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.inputs.known_kinds import KnownKinds
 from jobtrail.kube.parsing import parse_workload
 from jobtrail.pods.verdict import by_conditions
+from tests.unit.builders import exited, pod, snapshot
 
 KINDS = KnownKinds(
     """
@@ -93,4 +95,12 @@ def test_an_unforeseen_ending_is_named_by_what_stands_in_place_of_a_success():
 def test_a_message_may_be_taken_from_a_numbered_history():
     assert (
         ending_of(APACHE, history("Running", "DriverEvicted", "ResourceReleased")).message == "DriverEvicted!"
+    )
+
+
+def test_a_state_that_the_description_lacks_is_named_once_no_pod_is_at_work():
+    data = {"metadata": {"name": "work", "uid": "job"}, "status": {"state": {"phase": "Withdrawn"}}}
+    seen = snapshot(parse_workload(KINDS.get("vcjob"), data), pod(exited(0), phase="Succeeded"))
+    assert (
+        Diagnoser().diagnose(seen).status.detail == "no pod is at work, and status.state.phase is Withdrawn"
     )

@@ -1,0 +1,34 @@
+"""The simulation of a kind that only a kinds file describes. It shares the cluster and the network.
+
+One run submits a `Batch`, and may be killed or signalled. It is then resumed from its checkpoint, or retried.
+"""
+
+import traceback
+
+from tests.simulation.described.invariants import INVARIANTS
+from tests.simulation.described.scenario import from_seed
+from tests.simulation.described.world import World
+from tests.simulation.replay import story
+
+__all__ = ["check", "from_seed", "story", "survey"]
+
+
+def check(scenario):
+    """The world after the scenario, and what went wrong in it."""
+    world = World(scenario)
+    try:
+        world.play()
+        found = [(each.__name__, holds, text) for each in INVARIANTS for holds, text in each(world)]
+    except Exception:
+        return world, [f"crash: {traceback.format_exc()}"]
+    world.applied = {name for name, _, _ in found}
+    return world, [f"{name}: {text}" for name, holds, text in found if not holds]
+
+
+def survey(seeds):
+    """The command that replays each seed that fails."""
+    return [
+        f"make simulate ARGS='--replay-described {seed}'  # {each}"
+        for seed in seeds
+        for each in check(from_seed(seed))[1][:1]
+    ]
