@@ -82,7 +82,7 @@ def name_in_use(namesake: Workload) -> Obstacle:
     return Obstacle(
         id="name-in-use",
         summary=f"the earlier {namesake.kind.ref(namesake.name)} is still being deleted{held}",
-        fix="check the node or the controller that holds it, or use generateName",
+        fix="check the node or the controller that holds it, or use another name",
         stuck_at=_overdue_at([namesake]),
         settle=1,
     )

@@ -137,14 +137,14 @@ def _past_namesake(
     ending, ref = by_conditions(namesake), namesake.kind.ref(namesake.name)
     if not ending or not all(map(by_conditions, existing.namesakes_run)):
         raise SettingsError(
-            f"{ref} exists already, and has not finished; wait for it, or use generateName", "manifest"
+            f"{ref} exists already, and has not finished; wait for it, or use another name", "manifest"
         )
     if RUN_LABEL in namesake.labels:
         is_being_read = not record_of(namesake) and cluster_time < (ending.at or 0) + _READ_WITHIN
         return obstacles.still_being_read(namesake) if is_being_read else Step("delete", namesake)
     if not plan.options.replace:
         raise SettingsError(
-            f"{ref} exists already, and jobtrail did not submit it; use generateName, or turn on `replace`",
+            f"{ref} exists already, and jobtrail did not submit it; use another name, or turn on `replace`",
             "manifest",
         )
     return Step("delete", namesake)
