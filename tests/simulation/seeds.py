@@ -147,6 +147,21 @@ def _in_overlap(scenario, chance):
     return replace(scenario, companion_exists=scenario.companion == "stays" and chance.random() < 0.5)
 
 
+def _with_one_stream(scenario, chance):
+    """Its pods' logs take turns, and a signal may come while one of them waits."""
+    if scenario.work.shape not in ("indexed", "leader"):
+        return scenario
+    first, *others = scenario.invocations
+    if chance.random() < 0.5:
+        first = Invocation(interruption=Interruption("signal", 1, delay=chance.uniform(5, 12)))
+    return replace(
+        scenario,
+        work=replace(scenario.work, lines=5, interval=2),
+        options=scenario.options | {"max_streams": 1},
+        invocations=(first, *others),
+    )
+
+
 def _with_references(scenario, chance):
     return replace(scenario, refers=True)
 
@@ -158,6 +173,7 @@ _LAYERS = (
     (_in_steps, 0.12),
     (_in_overlap, 0.1),
     (_with_references, 0.6),
+    (_with_one_stream, 0.1),
 )
 
 

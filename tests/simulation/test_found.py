@@ -364,3 +364,40 @@ def test_a_leader_that_ran_again_to_its_end_has_succeeded_whatever_became_of_its
         leaders = [run for run in world.cluster.kubelet.runs if index_of(run.pod) == 0]
         if verdict_of(world.workloads["uid-1"]) == "succeeded" and not leaders[-1].stopped:
             assert world.processes[0].outcome.succeeded, seed
+
+
+def pods_left(world):
+    return len(world.cluster.store.objects["pods"])
+
+
+def test_a_cancel_keeps_a_log_that_was_waiting_for_its_turn():
+    first = Invocation(interruption=Interruption("signal", 1, delay=6))
+    world = play(work=Work("indexed", lines=20), options={"max_streams": 1}, invocations=(first,))
+    assert (fates(world), pods_left(world)) == ([("interrupted", "stopped")], 2)
+    assert world.processes[0].outcome.unread
+
+
+@pytest.mark.parametrize("saved_after", [0.5, 6], ids=["before its pod ran", "in mid-log"])
+def test_giving_up_from_an_old_checkpoint_keeps_what_was_printed_since(saved_after):
+    world = play(work=Work(lines=60), invocations=(killed_after(saved_after), Invocation("give-up", 20)))
+    assert (fates(world)[1], pods_left(world)) == (("interrupted", "stopped"), 1)
+    assert "read:" in said(world.processes[1])
+
+
+def test_giving_up_from_an_old_checkpoint_deletes_a_job_that_has_printed_nothing_since():
+    world = play(work=Work(interval=50), invocations=(killed_after(60), Invocation("give-up", 20)))
+    assert (fates(world)[1], len(world.processes[0].delivered)) == (("interrupted", "deleted"), 2)
+
+
+def test_a_clean_up_that_a_host_has_put_off_keeps_what_was_printed_meanwhile():
+    first = Invocation(interruption=Interruption("signal", 1, delay=6), host="stays")
+    world = play(work=Work(lines=60), invocations=(first,))
+    assert (fates(world), pods_left(world)) == ([("interrupted", "stopped")], 1)
+
+
+def test_a_cancel_before_a_log_has_been_opened_keeps_it():
+    """Each step of a retry that reattaches, up to its first line."""
+    for step in range(1, 40):
+        retry = Invocation("retry", 20, interruption=Interruption("signal", step))
+        world = play(work=Work(lines=60), identity="step", invocations=(killed_after(0.5), retry))
+        assert world.processes[1].delivered or pods_left(world) == 1, step

@@ -11,10 +11,18 @@ from jobtrail.aio import first, now
 from jobtrail.kube.api import Api
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
-from jobtrail.lifecycle.cleanup_plan import CleanupPlan, Situation, plan_cleanup, plan_for_predecessor
+from jobtrail.lifecycle.cleanup_plan import (
+    CleanupPlan,
+    Situation,
+    plan_cleanup,
+    plan_for_predecessor,
+    turns_on_unread_lines,
+)
 from jobtrail.lifecycle.gate import Gate
-from jobtrail.lifecycle.sparing import give_back, spare_running_pods
-from jobtrail.model.outcome import Cleanup
+from jobtrail.lifecycle.sparing import give_back, pods_of, spare_running_pods
+from jobtrail.logs.positions import LogPositions
+from jobtrail.logs.unshown import unshown
+from jobtrail.model.outcome import Cleanup, Gap
 from jobtrail.model.record import is_placeholder
 from jobtrail.model.snapshot import Object, Workload
 from jobtrail.model.submission import ORIGINAL_ANNOTATION, RUN_LABEL, SAFE_TTL
@@ -34,10 +42,17 @@ _LOOK_EVERY = 0.25
 
 
 class Cleaner:
-    def __init__(self, api: Api, gate: Gate, case: Situation, patience: float) -> None:
-        """`patience` is in seconds. It begins anew with each answer, so that it is enough for any number."""
+    def __init__(
+        self, api: Api, gate: Gate, case: Situation, patience: float, in_doubt: LogPositions | None = None
+    ) -> None:
+        """`patience` is in seconds. It begins anew with each answer, so that it is enough for any number.
+
+        `in_doubt` is how far the logs were shown, if they may have more that the wait does not know of.
+        """
         self._api, self._gate, self._case, self._patience = api, gate, case, patience
         self.last_read: Workload | None = None
+        self.unshown: list[Gap] = []  # what came of that doubt
+        self._in_doubt = in_doubt
         self._began = now()
         self._plan: CleanupPlan | None = None  # the last that was tried
         self._spared: list[str] | None = None
@@ -82,6 +97,8 @@ class Cleaner:
             if not workload or workload.deleting:
                 # An earlier request of ours, whose answer was lost, may have deleted it.
                 return Cleanup("deleted" if self._plan and self._plan.action == "delete" else "absent")
+            if self._in_doubt and turns_on_unread_lines(self._case, workload):
+                await self._look_for_unshown(workload, self._in_doubt)
             self._plan, self.last_read = plan_cleanup(self._case, workload), workload
             if self._plan.action == "reconsider":
                 await give_back(self._api, self._gate, workload, self._spared or ())
@@ -99,6 +116,17 @@ class Cleaner:
                 continue
             workload = await self._read(known)
         return Cleanup("absent")  # only a namesake conflicts with a write that has no version
+
+    async def _look_for_unshown(self, workload: Workload, positions: LogPositions) -> None:
+        async def look() -> list[Gap]:
+            pods = await pods_of(self._api, workload, pod_query(workload))
+            return await unshown(self._api, pods, positions, self._case.options)
+
+        try:
+            self.unshown = await first(look(), timeout=self._patience / 3)
+        except (ApiError, TimeoutError):
+            self.unshown = [Gap.of_all_pods("they could not be listed")]
+        self._in_doubt, self._case = None, replace(self._case, has_unread=bool(self.unshown))
 
     async def _read(self, known: Workload) -> Workload | None:
         found = await self._api.workload(known.kind, known.name)

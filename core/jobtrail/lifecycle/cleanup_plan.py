@@ -135,6 +135,13 @@ def plan_cleanup(case: Situation, workload: Workload) -> CleanupPlan:
     return CleanupPlan("delete", Cleanup("deleted"))
 
 
+def turns_on_unread_lines(case: Situation, workload: Workload) -> bool:
+    """Whether lines that the wait does not know of would have it stopped in a way that keeps them."""
+    if case.is_over or case.has_unread or not case.options.show_log:
+        return False
+    return plan_cleanup(replace(case, has_unread=True), workload).action == "stop"
+
+
 def plan_for_predecessor(case: Situation, old: Workload) -> CleanupPlan:
     """It is kept as a failed one is, and tells whoever finds it how the run ended."""
     owes_log = UNREAD_ANNOTATION in old.annotations and old.uid not in case.healed_and_read

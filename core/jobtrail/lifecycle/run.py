@@ -370,12 +370,16 @@ class Run:
         self.outbox.describe("cleaning up")
         if self.submitting and not self._is_cancelled:  # it may be the only owner
             await self.submitting.finish_tying(self, min(seconds, budget.TIE_BEFORE_CLEAN_UP))
-        cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds)
+        positions = self.current.positions
+        are_known = self.facts.snapshot or positions.are_level(self.current.history.pods, self.options)
+        cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds, None if are_known else positions)
         try:
             done = await cleaner.clean_up(self.workload)
         except HeldBack:
             return left_alone
         self.workload = cleaner.last_read or self.workload
+        if cleaner.unshown:
+            self.facts = replace(self.facts, unread=cleaner.unshown)
         if isinstance(done, Cleanup) and done.fate == "deleted" and not self._is_cancelled:
             pods = self.facts.snapshot.pods if self.facts.snapshot else None if self._observed else ()
             held = await cleanup.still_held(self.api, self.workload, pods)

@@ -64,8 +64,13 @@ async def _until_heard(api: Api, job: Workload, spared: list[str]) -> None:
         await asyncio.sleep(_LOOK_EVERY)
 
 
+async def pods_of(api: Api, workload: Workload, query: Query) -> list[Pod]:
+    """One try."""
+    listed, _ = await api.list(query)
+    return [pod for pod in listed if isinstance(pod, Pod) and workload.uid in (pod.uid, *pod.owners)]
+
+
 async def _pods(api: Api, job: Workload, query: Query) -> list[Pod]:
     with suppress(ApiError):
-        listed, _ = await api.list(query)
-        return [pod for pod in listed if isinstance(pod, Pod) and job.uid in pod.owners]
+        return await pods_of(api, job, query)
     return []

@@ -1,12 +1,15 @@
 """How far the reader has got in each log. A cursor moves only when its lines are handed over."""
 
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from dataclasses import replace
+from typing import Literal
 
 from jobtrail.logs.prefixes import is_selected
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Gap
-from jobtrail.model.state import Cursor, LogPosition, PodRecord, RunKey
+from jobtrail.model.state import Cursor, LogPosition, PodRecord, RunKey, RunRecord
+
+Pace = Literal["level", "behind", "unknown"]  # of a tail, as it was stopped
 
 _START = LogPosition()
 
@@ -15,7 +18,9 @@ class LogPositions:
     def __init__(self, saved: Mapping[RunKey, LogPosition], *, drained: bool = False) -> None:
         self.drained = drained  # after the verdict, every log was read to its end
         self._positions = dict(saved)
-        self._failing: set[RunKey] = set()  # when they were last asked for
+        # These are true only of this process, and are not saved.
+        self._paces: dict[RunKey, Pace] = {}
+        self._is_followed = False
 
     def __getitem__(self, run: RunKey) -> LogPosition:
         return self._positions.get(run, _START)
@@ -26,13 +31,18 @@ class LogPositions:
     def unread(self, records: Mapping[str, PodRecord], options: Options) -> list[Gap]:
         """For a wait that is cut short, with no time to ask: the logs that are known to be behind."""
         return [
-            Gap(pod.name, run.container, "the wait ended before its log was read to the end")
-            for uid, pod in records.items()
-            for run in pod.runs
-            if options.show_log and is_selected(run.container, options, pod.shown)
-            if not self[key := RunKey(uid, run.container, run.number)].exhausted
-            if run.exit or key in self._failing
+            Gap.left_unread(pod.name, run.container)
+            for key, pod, run in _wanted(records, options)
+            if not self[key].exhausted and (run.exit or self._paces.get(key) == "behind")
         ]
+
+    def is_level(self, run: RunKey) -> bool:
+        """Whether all that it has printed is known to have been read."""
+        return self[run].exhausted or self._paces.get(run) == "level"
+
+    def are_level(self, records: Mapping[str, PodRecord], options: Options) -> bool:
+        """A checkpoint cannot tell: its pods have run on since, and there may be more of them."""
+        return self._is_followed and all(self.is_level(key) for key, _, _ in _wanted(records, options))
 
     def advance(self, run: RunKey, cursor: Cursor) -> None:
         old = self[run]
@@ -47,8 +57,20 @@ class LogPositions:
     def mark_end_reported(self, run: RunKey) -> None:
         self._positions[run] = replace(self[run], end_reported=True)
 
-    def mark_failing(self, run: RunKey, *, is_failing: bool) -> None:
-        (self._failing.add if is_failing else self._failing.discard)(run)
+    def mark_followed(self) -> None:
+        self._is_followed = True
+
+    def mark_pace(self, run: RunKey, pace: Pace) -> None:
+        self._paces[run] = pace
 
     def mark_drained(self) -> None:
         self.drained = True
+
+
+def _wanted(
+    records: Mapping[str, PodRecord], options: Options
+) -> Iterator[tuple[RunKey, PodRecord, RunRecord]]:
+    for uid, pod in records.items() if options.show_log else ():
+        for run in pod.runs:
+            if is_selected(run.container, options, pod.shown):
+                yield RunKey(uid, run.container, run.number), pod, run

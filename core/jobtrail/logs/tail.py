@@ -27,6 +27,7 @@ from jobtrail.kube.watch import read_scope
 from jobtrail.logs.availability import can_be_displaced, has_ended, is_lost, served_run, why_unreadable
 from jobtrail.logs.context import Batch, LogContext
 from jobtrail.logs.last_lines import LastLines, RecentLines
+from jobtrail.logs.positions import Pace
 from jobtrail.logs.resume import Continuation, KubeletError
 from jobtrail.logs.rotation import RotationEstimate, unaccounted_for
 from jobtrail.logs.stream import TURN, Stream
@@ -47,6 +48,7 @@ _STATUS_LAG, _LONGEST_STATUS_LAG = 2, 16  # from a container's exit to its pod's
 _KUBELET_RESTART = 5  # a kubelet that has just restarted denies knowing its pods
 _REPORT_AFTER = 5
 _ANSWER_WITHIN = 2
+_BACKLOG_PAUSE = 1  # a stream that has older lines to send is not quiet for this long
 _CLOCK_MARGIN = 1
 
 _NORMAL_IDLE_STEPS = 2  # confirming the end of a log takes this many steps that bring nothing new
@@ -71,7 +73,8 @@ class Tail:
         self._recent = RecentLines(from_the_start=not cursor.nth)
         self._following = False  # the last request asked the kubelet to go on sending
         self._asking_since = math.inf  # while a request has no answer
-        self._whole = False
+        self._level_from = math.inf  # from when the open stream is taken to have no backlog
+        self._awaits_slot = self._whole = False
         self._catch_up_to: bytes | None = None  # the log's last line as the wait began to end
         self._status_lag: float = _STATUS_LAG
         self._rotation: RotationEstimate | None = None
@@ -87,9 +90,11 @@ class Tail:
         return has_ended(self.pod, self.record)
 
     @property
-    def is_stalled(self) -> bool:
-        """Whether its last request has failed, or hangs."""
-        return bool(self.failures.last) or now() - self._asking_since >= _ANSWER_WITHIN
+    def pace(self) -> Pace:
+        """It is behind if its last request has failed or hangs, or if it is waiting for its turn."""
+        if self.failures.last or self._awaits_slot or now() - self._asking_since >= _ANSWER_WITHIN:
+            return "behind"
+        return "level" if now() >= self._level_from else "unknown"
 
     @property
     def last_lines(self) -> LastLines:
@@ -145,7 +150,7 @@ class Tail:
 
     async def _step(self) -> bool:
         """Confirm the last read or make the next. True when there is no more to do."""
-        run, ended = served_run(self.pod, self.record), self.ended
+        run, ended, self._level_from = served_run(self.pod, self.record), self.ended, math.inf
         if run is None:
             if ended:
                 await self._finish(whole=self._probably_whole)
@@ -169,7 +174,9 @@ class Tail:
                 if await self._ends_soon():
                     return False
         self._report_rotation()
+        self._awaits_slot = True
         async with self._context.slots.slot():
+            self._awaits_slot = False
             await self._stream()
         self._report_rotation()
         return False
@@ -202,6 +209,7 @@ class Tail:
             unwatched_since = self._log.untouched and run.started_at and max(run.started_at, self._empty_at)
             self._rotation = RotationEstimate(unwatched_since, opened_at) if unwatched_since else None
             self._log.open(opened_at)
+            self._level_from = now() + _BACKLOG_PAUSE
             stream = Stream(response, self)
             try:
                 ended_by_itself = await stream.read()
@@ -233,8 +241,10 @@ class Tail:
     # What a Stream asks of its listener.
 
     async def consume(self, chunk: bytes) -> bool:
-        reader = self._log.reader
-        lines = reader.feed(chunk, self._context.api.client.cluster_time())
+        reader, cluster_time = self._log.reader, self._context.api.client.cluster_time()
+        lines = reader.feed(chunk, cluster_time)
+        is_fresh = lines and cluster_time - reader.cursor.newest / SECOND <= _CLOCK_MARGIN
+        self._level_from = now() + (0 if is_fresh else _BACKLOG_PAUSE)
         if reader.first_stamp:
             self._judge_opening(reader.first_stamp / SECOND)
         if self._rotation and self._rotation.rotated(reader, len(chunk)):

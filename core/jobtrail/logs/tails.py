@@ -45,6 +45,7 @@ class Tails:
 
     def follow(self, workload: Workload, changed: Iterable[Pod]) -> None:
         self._tasks.raise_if_crashed()
+        self._context.positions.mark_followed()
         # Once it has been parallel it stays so: lowering `parallelism` does not stop pods at once.
         if workload.parallel and not self._workload.parallel:
             self._workload = workload
@@ -193,7 +194,7 @@ class Tails:
             self._last_lines[tail.key] = tail.last_lines
         if self._is_wanted(tail.pod, run) and not (tail.exhausted or tail.caught_up):
             self._unfinished.append(tail)
-        self._context.positions.mark_failing(tail.key, is_failing=tail.is_stalled)
+        self._context.positions.mark_pace(tail.key, tail.pace)
         del self._active[uid][tail]
         if not self._active[uid]:
             del self._active[uid]

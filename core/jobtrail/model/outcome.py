@@ -97,6 +97,11 @@ class Gap:
         """For when it is not known which pods there are, or none can be read."""
         return cls("its pods", "", why)
 
+    @classmethod
+    def left_unread(cls, pod: str, container: str) -> Gap:
+        """For a log that the cluster may still have."""
+        return cls(pod, container, "the wait ended before its log was read to the end")
+
 
 @dataclass(frozen=True, slots=True)
 class Cleanup:

@@ -82,9 +82,9 @@ async def _drain(tails: Tails, snapshot: Snapshot, outbox: Outbox) -> list[Gap]:
 
 async def _drain_quickly(tails: Tails, snapshot: Snapshot, outbox: Outbox) -> list[Gap]:
     """For giving up, which neither a slow log nor a slow reader may put off."""
-    deadline, why = now() + QUICK_DRAIN, "the wait ended before its log was read to the end"
+    deadline = now() + QUICK_DRAIN
     unread = await tails.drain(snapshot, patiently=False)
-    unread = [replace(gap, why=why) if gap.container else gap for gap in unread]
+    unread = [Gap.left_unread(gap.pod, gap.container) if gap.container else gap for gap in unread]
     await outbox.wait_for_delivery(deadline - now())
     return list({(gap.pod, gap.container): gap for gap in (*unread, *outbox.drop_lines())}.values())
 

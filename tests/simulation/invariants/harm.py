@@ -8,6 +8,7 @@ from tests.simulation.process import KILL_DELAY
 
 _SHORT_TTL = 60
 _FROM_LOOK_TO_WRITE = 2
+_TO_TAKE_EFFECT = 5
 _FOR_ITS_OWN_WAIT = 55  # seconds that a finished Job is given to be read, before it makes way
 
 
@@ -102,6 +103,41 @@ def unread_lines_are_kept(world):
                 not write.unread or is_due or (write.workload["kind"] == "Pod" and _has_expired(world, write))
             )
             yield holds, f"{write.verb} at {write.time:.2f} with {len(write.unread)} lines unread"
+
+
+def a_stop_keeps_what_was_not_shown(world):
+    """A stream that has silently died cannot be told from a quiet log in the time that a signal leaves."""
+    for write in filter(facts.halts, facts.changes_made(world)) if facts.sees_clearly(world) else ():
+        process, workload = write.process, write.workload
+        is_stop = facts.giving_up_means(world, process) == "stop" and not facts.is_being_healed(workload)
+        is_its_own = any(each.uid == uid_of(workload) for each in process.outcomes)
+        if is_stop and is_its_own and process.options.get("show_log", True):
+            since = write.time - _FROM_LOOK_TO_WRITE - process.frozen_for
+            owed = {text for time, text in write.unread if time < since}
+            for run in world.runs_of(uid_of(workload)):
+                if not owed.isdisjoint(text for _, text in run.printed):
+                    gone_at = facts.deleted_at(world, run.pod)
+                    is_taken = {uid_of(workload), uid_of(run.pod)} & world.others.deleted
+                    is_preempted = any(what == "preempt" for _, what, _ in world.scenario.events)
+                    yield (
+                        gone_at > min(write.time + _TO_TAKE_EFFECT, _next_write(world, write))
+                        or is_taken
+                        or is_preempted,
+                        f"the {write.verb} at {write.time:.2f} cost {name_of(run.pod)} its unshown lines",
+                    )
+
+
+def _next_write(world, write):
+    """Of another process, which answers for that itself."""
+    others = (each for each in facts.changes_made(world) if each.process is not write.process)
+    return min(
+        (
+            each.time - 0.01
+            for each in others
+            if each.workload is write.workload and each.time > write.time - 1
+        ),
+        default=math.inf,
+    )
 
 
 def the_user_is_told_how_to_read_them(world):
