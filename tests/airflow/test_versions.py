@@ -38,7 +38,8 @@ def test_a_deferral_a_kill_and_a_shutdown_leave_the_triggerer_unharmed(stage, tm
         assert (task.state, killed.state, bystander.state) == ("deferred",) * 3
 
         killed.mark("failed")
-        other.becomes_empty()
+        # It is kept if it has printed a line since the trigger's last, and is otherwise deleted.
+        until(lambda: all("activeDeadlineSeconds" in job["spec"] for job in ns.list("Job")), what="its stop")
         killed.shows("jobtrail: job/work")
         until(lambda: killed.xcom_keys() == {"job_name", "job_namespace"}, what="its progress to be erased")
 

@@ -86,6 +86,9 @@ class Others:
         if what in ("quota-full", "quota-of-one"):
             cluster.admission.quota, cluster.admission.used_by_others = 1, what == "quota-full"
             cluster.agenda.after(seconds, setattr, cluster.admission, "quota", None)
+        elif what == "quota-of-pods":  # as many as one run makes, if none fails
+            cluster.admission.most_pods = self._scenario.work.manifest()["spec"].get("completions", 1)
+            cluster.agenda.after(seconds, setattr, cluster.admission, "most_pods", None)
         elif what == "nodes-busy":
             cluster.kubelet.busy_until = until
         elif what == "queue-full":
@@ -103,6 +106,10 @@ class Others:
                 pod = world.chance.choice(pods)
                 self.deleted.add(uid_of(pod))
                 kubelet.evict(pod)
+        elif what == "collect":  # as when their node goes
+            for pod in list(filter(is_over, store.objects["pods"].values())):
+                self.deleted.add(uid_of(pod))
+                store.delete("pods", pod)
         elif what in ("delete", "recreate"):
             for workload in list(store.objects[world.plural].values()):
                 (self._delete if what == "delete" else self._recreate)(workload)

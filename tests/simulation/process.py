@@ -152,6 +152,8 @@ class Process:
             return
         last = await self._read(jobtrail.start(self.target, self.checkpoint, **settings))
         if not isinstance(last, Outcome):
+            if self.invocation.defers:
+                self.checkpoint = Checkpoint.loads(self.checkpoint.dumps())
             gives_up = self.invocation.as_trigger
             observed = await self._read(jobtrail.observe(self.checkpoint, gives_up=gives_up, **settings))
             self.updates.pop()

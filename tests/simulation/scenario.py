@@ -8,6 +8,7 @@ from tests.simulation.cluster.controllers import INDEX
 from tests.simulation.cluster.kubelet import Program
 
 NAME, SECOND_NAME, LATE_NAME, COMPANION = "work", "second", "late", "settings"
+TOKEN = "hunter2"
 FOR_GOOD = 10**6  # seconds
 FIRST_MIB, LIMIT_RANGE_MIB = 64, 150
 
@@ -29,6 +30,7 @@ class Work:
     awaits_ends: bool = False  # its Job counts a deleted pod by how it exits
     queued: bool = False  # its Job goes through a queue
     per_index: bool = False  # an indexed one has three indexes, and its backoff limit is for each
+    has_token: bool = False  # it is given one as `secret_env`, and repeats it in its termination message
 
     def manifest(self, version=1, name=NAME):
         container = {"name": "main", "image": "No Good" if self.flaw == "image" else f"etl:{version}"}
@@ -65,7 +67,10 @@ class Work:
         origin = f"{pod['metadata']['uid']}/{number}"
         follower = self.shape == "leader" and pod["metadata"]["labels"][INDEX] != "0"
         result = json.dumps({"from": origin})
-        message = {"long": json.dumps([origin] * 500), "deep": "[" * 600 + "]" * 600}.get(self.result, result)
+        message = json.dumps({"from": origin, "token": TOKEN}) if self.has_token else result
+        message = {"long": json.dumps([origin] * 500), "deep": "[" * 600 + "]" * 600}.get(
+            self.result, message
+        )
         lines = [f"{origin} {line}" for line in range(self.lines * (4 if follower else 1))]
         fails = earlier_runs < self.failures
         program = Program(
@@ -103,6 +108,7 @@ class Invocation:
     interruption: Interruption | None = None
     in_parts: bool = False  # it calls start, observe and clean_up, as Airflow does, in place of follow
     as_trigger: bool = False  # in parts, `observe` gives up by itself, and a worker then observes again
+    defers: bool = False  # in parts, `observe` gets only a saved checkpoint
     host: str = ""  # or: stays, stops. With one, the clean-up after a signal is delayed, as in Rundeck.
     tidy: bool = True
 

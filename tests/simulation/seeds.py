@@ -162,6 +162,34 @@ def _with_one_stream(scenario, chance):
     )
 
 
+def _with_a_token(scenario, chance):
+    """A host may lose all but the checkpoint after the start, and finished pods may go before a retry."""
+    invocations = tuple(replace(each, defers=each.in_parts) for each in scenario.invocations)
+    scenario = replace(scenario, work=replace(scenario.work, has_token=True), invocations=invocations)
+    if scenario.rival or chance.random() < 0.6:
+        return scenario
+    return replace(
+        scenario,
+        events=(*scenario.events, (95, "collect", 0)),
+        invocations=(invocations[0], Invocation("again", after=95)),
+    )
+
+
+def _behind_kept_pods(scenario, chance):
+    """The pods of the first run fill a quota."""
+    if scenario.rival or scenario.names[1:] or "heal" in scenario.options:
+        return scenario
+    if chance.random() < 0.6:
+        options = {name: value for name, value in scenario.options.items() if not name.startswith("on_")}
+        scenario = replace(_calm(scenario), options=_without_limits(options), identity="step")
+    return replace(
+        scenario,
+        work=replace(scenario.work, generated=True, ttl=None, flaw=""),
+        events=(*scenario.events, (0, "quota-of-pods", 200)),
+        invocations=(scenario.invocations[0], replace(scenario.invocations[1], how="next-run")),
+    )
+
+
 def _with_references(scenario, chance):
     return replace(scenario, refers=True)
 
@@ -174,6 +202,8 @@ _LAYERS = (
     (_in_overlap, 0.1),
     (_with_references, 0.6),
     (_with_one_stream, 0.1),
+    (_with_a_token, 0.12),
+    (_behind_kept_pods, 0.1),
 )
 
 

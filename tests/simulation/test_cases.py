@@ -222,13 +222,13 @@ def test_a_wait_that_is_killed_with_a_backlog_resumes_from_the_last_line_that_wa
     assert len(first.delivered + second.delivered) == 41
 
 
-@pytest.mark.parametrize(("host", "deletes"), [("stays", 1), ("stops", 0)])
-def test_a_signal_deletes_the_job_only_if_the_host_outlives_the_delay(host, deletes):
+@pytest.mark.parametrize(("host", "stops"), [("stays", 1), ("stops", 0)])
+def test_a_signal_stops_the_job_only_if_the_host_outlives_the_delay(host, stops):
     signalled = Invocation(interruption=Interruption("signal", 1, delay=20), host=host)
     world = play(work=LONG, invocations=(signalled,))
     [process] = world.processes
-    delays = [write.time - process.signalled_at for write in world.writes if write.request.verb == "delete"]
-    assert [KILL_DELAY <= delay < KILL_DELAY + 3 for delay in delays] == [True] * deletes
+    delays = [write.time - process.signalled_at for write in world.writes if write.verb != "create"]
+    assert [KILL_DELAY <= delay < KILL_DELAY + 3 for delay in delays] == [True] * stops
 
 
 def test_a_job_that_succeeds_while_its_host_is_waited_for_says_why_it_has_no_result_and_until_when_it_stays():

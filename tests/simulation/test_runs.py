@@ -2,8 +2,17 @@
 
 import pytest
 
-from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Work
-from tests.simulation.test_cases import LONG, fates, last, play
+from tests.simulation.scenario import (
+    FOR_GOOD,
+    NAME,
+    SECOND_NAME,
+    TOKEN,
+    Interruption,
+    Invocation,
+    Reader,
+    Work,
+)
+from tests.simulation.test_cases import LONG, fates, ids, last, play
 
 KEPT, DAY = ("succeeded", "kept"), 86400
 KILLED = Invocation(interruption=Interruption("kill", 1, delay=8))
@@ -120,3 +129,67 @@ def test_a_selector_follows_a_match_that_appears():
         ("late", "succeeded"),
         ("work", "succeeded"),
     ]
+
+
+POD_QUOTA = ((0, "quota-of-pods", FOR_GOOD),)
+
+
+@pytest.mark.parametrize("in_parts", [False, True])
+@pytest.mark.parametrize("shape", ["job", "indexed", "pod"])
+def test_kept_pods_make_way_for_those_of_the_next_run(shape, in_parts):
+    invocations = Invocation(), Invocation("next-run", in_parts=in_parts)
+    world = play(identity="step", work=Work(shape, generated=True), events=POD_QUOTA, invocations=invocations)
+    assert (fates(world), ids(world.processes[1]).count("replaced")) == ([KEPT, KEPT], 1)
+
+
+def test_the_pod_of_a_failed_try_makes_way_for_that_of_its_retry():
+    work = Work(generated=True, failures=1)
+    assert last(identity="step", work=work, events=POD_QUOTA, invocations=then("retry")).outcome.succeeded
+
+
+@pytest.mark.parametrize(
+    ("first", "second"),
+    [
+        (Invocation(reader=Reader("cannot-write")), Invocation("next-run")),
+        (Invocation(), Invocation("next-run", tidy=False)),
+    ],
+    ids=["unread", "tidy is off"],
+)
+def test_kept_pods_that_may_not_go_hold_the_next_run_up(first, second):
+    work, options = Work(generated=True), {"queue_timeout": 60}
+    world = play(identity="step", work=work, events=POD_QUOTA, options=options, invocations=(first, second))
+    assert (world.processes[1].outcome.reason, len(world.cluster.store.objects["pods"])) == (
+        "QueueTimeout",
+        1,
+    )
+
+
+@pytest.mark.parametrize("work", [Work(has_token=True), Work(result="long")], ids=["secret", "too long"])
+@pytest.mark.parametrize("in_parts", [False, True])
+def test_a_result_that_only_a_lost_pod_had_is_an_error(work, in_parts):
+    invocations = Invocation(in_parts=in_parts), Invocation("again", 60)
+    outcome = last(identity="step", work=work, events=((30, "collect", 0),), invocations=invocations).outcome
+    assert (outcome.status, outcome.result) == ("succeeded", None)
+    assert "only its pod had it" in outcome.result_error
+
+
+@pytest.mark.parametrize(
+    "invocations",
+    [
+        (Invocation(),),
+        (Invocation(in_parts=True, defers=True),),
+        (Invocation(), Invocation("again", in_parts=True)),
+    ],
+    ids=["whole", "from a saved checkpoint", "after the Secret has gone"],
+)
+def test_each_part_of_a_wait_masks_the_secrets(invocations):
+    process = last(identity="step", work=Work(has_token=True), invocations=invocations)
+    assert (process.outcome.result["token"], TOKEN in process.saved) == ("***", False)
+    assert "not-masked" not in ids(process)
+
+
+def test_a_wait_by_name_masks_them_too_or_says_that_it_cannot():
+    work = Work(has_token=True, interval=5)
+    early, late = (last(identity="step", work=work, rival=Invocation("wait", at)) for at in (3, 60))
+    assert (early.outcome.result["token"], "not-masked" in ids(early)) == ("***", False)
+    assert "not-masked" in ids(late)

@@ -34,7 +34,7 @@ from tests.simulation.disk import Disk
 from tests.simulation.network import Network, Session
 from tests.simulation.others import Others
 from tests.simulation.process import Process
-from tests.simulation.scenario import Order
+from tests.simulation.scenario import TOKEN, Order
 
 LONGEST_WAIT = 1500  # seconds, past which a process counts as hung
 _MOST_WORKLOADS = 25  # a process that makes more is taken to go on for ever
@@ -205,9 +205,11 @@ class World:
 
     def _submission(self, order):
         manifest, identity = self.scenario.manifest(order), self.scenario.identity
+        secret_env = {"TOKEN": TOKEN} if self.scenario.work.has_token else {}
         if identity == "nobody":
-            return Submission(manifest)
-        return (StepSubmission if identity == "step" else Submission)(manifest, order.run, order.round)
+            return Submission(manifest, secret_env=secret_env)
+        make = StepSubmission if identity == "step" else Submission
+        return make(manifest, order.run, order.round, secret_env=secret_env)
 
     def _has_sequel(self, last, how):
         is_suspended = any(each["spec"].get("suspend") for each in self.workloads.values())
@@ -240,7 +242,7 @@ class World:
                     process.kill()
             self.writes.append(Write(now, process, request, status, workload, before, unread))
         elif request.plural in COMPANIONS and verb in ("create", "patch", "delete") and status < 300:
-            if name.startswith("jobtrail-steps-"):
+            if name.startswith("jobtrail-"):  # parked steps, or `secret_env`
                 return status, body
             existing = (
                 each for each in store.objects[self.plural].values() if source_of(each) in (None, name)

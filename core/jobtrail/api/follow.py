@@ -15,7 +15,7 @@ from jobtrail.lifecycle.driver import Driver
 from jobtrail.lifecycle.gate import Tidy
 from jobtrail.lifecycle.group_progress import GroupProgress
 from jobtrail.lifecycle.request import Requests
-from jobtrail.model.checkpoint import Checkpoint, progress_of, tracking
+from jobtrail.model.checkpoint import Checkpoint, progress_of, secrets_of, tracking
 from jobtrail.model.errors import SettingsError
 from jobtrail.model.kinds import JOB
 from jobtrail.model.outcome import Outcome
@@ -93,7 +93,7 @@ def observe(
     output_error: OutputError | None = None,
     **settings: Unpack[Settings],
 ) -> AsyncGenerator[Update, None]:
-    """The second part of `follow`: yield updates up to the Outcome. Only `heal` makes it change anything.
+    """The second part of `follow`: yield updates up to the Outcome. It heals, but cleans nothing up.
 
     :param gives_up: also apply `on_give_up` as soon as a workload is stuck or timed out, so that it does not
         run on until `clean_up`. The checkpoint then holds that ending, for any later call.
@@ -216,16 +216,15 @@ async def _updates(
         yield _NEVER_BEGUN
         return
     requests, progress = begun
-    mask = Mask.of(target)
     with tracking(checkpoint, progress):
         task = asyncio.ensure_future(part(Driver(requests, progress, cancel, tidy)))
         task.add_done_callback(lambda _: progress.close())
         try:
             while update := await progress.take():
-                yield mask(update)
+                yield progress.mask(update)
         finally:
             await stop([task])
-    yield mask(task.result())
+    yield progress.mask(task.result())
 
 
 async def _begin(
@@ -239,7 +238,11 @@ async def _begin(
     reading = read_requests(target, [each.target for each in saved.each], settings)
     # A file may be a pipe that never delivers. With no workload yet, a cancel need not wait for it.
     requests = await (first(reading, _when_set(cancel)) if cancel and not checkpoint.name else reading)
-    return (requests, GroupProgress(saved, requests.each, cancel, output_error)) if requests else None
+    if not requests:
+        return None
+    secrets = secrets_of(checkpoint)
+    secrets.update(target.secret_env.values() if isinstance(target, Submission) else ())
+    return requests, GroupProgress(saved, requests.each, cancel, output_error, Mask(secrets))
 
 
 async def _when_set(event: asyncio.Event) -> Requests | None:

@@ -56,6 +56,12 @@ def lacks_room_for_one_object(message: str) -> bool:
     return used == limited and all(resource.startswith("count/") for resource in used)
 
 
+def lacks_room_for_pods(message: str) -> bool:
+    """Unlike a quota on `pods`, one on `count/pods` counts those that have finished."""
+    quota = quota_amounts(message)
+    return bool(quota and "count/pods" in quota.used and lacks_room_for_one_object(message))
+
+
 def allows_only_one(message: str) -> bool:
     """For a message of the kind above."""
     return bool((quota := quota_amounts(message)) and 1 in quota.limited.values())

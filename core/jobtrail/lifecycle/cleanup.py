@@ -120,7 +120,7 @@ class Cleaner:
     async def _look_for_unshown(self, workload: Workload, positions: LogPositions) -> None:
         async def look() -> list[Gap]:
             pods = await pods_of(self._api, workload, pod_query(workload))
-            return await unshown(self._api, pods, positions, self._case.options)
+            return await unshown(self._api, workload, pods, positions, self._case.options)
 
         try:
             self.unshown = await first(look(), timeout=self._patience / 3)

@@ -23,6 +23,7 @@ from jobtrail.model.submission import (
     RESUMED_BY_ANNOTATION,
     RUN_LABEL,
     SAFE_TTL,
+    SECRETS_ANNOTATION,
     SKIPS_ANNOTATION,
     SUSPENDED_ANNOTATION,
     TTL_ANNOTATION,
@@ -83,15 +84,18 @@ class Situation:
         choice = self.options.on_give_up or ("stop" if self.target.submitted else "keep")
         return "" if choice == "keep" else choice
 
-    @property
-    def record(self) -> Record:
+    def record_for(self, workload: Workload) -> Record:
         if not self.ending.is_verdict or self.ending.reason == STOPPED:
             return Record("stopped", at=int(self.cluster_time), stage_seconds=self.stage_seconds)
         status: Literal["succeeded", "failed"] = (
             "succeeded" if self.ending.status == "succeeded" else "failed"
         )
         ending, result = self.ending, self.result
-        return Record(status, ending.reason, ending.at, result.is_known, result.value, self.stage_seconds)
+        record = Record(status, ending.reason, ending.at, stage_seconds=self.stage_seconds)
+        # A result may hold a secret, and more people can read a Job than its pods' logs.
+        if result.error or (result.value is not None and SECRETS_ANNOTATION in workload.annotations):
+            return record._replace(left_in_pod=True)
+        return record._replace(has_result=result.is_known, result=result.value)
 
 
 @dataclass(frozen=True)
@@ -183,8 +187,8 @@ def _waits_for_others(case: Situation, workload: Workload) -> bool:
 def _kept(
     case: Situation, workload: Workload, action: Literal["patch", "stop"], fate: Literal["kept", "stopped"]
 ) -> CleanupPlan:
-    earlier, ttl = record_of(workload), case.target.ttl
-    record = earlier if earlier and (earlier.has_result or not case.record.has_result) else case.record
+    earlier, own, ttl = record_of(workload), case.record_for(workload), case.target.ttl
+    record = earlier if earlier and (earlier.has_result or not own.has_result) else own
     changes = {} if record is earlier else _annotated({OUTCOME_ANNOTATION: record.dumps(), **case.marks})
     if not case.target.submitted:
         return CleanupPlan(action, Cleanup(fate, kept_for="a look"), changes)

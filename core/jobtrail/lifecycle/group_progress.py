@@ -10,6 +10,7 @@ from jobtrail.lifecycle.progress import WaitProgress
 from jobtrail.lifecycle.request import Request
 from jobtrail.model.state import Selection, Target, TimeSpent, WaitState
 from jobtrail.model.updates import Lines, Notice, Status
+from jobtrail.output.masking import Mask
 from jobtrail.output.outbox import Item, OutputError
 from jobtrail.report import several
 
@@ -21,7 +22,9 @@ class GroupProgress:
         requests: Sequence[Request],
         cancel: asyncio.Event | None,
         output_error: OutputError | None,
+        mask: Mask,
     ) -> None:
+        self.mask = mask
         self.waits: list[WaitProgress] = []
         self.selection, self.later_steps = saved.selection, saved.later_steps
         self._cancel, self._output_error = cancel, output_error
@@ -41,7 +44,15 @@ class GroupProgress:
         """One that has no state of its own shares the time that has been spent so far."""
         fresh, count = WaitState(time=time or self.waits[0].budget.export()), len(self.waits) + len(requests)
         added = [
-            WaitProgress(state, request, self._cancel, self._output_error, added=self._added, one_of=count)
+            WaitProgress(
+                state,
+                request,
+                self._cancel,
+                self._output_error,
+                added=self._added,
+                one_of=count,
+                mask=self.mask,
+            )
             for state, request in zip(states or [fresh] * len(requests), requests, strict=True)
         ]
         self.waits += added
@@ -62,7 +73,7 @@ class GroupProgress:
         return self.waits[0].target
 
     def export(self) -> WaitState:
-        first, *others = (wait.export() for wait in self.waits)
+        first, *others = (self.mask.state(wait.export()) for wait in self.waits)
         return replace(first, others=tuple(others), selection=self.selection, later_steps=self.later_steps)
 
     def close(self) -> None:

@@ -12,6 +12,7 @@ from jobtrail.logs.positions import LogPositions
 from jobtrail.logs.silence import SilenceTimer
 from jobtrail.model.options import Options
 from jobtrail.model.state import History, Target, WaitState, WorkloadState
+from jobtrail.output.masking import Mask
 from jobtrail.output.outbox import Outbox, OutputError
 from jobtrail.watching.decider import Decider
 
@@ -53,8 +54,9 @@ class WaitProgress:
         *,
         added: Wakeup | None = None,
         one_of: int = 1,
+        mask: Mask | None = None,
     ) -> None:
-        self.options = request.options
+        self.options, self.mask = request.options, mask or Mask(())
         self.patterns = PatternGuard(request.rules)
         self.outbox = Outbox(saved.reported, self.options, cancel, output_error, added=added, one_of=one_of)
         self.budget = Budget(self.options, saved.time, now=now(), wall_clock=time.time())

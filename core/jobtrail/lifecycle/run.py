@@ -16,7 +16,7 @@ from jobtrail.healing.stored_run import StoredRun
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession
-from jobtrail.lifecycle import budget, cleanup, resumed
+from jobtrail.lifecycle import budget, cleanup, resumed, secrets
 from jobtrail.lifecycle.cleanup_plan import Situation
 from jobtrail.lifecycle.gate import Gate, HeldBack
 from jobtrail.lifecycle.locate import Locator, NoContact
@@ -32,7 +32,6 @@ from jobtrail.model.state import Target, UnansweredCreate, WorkloadState
 from jobtrail.model.submission import (
     ORIGINAL_ANNOTATION,
     REQUEST_ANNOTATION,
-    SECRETS_ANNOTATION,
     StepSubmission,
 )
 from jobtrail.model.updates import Status
@@ -182,7 +181,7 @@ class Run:
         """For a call that only cleans up, after another has observed the workload to this outcome."""
         self.phase, self._observed, saved = Phase.CLEAN_UP, observed, self.current
         is_known = not observed.result_error and (observed.result is not None or not observed.gaps)
-        result = WorkloadResult(observed.result, is_known=is_known)
+        result = WorkloadResult(observed.result, error=observed.result_error, is_known=is_known)
         ending, seconds = saved.ending or endings.INTERRUPTED, observed.stage_seconds
         self.facts = FinalFacts(ending, unread=saved.unread, result=result, stage_seconds=seconds)
         if not saved.ending:  # the checkpoint is older than the outcome
@@ -290,6 +289,7 @@ class Run:
 
     async def _found(self) -> Result:
         self.locator.note_contact()
+        await secrets.learn(self)
         if self.submitting:
             await self.submitting.tie_to(self)
         if self.target.submitted:
@@ -298,7 +298,10 @@ class Run:
 
     async def _follow(self) -> Result:
         earlier = partial(resumed.earlier_results, self._session, self._request, self.progress)
-        facts = await follow_workload(self._session, self.progress, self.current, self.workload, earlier)
+        make_room = self.submitting.room_for_pods(self) if self.submitting else None
+        facts = await follow_workload(
+            self._session, self.progress, self.current, self.workload, earlier, make_room
+        )
         self._end(facts)
         if not facts.snapshot:
             return Result.ENDED
@@ -438,13 +441,11 @@ class Run:
     def _situation(self) -> Situation:
         pods = self.current.history.pods.values()
         runs = (run for pod in pods for run in pod.runs if run.role == "main")
-        # A result may hold a secret, and more people can read a Job than its pods' logs.
-        may_be_recorded = self.facts.result.is_known and SECRETS_ANNOTATION not in self.workload.annotations
         return Situation(
             ending=self.facts.ending,
             target=self.target,
             options=self.options,
-            result=self.facts.result._replace(is_known=may_be_recorded),
+            result=self.facts.result,
             stage_seconds=self.facts.stage_seconds,
             has_unread=bool(self.facts.unread),
             has_finished_pods=any(run.exit for run in runs),

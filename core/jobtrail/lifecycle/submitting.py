@@ -31,7 +31,9 @@ from jobtrail.model.submission import RUN_LABEL, SECRETS_ANNOTATION
 from jobtrail.output.never_silent import NeverSilent
 from jobtrail.report import endings, notices
 from jobtrail.submit.companions import CompanionObject
+from jobtrail.submit.room import Room
 from jobtrail.submit.submitter import Submitter
+from jobtrail.watching.loop import OnFindings
 
 if TYPE_CHECKING:
     from jobtrail.lifecycle.run import Run
@@ -80,6 +82,10 @@ class Submitting:
         except HeldBack:
             run.note_create(None)
             return sentences.cannot_run_again("`tidy` does not allow it")
+
+    def room_for_pods(self, run: Run) -> OnFindings:
+        """For FOLLOW, since only then does a quota on pods show."""
+        return Room(run).on_findings
 
     # What lasts for the run.
 

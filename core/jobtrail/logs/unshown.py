@@ -10,19 +10,23 @@ from jobtrail.logs.positions import LogPositions
 from jobtrail.logs.prefixes import is_selected
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Gap
-from jobtrail.model.snapshot import Pod, Run
+from jobtrail.model.snapshot import Pod, Run, Workload
 from jobtrail.model.state import RunKey
 from jobtrail.model.timestamps import STAMP, nanoseconds
 
 _MOST_ASKED = 32  # whoever has given up is waiting, so more than these are taken to have some
 
 
-async def unshown(api: Api, pods: Sequence[Pod], positions: LogPositions, options: Options) -> list[Gap]:
+async def unshown(
+    api: Api, workload: Workload, pods: Sequence[Pod], positions: LogPositions, options: Options
+) -> list[Gap]:
     """One try. A log that cannot be asked may have some."""
 
     def in_doubt() -> Iterator[tuple[Pod, str, Run]]:
         for pod in pods:
-            for each in (each for each in pod.containers if is_selected(each.name, options)):
+            for each in (
+                each for each in pod.containers if is_selected(each.name, options, workload.shown_in(pod))
+            ):
                 for run in each.runs:
                     if not positions.is_level(RunKey(pod.uid, each.name, run.number)):
                         yield pod, each.name, run

@@ -8,7 +8,7 @@ from typing import Any
 
 from jobtrail.manifests.documents import Companion, Manifest
 from jobtrail.model.errors import SettingsError
-from jobtrail.model.submission import LIFETIME_ANNOTATION, Submission
+from jobtrail.model.submission import ENV_SECRET_PREFIX, LIFETIME_ANNOTATION, Submission
 
 _KEY = re.compile(r"[\w-][\w.-]{0,252}", re.ASCII)
 
@@ -43,4 +43,4 @@ def references(submission: Submission) -> dict[str, dict[str, Any]]:
 
 def _name(submission: Submission) -> str:
     """The same in each retry, whose manifest must not differ from the first try's."""
-    return f"jobtrail-{sha256(submission.run_id.encode(errors='surrogateescape')).hexdigest()[:16]}"
+    return f"{ENV_SECRET_PREFIX}{sha256(submission.run_id.encode(errors='surrogateescape')).hexdigest()[:16]}"

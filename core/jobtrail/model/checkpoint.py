@@ -31,6 +31,7 @@ class Checkpoint:
     def __init__(self) -> None:
         self._progress: Progress = WaitState()
         self._call: Callable[[Callable[[], str]], str] = _call_here
+        self._secrets: set[str] = set()
 
     @property
     def kind(self) -> str:
@@ -96,6 +97,11 @@ class Checkpoint:
 
 def progress_of(checkpoint: Checkpoint) -> Progress:
     return checkpoint._progress
+
+
+def secrets_of(checkpoint: Checkpoint) -> set[str]:
+    """What one call was told to mask, for the next that gets this very object. They are never dumped."""
+    return checkpoint._secrets
 
 
 @contextmanager

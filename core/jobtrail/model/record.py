@@ -33,6 +33,7 @@ class Record(NamedTuple):
     has_result: bool = False  # None is a result too
     result: Any = None
     stage_seconds: Mapping[str, int] | None = None
+    left_in_pod: bool = False  # a result was written, and the record does not hold it
 
     def dumps(self) -> str:
         fields = {
@@ -41,8 +42,9 @@ class Record(NamedTuple):
             "at": self.at,
             "stage_seconds": self.stage_seconds,
         }
-        text = json.dumps(fields | ({"result": self.result} if self.has_result else {}))
-        return text if len(text) <= _LARGEST else json.dumps(fields)
+        if self.has_result and len(text := json.dumps(fields | {"result": self.result})) <= _LARGEST:
+            return text
+        return json.dumps(fields | ({"left_in_pod": True} if self.has_result or self.left_in_pod else {}))
 
 
 def record_of(workload: Workload) -> Record | None:
@@ -50,9 +52,8 @@ def record_of(workload: Workload) -> Record | None:
         with suppress(*DAMAGED):
             data = json.loads(workload.annotations[OUTCOME_ANNOTATION])
             seconds = {stage: int(n) for stage, n in dict(data.get("stage_seconds") or {}).items()}
-            return Record(
-                data["status"], data["reason"], data["at"], "result" in data, data.get("result"), seconds
-            )
+            ending = data["status"], data["reason"], data["at"]
+            return Record(*ending, "result" in data, data.get("result"), seconds, "left_in_pod" in data)
     return None
 
 

@@ -22,6 +22,7 @@ WORK_ANNOTATION = "jobtrail/work"  # which part of its manifest it is, and what 
 LASTING_ANNOTATION = "jobtrail/came-with"  # a workload that lasts, such as a Deployment, and may look for it
 OWNS_ANNOTATION = "jobtrail/owns"  # one of the objects that last for its run, such as configmap/settings
 SECRETS_ANNOTATION = "jobtrail/secrets"  # the names of those that go when the run ends
+ENV_SECRET_PREFIX = "jobtrail-"  # with 16 hex digits, the name of the one that holds `secret_env`
 UNREAD_ANNOTATION = "jobtrail/log-unread"  # lifted once the log has been shown
 OUTCOME_ANNOTATION = "jobtrail/outcome"  # written by the wait that cleaned up after it
 ORIGINAL_ANNOTATION = "jobtrail/original"  # what a workload that may be healed was made from

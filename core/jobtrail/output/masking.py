@@ -3,12 +3,13 @@
 import json
 import re
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
 from jobtrail.inputs.redaction import HIDDEN
-from jobtrail.model.outcome import Outcome
-from jobtrail.model.submission import Submission
+from jobtrail.model.outcome import Ending, Outcome
+from jobtrail.model.state import RunRecord, WaitState, WorkloadState
 from jobtrail.model.text import CUT, plain
 from jobtrail.model.updates import Lines, Notice, Status, Update
 
@@ -20,15 +21,16 @@ class Mask:
     """`forms` are the texts that it hides: the lines of each value, and the value as JSON spells it."""
 
     def __init__(self, values: Iterable[str]) -> None:
-        forms = {form for value in values for form in _forms(value) if form}
+        self._forms: set[str] = set()
+        self.add(values)
+        self.was_told = bool(self.forms)  # or else it has only what was found in the cluster
+
+    def add(self, values: Iterable[str]) -> None:
+        forms = self._forms = self._forms | {form for value in values for form in _forms(value) if form}
         self._bytes = sorted((form.encode(errors="surrogateescape") for form in forms), key=len, reverse=True)
         self.forms = [form.decode(errors="replace") for form in self._bytes]
         self._in_bytes = re.compile(b"|".join(map(re.escape, self._bytes)))
         self._in_text = re.compile("|".join(map(re.escape, self.forms)))
-
-    @classmethod
-    def of(cls, target: object) -> "Mask":
-        return cls(target.secret_env.values() if isinstance(target, Submission) else ())
 
     def __call__(self, update: Update) -> Update:
         if not self._bytes:
@@ -37,10 +39,13 @@ class Mask:
             case Lines():
                 return self._lines(update)
             case Notice():
-                return replace(update, text=self._text(update.text), quote=self._text(update.quote))
+                return self._notice(update)
             case Status():
                 return replace(update, detail=self._text(update.detail))
         return self.outcome(update)
+
+    def _notice(self, notice: Notice) -> Notice:
+        return replace(notice, text=self._text(notice.text), quote=self._text(notice.quote))
 
     def _lines(self, update: Lines) -> Lines:
         joined = b"\n".join(update.lines)
@@ -65,6 +70,39 @@ class Mask:
             workloads=tuple(map(self.outcome, outcome.workloads)),
             heals=tuple(replace(each, cause=self._text(each.cause)) for each in outcome.heals),
         )
+
+    def state(self, state: WaitState) -> WaitState:
+        """For a checkpoint, which keeps termination messages, and what was or will be said of them."""
+        if not self.forms:
+            return state
+        reported = replace(state.reported, undelivered=tuple(map(self._notice, state.reported.undelivered)))
+        return replace(state, workloads=tuple(map(self._workload, state.workloads)), reported=reported)
+
+    def _workload(self, state: WorkloadState) -> WorkloadState:
+        def in_ending(ending: Ending | None) -> Ending | None:
+            return ending and replace(
+                ending, summary=self._text(ending.summary), message=self._text(ending.message)
+            )
+
+        pods = {
+            uid: replace(pod, runs=list(map(self._run, pod.runs))) for uid, pod in state.history.pods.items()
+        }
+        history = replace(state.history, pods=pods)
+        return replace(
+            state, history=history, verdict=in_ending(state.verdict), ending=in_ending(state.ending)
+        )
+
+    def _run(self, run: RunRecord) -> RunRecord:
+        """The message may yet give the result. So JSON stays JSON, and one that was cut stays full."""
+        if not run.exit:
+            return run
+        written, hidden = run.exit.message, self._text(run.exit.message)
+        with suppress(ValueError, RecursionError):
+            masked = self.in_value(value := json.loads(written))
+            if masked != value or hidden != written:
+                hidden = json.dumps(masked, ensure_ascii=False, separators=(",", ":"))
+        hidden += " " * (len(written.encode(errors="replace")) - len(hidden.encode(errors="replace")))
+        return replace(run, exit=replace(run.exit, message=hidden))
 
     def _text(self, text: str) -> str:
         *shortened, last = self._in_text.sub(HIDDEN, text).split(CUT)

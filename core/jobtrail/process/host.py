@@ -12,7 +12,6 @@ from typing import Any
 
 import jobtrail
 from jobtrail.model.durations import format_duration
-from jobtrail.output.masking import Mask
 from jobtrail.process.exit_code import wait_and_show
 from jobtrail.process.interrupts import interrupts
 
@@ -83,10 +82,7 @@ def wait_under_host(
         return wait_and_show(target, on_update, checkpoint=checkpoint, tidy=tidy, **settings)
     finally:
         if outcome and is_held_back:
-            mask = Mask.of(target)  # a clean-up goes by the checkpoint, which knows no secrets
-            _clean_up_later(
-                checkpoint, outcome, lambda update: show(mask(update)), host, kill_delay, settings
-            )
+            _clean_up_later(checkpoint, outcome, show, host, kill_delay, settings)
 
 
 def _clean_up_later(

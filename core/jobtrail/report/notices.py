@@ -300,6 +300,13 @@ def secret_left(name: str, namespace: str) -> Notice:
     return Notice("companion-left", text, "warning")
 
 
+def cannot_mask(name: str) -> Notice:
+    text = (
+        f"secret/{name} has gone or may not be read, so any of its values that a pod printed are not masked"
+    )
+    return Notice("not-masked", text, "warning")
+
+
 def submitted(target: Target) -> Notice:
     return Notice("submitted", f"submitted {target.ref} in {target.namespace}")
 

@@ -61,6 +61,12 @@ def of_each_index(whole: Result | None, indexes: Iterable[int]) -> dict[int, Res
     return {index: whole._replace(value=values[index] if index < len(values) else None) for index in indexes}
 
 
+def when_one_was_written(found: Result) -> Result:
+    """An earlier wait saw one, so to find none is an error, and no mere doubt."""
+    is_lost = not (found.is_known or found.error)
+    return _absent("only its pod had it, and that has gone; run the work again") if is_lost else found
+
+
 def _last_line(last: LastLines) -> Result:
     line = next((line for line in reversed(last.lines) if line.strip()), b"")
     if not last.reach_the_end:

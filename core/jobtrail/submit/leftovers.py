@@ -1,4 +1,4 @@
-"""Removes what earlier runs have kept: once its time is up, or sooner if a quota needs its place."""
+"""Removes what earlier runs have kept once its time is up, and says what may go sooner, to make `room`."""
 
 from __future__ import annotations
 
@@ -13,7 +13,7 @@ from jobtrail.kube.retry import persist
 from jobtrail.model.kinds import POD, Kind
 from jobtrail.model.record import record_of, ttl_of
 from jobtrail.model.snapshot import Workload
-from jobtrail.model.submission import EXPIRES_LABEL, ID_LABEL, RUN_LABEL, SAFE_TTL, UNREAD_ANNOTATION
+from jobtrail.model.submission import EXPIRES_LABEL, ID_LABEL, SAFE_TTL, UNREAD_ANNOTATION
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import notices
 
@@ -43,16 +43,6 @@ async def _expired(api: Api, kind: Kind) -> list[Workload]:
     return [each for each in due if has_expired(each, api.client.cluster_time())]
 
 
-async def make_room(run: Run, kind: Kind, id_label: str | None, spared: str) -> bool:
-    """For a quota that allows no more objects. True if one was deleted. `spared` is a uid, or blank."""
-    kept = await run.ask(partial(run.api.labelled, kind, RUN_LABEL))
-    if not (oldest := first_to_go([each for each in kept if each.uid != spared], id_label)):
-        return False
-    if await run.ask(partial(run.gate.make_way, oldest)):
-        run.outbox.notice(notices.made_room(kind.ref(oldest.name)))
-    return True
-
-
 def has_expired(workload: Workload, cluster_time: float) -> bool:
     ending, ttl = by_conditions(workload), ttl_of(workload)
     if not ending or ttl is None or workload.deleting:
@@ -61,14 +51,14 @@ def has_expired(workload: Workload, cluster_time: float) -> bool:
     return cluster_time > (ending.at or workload.created_at) + ttl
 
 
-def first_to_go(kept: Sequence[Workload], id_label: str | None) -> Workload | None:
+def in_order_of_going(kept: Sequence[Workload], id_label: str | None) -> list[Workload]:
     """Never a success under the asking run's own id, which it would then run again."""
 
     def may_go(each: Workload) -> bool:
         is_needed = id_label and each.labels.get(ID_LABEL) == id_label and _has_succeeded(each)
         return _is_done_with(each) and ttl_of(each) is not None and not (is_needed or each.deleting)
 
-    return min(filter(may_go, kept), key=lambda each: each.created_at, default=None)
+    return sorted(filter(may_go, kept), key=lambda each: each.created_at)
 
 
 def _has_succeeded(workload: Workload) -> bool:

@@ -30,7 +30,7 @@ from jobtrail.model.state import UnansweredCreate
 from jobtrail.model.submission import ID_LABEL, OUTCOME_ANNOTATION, UNREAD_ANNOTATION
 from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import endings, notices
-from jobtrail.submit import leftovers, lookups, obstacles
+from jobtrail.submit import lookups, obstacles
 from jobtrail.submit.holdups import until_past
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.plan import Plan
@@ -41,6 +41,7 @@ from jobtrail.submit.resumption import (
     skipped_by,
     try_to_resume,
 )
+from jobtrail.submit.room import Room
 from jobtrail.submit.steps import Existing, must_be_stopped
 
 if TYPE_CHECKING:
@@ -64,6 +65,7 @@ class Submitter:
         self._request_id = earlier.request_id if earlier else uuid.uuid4().hex
         self._run, self._plan, self._prepare, self._check = run, plan, prepare, check
         self._api, self._kind, self._ask, self._outbox = run.api, run.kind, run.ask, run.outbox
+        self._room = Room(run)
         self._failures = Failures()  # of creates and dry runs
         self._seen: set[str] = set()  # the uids of workloads that came before ours
         self._log_shown: set[str] = set()  # uids
@@ -251,7 +253,7 @@ class Submitter:
                 self._run_all(resumed, "the quota has no room for a second Job beside it")
                 return None
             spared = resumed.earlier.uid if resumed else ""
-            return None if await leftovers.make_room(self._run, self._kind, id_label, spared) else result
+            return None if await self._room.for_workload(result.quote, id_label, spared) else result
         return result
 
     async def _send(self, body: dict[str, Any]) -> Workload | Ending | Obstacle:

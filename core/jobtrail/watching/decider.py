@@ -27,6 +27,7 @@ from jobtrail.healing import choice, sentences
 from jobtrail.healing.memory import Declined
 from jobtrail.healing.trouble import Trouble, while_unfinished
 from jobtrail.logs.prefixes import is_selected
+from jobtrail.model.diagnosis import Finding
 from jobtrail.model.heals import Heal
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Ending, Gap
@@ -79,6 +80,7 @@ class Decider:
         self.history = PodHistory(saved.history, options.main_containers)
         self.timers = GraceTimers(saved.timers)
         self.stages = StageLog(saved.timeline)
+        self.findings: tuple[Finding, ...] = ()  # in the last snapshot
         self.trouble: Trouble | None = None  # what healing could mend, while the workload is unfinished
         self.healing_declined: Declined | None = None
         self._options, self._diagnoser, self._budget = options, diagnoser, budget
@@ -103,13 +105,14 @@ class Decider:
             notices.pod_disrupted(pod, self._diagnoser.explain(pod)) for pod in changes.disrupted
         ]
         decision.one_off_notices = self._one_off_notices(snapshot, changes.changed)
-        self.trouble = None
+        self.trouble, self.findings = None, ()
         if ending := verdict(snapshot, self.history.pods, self.verdict, self._options.main_containers):
             self.timers.observe((), (), snapshot.cluster_time)
             self.stages.record(snapshot, None, is_blind=bool(clocks.blind_for))
             self._conclude(decision, ending, seconds_to_stay(snapshot, ending), clocks.now)
         else:
             diagnosis = self._diagnoser.diagnose(snapshot, self._options.main_containers)
+            self.findings = diagnosis.findings
             self.timers.observe(diagnosis.findings, changes.started, snapshot.cluster_time)
             self.stages.record(snapshot, diagnosis, is_blind=bool(clocks.blind_for))
             self._go_on(decision, diagnosis, clocks, snapshot)

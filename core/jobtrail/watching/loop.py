@@ -12,10 +12,12 @@ that round ends for the same cause. After a verdict, the fresh read also shows t
 from __future__ import annotations
 
 import asyncio
+from collections.abc import Awaitable, Callable, Sequence
 from typing import TYPE_CHECKING
 
 from jobtrail.aio import Wakeup, now
 from jobtrail.logs.tails import Tails
+from jobtrail.model.diagnosis import Finding
 from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Snapshot
 from jobtrail.model.stage import Stage
@@ -27,6 +29,8 @@ from jobtrail.watching.outages import OutageMonitor
 
 if TYPE_CHECKING:
     from jobtrail.lifecycle.progress import WaitProgress
+
+OnFindings = Callable[[Sequence[Finding], Snapshot], Awaitable[None]]
 
 # Both a round's cost and the number of changes grow with the pods. Letting changes gather keeps it linear.
 _PAUSE_FOR_A_POD, _LONGEST_PAUSE = 0.003, 1.5
@@ -58,7 +62,7 @@ class Loop:
         self._status: Status | None = None
         self._may_be_healed = False
 
-    async def run(self) -> tuple[Ending, Snapshot]:
+    async def run(self, on_findings: OnFindings | None) -> tuple[Ending, Snapshot]:
         snapshot, confirmed, is_first = await self._watcher.first_snapshot(), None, True
         pause = _FIRST_CONFIRM_PAUSE
         while True:
@@ -76,6 +80,8 @@ class Loop:
                 pause = _FIRST_CONFIRM_PAUSE if confirmed else min(2 * pause, _LONGEST_CONFIRM_PAUSE)
             else:
                 confirmed, pause = None, _FIRST_CONFIRM_PAUSE
+                if on_findings:
+                    await on_findings(self._decider.findings, snapshot)
                 await asyncio.sleep(min(_PAUSE_FOR_A_POD * len(snapshot.pods), _LONGEST_PAUSE))
                 await self._wakeup.wait(look_again_in)
             snapshot = await self._watcher.snapshot()

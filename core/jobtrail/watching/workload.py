@@ -21,10 +21,10 @@ from jobtrail.pods.indexes import index_endings
 from jobtrail.pods.watcher import Watcher
 from jobtrail.report import notices
 from jobtrail.report.outcome import FinalFacts
-from jobtrail.report.result import Result
+from jobtrail.report.result import Result, when_one_was_written
 from jobtrail.watching.last_words import LastWords
 from jobtrail.watching.log_reporter import LogReporter
-from jobtrail.watching.loop import Loop
+from jobtrail.watching.loop import Loop, OnFindings
 
 if TYPE_CHECKING:
     from jobtrail.lifecycle.progress import WaitProgress, WorkloadProgress
@@ -38,6 +38,7 @@ async def follow_workload(
     progress: WorkloadProgress,
     workload: Workload,
     earlier_results: EarlierResults | None = None,
+    on_findings: OnFindings | None = None,
 ) -> FinalFacts:
     options, wakeup = wait.options, Wakeup()
     output = LogReporter(wait.outbox, progress.history, wait.patterns.diagnoser)
@@ -50,7 +51,7 @@ async def follow_workload(
         loop = Loop(
             wait, progress.decider, watcher, tails, wakeup, show_status=progress is wait.workloads[-1]
         )
-        ending, snapshot = await loop.run()
+        ending, snapshot = await loop.run(on_findings)
         if ending.out_of_contact:
             await tails.close()
             await wait.outbox.wait_for_delivery()
@@ -120,6 +121,8 @@ async def _after_verdict(
         found = await words.result(about)
         if found.value is not None and workload.completions > 1 and not workload.success_indexes:
             found = found._replace(notice=found.notice or notices.one_result_of(workload.completions))
+    if record and record.left_in_pod:
+        found = when_one_was_written(found)
     result_is_still_there = by_last_line and found.error and (words.were_withheld or not pods_confirmed)
     if result_is_still_there and not unread:
         unread = (Gap.of_all_pods("the line with the result could not be read"),)

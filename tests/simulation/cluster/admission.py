@@ -13,6 +13,8 @@ class Admission:
         self.quota = None  # the most objects of the plural `counted` that may exist
         self.counted = "jobs"
         self.used_by_others = 0
+        self.most_pods = None  # another quota, which counts finished pods too
+        self.refused_at = []  # by a quota
         self._store = store
 
     def admit(self, plural, thing):
@@ -26,10 +28,16 @@ class Admission:
         if plural == "pods" and self.most_mib and (limit := limit_mib(thing)) > self.most_mib:
             bound = f"maximum memory usage per Container is {self.most_mib}Mi, but limit is {limit:g}Mi"
             raise Refusal(403, f"{forbidden}: {bound}")
-        used = len(self._store.objects[plural]) + self.used_by_others
-        if plural == self.counted and self.quota is not None and used >= self.quota:
+        if plural == self.counted:
+            self._count(plural, forbidden, self.quota, self.used_by_others)
+        if plural == "pods":
+            self._count(plural, forbidden, self.most_pods)
+
+    def _count(self, plural, forbidden, quota, used_by_others=0):
+        if quota is not None and (used := len(self._store.objects[plural]) + used_by_others) >= quota:
+            self.refused_at.append(self._store.agenda.now)
             counted = "count/jobs.batch" if plural == "jobs" else "count/pods"
-            amounts = f"requested: {counted}=1, used: {counted}={used}, limited: {counted}={self.quota}"
+            amounts = f"requested: {counted}=1, used: {counted}={used}, limited: {counted}={quota}"
             raise Refusal(403, f"{forbidden}: exceeded quota: one, {amounts}")
 
 

@@ -164,9 +164,8 @@ def _most_requests(world, process):
     retries = 70 + 4 * min(lasted, retrying_for) if retrying_for else 0
     # Each of the parts reads the cluster anew, and two are repeated if a workload finishes meanwhile.
     for_a_workload = 50 if process.invocation.in_parts else 35
-    for_a_companion = 13 * bool(
-        scenario.companion
-    )  # to try it and the manifest, apply it, tie it and delete it
+    # To try it and the manifest, apply it, tie it and delete it.
+    for_a_companion = 13 * (bool(scenario.companion) + scenario.work.has_token)
     once = for_a_workload * max(len(world.workloads), places) + for_a_companion + 8 * pods
     return once + places * (0.6 * lasted + retries)
 

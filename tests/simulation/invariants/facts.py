@@ -52,6 +52,14 @@ def has_quota_of_one(world):
     return any(what == "quota-of-one" for _, what, _ in world.scenario.events)
 
 
+def was_refused_by_a_quota(world, by):
+    return any(time <= by for time in world.cluster.admission.refused_at)
+
+
+def has_a_secret(world):
+    return world.scenario.companion == "secret" or world.scenario.work.has_token
+
+
 def sees_clearly(world):
     """Whether every request was answered, and no stream fell silent."""
     return is_healthy(world) and all(what != "freeze" for _, what, _ in world.scenario.events)

@@ -5,6 +5,7 @@ import math
 from tests.simulation.cluster.store import is_stopped, name_of, uid_of
 from tests.simulation.invariants import facts
 from tests.simulation.process import KILL_DELAY
+from tests.simulation.scenario import TOKEN
 
 _SHORT_TTL = 60
 _FROM_LOOK_TO_WRITE = 2
@@ -25,7 +26,7 @@ def _makes_way(world, write):
         return False
     if not facts.order_of(world, write.workload):
         return process.options.get("replace")
-    is_in_the_way = not scenario.work.generated or any("quota" in what for _, what, _ in scenario.events)
+    is_in_the_way = not scenario.work.generated or facts.was_refused_by_a_quota(world, write.time)
     is_earlier = write.workload not in process.created
     return _has_expired(world, write) or (
         is_earlier and (is_in_the_way or facts.is_of_run(world, write.workload, process))
@@ -147,6 +148,24 @@ def the_user_is_told_how_to_read_them(world):
                 "read:" in facts.said(process),
                 f"process {process.number} does not say how to read its lines",
             )
+
+
+def a_secret_is_neither_shown_nor_stored(world):
+    for process in world.processes if world.scenario.work.has_token else ():
+        # A process that was not given the value can learn it only from the Secret.
+        was_told = process.order and not process.invocation.defers
+        if was_told or not _could_not_read_the_secret(world, process):
+            shown = repr([process.updates, process.outcome])
+            yield TOKEN not in shown, f"process {process.number} shows the token"
+            yield TOKEN not in process.saved, f"process {process.number} saves the token"
+        sent = [each.request.body for each in facts.changes_made(world) if each.process is process]
+        yield TOKEN not in repr(sent), f"process {process.number} puts the token on a workload"
+
+
+def _could_not_read_the_secret(world, process):
+    changes = (each for each in world.cluster.store.history if each.plural == "secrets")
+    has_gone = any(each.type == "DELETED" and each.time <= process.ended_at for each in changes)
+    return has_gone or ("get", "secrets") in process.denied
 
 
 def only_what_is_accepted_replaces(world):

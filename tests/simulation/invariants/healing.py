@@ -56,7 +56,7 @@ def a_heal_deletes_nothing(world):
         early = [each for each in deletes if each.time < facts.created_at(world, new)]
         early = [each for each in early if each.process is world.made_by[uid_of(new)]]
         is_unplaced = old["kind"] == "Pod" and "nodeName" not in old["spec"]
-        needs_room = any("quota" in what for _, what, _ in world.scenario.events)
+        needs_room = all(facts.was_refused_by_a_quota(world, each.time) for each in early)
         yield not early or is_unplaced or needs_room, f"{uid_of(old)} was deleted to be healed"
 
 

@@ -7,7 +7,7 @@ from tests.simulation.cluster.store import name_of, source_of, uid_of, verdict_o
 from tests.simulation.invariants import facts
 
 _TO_TAKE_EFFECT = 3
-_GRACE = 30
+_GRACE, _TO_MAKE_WAY = 30, 20
 _RAISED_TTL = 3600
 
 
@@ -77,6 +77,34 @@ def a_later_run_removes_what_has_expired(world):
                 if facts.decided_at(world, workload) + stays_for + 60 < process.began_at:
                     holds = facts.deleted_at(world, workload) <= process.ended_at
                     yield holds, f"process {process.number} left {name_of(workload)}, which had expired"
+
+
+def what_is_kept_makes_way_in_a_quota(world):
+    for process in world.processes if facts.sees_clearly(world) and not world.scenario.rival else ():
+        if not (process.order and process.tidies and process.signalled_at is None):
+            continue
+        until = process.ended_at
+        for time in (each for each in world.cluster.admission.refused_at if process.began_at < each < until):
+            if kept := [uid for uid in world.made_by if _could_make_way(world, uid, process, time)]:
+                gone_at = min(facts.deleted_at(world, world.workloads[uid]) for uid in kept)
+                is_in_time = min(gone_at, until) < time + process.held_up_for + _TO_MAKE_WAY
+                yield is_in_time, f"process {process.number} stays queued behind {kept} from {time:.0f}"
+
+
+def _could_make_way(world, uid, process, time):
+    state, pods = world.state_at(uid, time), (run.pod for run in world.runs_of(uid))
+    return (
+        state
+        and _was_read(annotations := state["metadata"]["annotations"])
+        and "jobtrail/resumed-by" not in annotations
+        and facts.kept_for(world) < math.inf
+        and not facts.is_of_run(world, state, process)
+        and any(_holds_room(world, pod, time) for pod in pods)
+    )
+
+
+def _holds_room(world, pod, time):
+    return uid_of(pod) not in world.others.deleted and facts.deleted_at(world, pod) > time
 
 
 def _was_read(annotations):

@@ -11,7 +11,7 @@ from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.kubelet import LONGEST_MESSAGE, excluded_by
 from tests.simulation.cluster.store import is_stopped, name_of, owner_of, uid_of, verdict_of
 from tests.simulation.invariants import facts
-from tests.simulation.scenario import FOR_GOOD
+from tests.simulation.scenario import FOR_GOOD, TOKEN
 
 _FROM_LOOK_TO_WRITE = 3  # with the kubelet's delay in reporting
 
@@ -230,6 +230,8 @@ def the_result_is_whole_and_the_right_pods(world):
             run.printed[-1][1] if by_last_line else run.program.message
             for run in facts.counted_runs(world, workload)
         ]
+        if TOKEN not in repr(outcome.result):
+            texts = [text.replace(TOKEN, "***") for text in texts]
         if outcome.result is not None:
             holds = any(text in (outcome.result, json.dumps(outcome.result)) for text in texts)
             if world.scenario.work.shape == "indexed":
@@ -293,12 +295,17 @@ def a_retry_gives_the_first_result(world):
             has_expired = facts.decided_at(world, workload) + facts.kept_for(world) < process.ended_at
             has_gone = process.invocation.in_parts and has_expired
             # A result may hold the run's Secret, and is then not put on the Job. It goes with its pod.
-            has_gone |= world.scenario.companion == "secret" and any(
+            is_lost = facts.has_a_secret(world) and any(
                 facts.deleted_at(world, run.pod) < process.ended_at
                 for run in facts.counted_runs(world, workload)
             )
             if first.ended_at <= process.began_at and first.tidies and result is not None and not has_gone:
-                yield outcome.result == result, f"process {process.number} has the result {outcome.result}"
+                holds = _masked(outcome.result) == _masked(result) or (is_lost and outcome.result_error)
+                yield holds, f"process {process.number} has the result {outcome.result}"
+
+
+def _masked(result):
+    return repr(result).replace(TOKEN, "***")
 
 
 def the_status_does_not_go_back(world):

@@ -3,7 +3,7 @@ from dataclasses import replace
 
 import pytest
 
-from jobtrail import Attempt, Lines, Notice, Outcome, Status, Submission
+from jobtrail import Attempt, Lines, Notice, Outcome, Status
 from jobtrail.model.text import shortened
 from jobtrail.output.masking import Mask
 
@@ -38,7 +38,7 @@ def test_values_are_hidden_in_lines_and_nothing_else_is(printed, values, expecte
 
 
 def test_whatever_repeats_a_pods_words_is_masked():
-    mask, said = Mask.of(Submission(image="etl", secret_env={"A": "hunter2", "PIN": "1234"})), "bad hunter2"
+    mask, said = Mask(["hunter2", "1234"]), "bad hunter2"
     one = outcome(
         message=said,
         cause=said,

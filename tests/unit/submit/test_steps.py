@@ -13,7 +13,7 @@ from jobtrail.manifests.documents import Source
 from jobtrail.model.kinds import JOB
 from jobtrail.model.record import Record
 from jobtrail.model.snapshot import Condition
-from jobtrail.submit.leftovers import first_to_go, has_expired
+from jobtrail.submit.leftovers import has_expired, in_order_of_going
 from jobtrail.submit.obstacles import Obstacle
 from jobtrail.submit.steps import Existing, still_at_work
 from tests.unit.builders import MPIJOB, PYTORCHJOB, job, pod, running
@@ -173,7 +173,7 @@ def test_a_quota_gets_the_place_of_the_oldest_that_no_one_needs():
     unread = made(*plans(run_id="unread"), "Complete", created_at=2)
     for_good = made(*plans(run_id="for good", on_finish="keep"), "Complete", DONE, created_at=3)
     old, new = (made(*plans(run_id=str(at)), "Complete", DONE, created_at=at) for at in (4, 5))
-    assert first_to_go([new, own, unread, for_good, old], own.labels["jobtrail/id"]) is old
+    assert in_order_of_going([new, own, unread, for_good, old], own.labels["jobtrail/id"]) == [old, new]
 
 
 def test_a_generated_name_fits_a_label():
