@@ -1,7 +1,9 @@
 """What a run keeps: a retry goes by it, it is in nobody's way, and it does not stay for ever."""
 
+import asyncio
 import time
 
+import jobtrail
 from tests.e2e.command import name_of
 from tests.e2e.objects import as_pod, config_map, quota, secret
 from tests.support import until
@@ -39,6 +41,28 @@ def test_a_finished_job_makes_way_by_its_name_and_in_a_quota(ns, run, smallest_r
     other = run([ns.manifest("true", "other")], "--run-id", "b", via=smallest_role).exits(0)
     assert "deleted job/work, which an earlier run had kept, to make room" in other.stderr
     assert list(map(name_of, ns.list("Job"))) == ["other"]
+
+
+def test_a_kept_job_makes_way_when_its_finished_pod_fills_a_quota(ns, run, smallest_role):
+    ns.create(quota({"count/pods": "1"}))
+    until(lambda: ns.get("ResourceQuota", "quota")["status"].get("used"))
+    run([ns.manifest("exit 1")], via=smallest_role).exits(1)
+    other = run([ns.manifest("true", "other")], via=smallest_role).exits(0)
+    assert "deleted job/work, which an earlier run had kept, to make room" in other.stderr
+
+
+def test_a_wait_from_a_saved_checkpoint_masks_the_secrets_and_saves_none(ns):
+    async def drain(updates):
+        return [update async for update in updates]
+
+    job, checkpoint = ns.manifest("echo it is $WORD | tee /dev/termination-log"), jobtrail.Checkpoint()
+    settings = {"kubeconfig": ns.kubeconfig, "namespace": ns.name}
+    submission = jobtrail.Submission(job, secret_env={"WORD": "sesame"})
+    asyncio.run(drain(jobtrail.start(submission, checkpoint, **settings)))
+    loaded = jobtrail.Checkpoint.loads(checkpoint.dumps())
+    updates = asyncio.run(drain(jobtrail.observe(loaded, **settings)))
+    assert [each.lines for each in updates if isinstance(each, jobtrail.Lines)] == [(b"it is ***",)]
+    assert (updates[-1].result, "sesame" in repr(updates) + loaded.dumps()) == ("it is ***", False)
 
 
 def test_a_later_run_removes_a_pod_whose_time_is_up(ns, run):

@@ -168,20 +168,36 @@ def _with_a_token(scenario, chance):
     scenario = replace(scenario, work=replace(scenario.work, has_token=True), invocations=invocations)
     if scenario.rival or chance.random() < 0.6:
         return scenario
+    scenario = _by_default(scenario) if chance.random() < 0.5 else scenario
     return replace(
         scenario,
         events=(*scenario.events, (95, "collect", 0)),
-        invocations=(invocations[0], Invocation("again", after=95)),
+        invocations=(scenario.invocations[0], Invocation("again", after=95)),
     )
+
+
+def _by_default(scenario):
+    """A host's step in a calm cluster, with no limit and no choice of clean-up."""
+    options = {name: value for name, value in scenario.options.items() if not name.startswith("on_")}
+    work = replace(scenario.work, flaw="", ttl=None)
+    return replace(_calm(scenario), work=work, options=_without_limits(options), identity="step")
+
+
+def _given_up_from_a_checkpoint(scenario, chance):
+    """Its pods have printed more since that was saved."""
+    if scenario.rival:
+        return scenario
+    scenario = _by_default(scenario) if chance.random() < 0.8 else scenario
+    killed = Invocation(interruption=Interruption("kill", 1, delay=chance.uniform(1, 6)))
+    work = replace(scenario.work, lines=5, interval=4)
+    return replace(scenario, work=work, invocations=(killed, Invocation("give-up", after=9)))
 
 
 def _behind_kept_pods(scenario, chance):
     """The pods of the first run fill a quota."""
     if scenario.rival or scenario.names[1:] or "heal" in scenario.options:
         return scenario
-    if chance.random() < 0.6:
-        options = {name: value for name, value in scenario.options.items() if not name.startswith("on_")}
-        scenario = replace(_calm(scenario), options=_without_limits(options), identity="step")
+    scenario = _by_default(scenario) if chance.random() < 0.8 else scenario
     return replace(
         scenario,
         work=replace(scenario.work, generated=True, ttl=None, flaw=""),
@@ -204,6 +220,7 @@ _LAYERS = (
     (_with_one_stream, 0.1),
     (_with_a_token, 0.12),
     (_behind_kept_pods, 0.1),
+    (_given_up_from_a_checkpoint, 0.025),
 )
 
 

@@ -2,6 +2,8 @@
 
 import pytest
 
+from tests.simulation import world as simulated
+from tests.simulation.network import Fault
 from tests.simulation.scenario import (
     FOR_GOOD,
     NAME,
@@ -10,6 +12,7 @@ from tests.simulation.scenario import (
     Interruption,
     Invocation,
     Reader,
+    Scenario,
     Work,
 )
 from tests.simulation.test_cases import LONG, fates, ids, last, play
@@ -193,3 +196,18 @@ def test_a_wait_by_name_masks_them_too_or_says_that_it_cannot():
     early, late = (last(identity="step", work=work, rival=Invocation("wait", at)) for at in (3, 60))
     assert (early.outcome.result["token"], "not-masked" in ids(early)) == ("***", False)
     assert "not-masked" in ids(late)
+
+
+def test_a_signal_stops_any_number_of_jobs_though_that_takes_longer_than_it_would_wait_for_one(monkeypatch):
+    names = tuple(f"job{number}" for number in range(100))
+    monkeypatch.setattr(simulated, "_MOST_WORKLOADS", len(names))
+    scenario = Scenario(
+        names=names,
+        events=((0, "nodes-busy", FOR_GOOD),),
+        faults=(Fault("delete", 0, "answer-slow", FOR_GOOD, delay=2.5),),
+        invocations=(Invocation(interruption=Interruption("signal", 1, delay=20)),),
+    )
+    world = simulated.World(scenario).play()  # the invariants compare every pair of workloads
+    [process] = world.processes
+    assert [each.fate for each in process.outcomes] == ["deleted"] * len(names)
+    assert (world.cluster.store.objects["jobs"], process.ended_at - process.signalled_at > 8) == ({}, True)

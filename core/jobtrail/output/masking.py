@@ -14,7 +14,7 @@ from jobtrail.model.text import CUT, plain
 from jobtrail.model.updates import Lines, Notice, Status, Update
 
 _LONG = 1000  # a text of this length may have been cut, in the middle of a value
-_SHORTEST_START = 4
+_SHORTEST_PART = 4
 
 
 class Mask:
@@ -105,16 +105,23 @@ class Mask:
         return replace(run, exit=replace(run.exit, message=hidden))
 
     def _text(self, text: str) -> str:
-        *shortened, last = self._in_text.sub(HIDDEN, text).split(CUT)
+        hidden = self._in_text.sub(HIDDEN, text)
+        *shortened, last = (hidden if len(text) < _LONG else self._after_a_cut(hidden)).split(CUT)
         return CUT.join(
             [*map(self._at_a_cut, shortened), last if len(text) < _LONG else self._at_a_cut(last)]
         )
 
     def _at_a_cut(self, text: str) -> str:
         """For a text that may end in the middle of a value."""
-        starts = (form[:size] for form in self.forms for size in range(_SHORTEST_START, len(form)))
+        starts = (form[:size] for form in self.forms for size in range(_SHORTEST_PART, len(form)))
         cut = max(filter(text.endswith, starts), key=len, default="")
         return text.removesuffix(cut) + HIDDEN if cut else text
+
+    def _after_a_cut(self, text: str) -> str:
+        """The kubelet keeps the end of a long termination message, which may begin in the middle of one."""
+        ends = (form[-size:] for form in self.forms for size in range(_SHORTEST_PART, len(form)))
+        cut = max(filter(text.startswith, ends), key=len, default="")
+        return HIDDEN + text.removeprefix(cut) if cut else text
 
     def in_value(self, value: Any) -> Any:
         """A JSON value, with the secrets in it hidden."""

@@ -10,7 +10,6 @@ from tests.simulation.scenario import TOKEN
 _SHORT_TTL = 60
 _FROM_LOOK_TO_WRITE = 2
 _TO_TAKE_EFFECT = 5
-_FOR_ITS_OWN_WAIT = 55  # seconds that a finished Job is given to be read, before it makes way
 
 
 def a_write_touches_only_what_was_followed(world):
@@ -97,9 +96,8 @@ def unread_lines_are_kept(world):
         ttl = write.request.body.get("spec", {}).get("ttlSecondsAfterFinished")
         destroys = write.verb == "delete" or (ttl is not None and ttl < _SHORT_TTL)
         if destroys and write.verdict and write.process.options.get("show_log", True):
-            is_anothers = not facts.is_followed(world, write.workload, write.process)
-            has_had_time = write.time >= facts.decided_at(world, write.workload) + _FOR_ITS_OWN_WAIT
-            is_due = is_anothers and (has_had_time or not facts.order_of(world, write.workload))
+            # Only `replace` deletes a workload that jobtrail did not submit, so the user has asked for it.
+            is_due = write.process.order and not facts.order_of(world, write.workload)
             holds = (
                 not write.unread or is_due or (write.workload["kind"] == "Pod" and _has_expired(world, write))
             )

@@ -14,6 +14,7 @@ from tests.simulation.invariants import facts
 from tests.simulation.scenario import FOR_GOOD, TOKEN
 
 _FROM_LOOK_TO_WRITE = 3  # with the kubelet's delay in reporting
+_BETWEEN_LISTS = 4  # of a selector's matches
 
 
 def the_verdict_is_the_jobs(world):
@@ -61,7 +62,8 @@ def a_selector_follows_what_appears(world):
                 # Of one that came and went while the cluster could not be asked, no list shows a trace.
                 was_blind = not facts.is_healthy(world) or process.earlier or process.frozen_for
                 is_missable = was_blind and deleted_at < process.ended_at
-                if process.chain[0].began_at < created_at < until < deleted_at and not is_missable:
+                was_there = deleted_at > min(until, created_at + _BETWEEN_LISTS)
+                if process.chain[0].began_at < created_at < until and was_there and not is_missable:
                     yield uid in followed, f"process {process.number} succeeds without {name_of(each)}"
 
 

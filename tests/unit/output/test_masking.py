@@ -4,6 +4,8 @@ from dataclasses import replace
 import pytest
 
 from jobtrail import Attempt, Lines, Notice, Outcome, Status
+from jobtrail.model.snapshot import Exit
+from jobtrail.model.state import History, PodRecord, Reported, RunRecord, WaitState, WorkloadState
 from jobtrail.model.text import shortened
 from jobtrail.output.masking import Mask
 
@@ -69,3 +71,24 @@ def test_a_value_that_a_shortened_error_cuts_is_masked():
 def test_a_headline_loses_a_value_and_keeps_the_workloads_name():
     said = replace(outcome(), summary="job/hunter2 failed: hunter2 is wrong")
     assert Mask(["hunter2"])(said).summary == "job/hunter2 failed: *** is wrong"
+
+
+@pytest.mark.parametrize(
+    ("written", "saved"),
+    [
+        ("bad hunter2", "bad ***"),
+        ('{"pin": 12345, "rows": 3}', '{"pin":"***","rows":3}'),
+        ('["\\u0068unter2"]', '["***"]'),
+        ('{"rows": 3}', '{"rows": 3}'),
+        ("nter2 " + "hunter2 " * 510 + "hunt", "*** " * 511 + "***"),
+    ],
+    ids=["text", "a number in JSON", "escaped", "no secret", "cut by the kubelet"],
+)
+def test_a_saved_termination_message_is_masked_and_keeps_its_form_and_size(written, saved):
+    pod = PodRecord("work", runs=[RunRecord("main", 0, exit=Exit(0, message=written))])
+    unsaid = Reported(undelivered=(Notice("restarted", "it ended", quote="bad hunter2"),))
+    state = WaitState((WorkloadState(history=History(pods={"uid": pod})),), reported=unsaid)
+    masked = Mask(["hunter2", "12345"]).state(state)
+    message = masked.workloads[0].history.pods["uid"].runs[0].exit.message
+    assert (message.rstrip(), len(message), pod.runs[0].exit.message) == (saved, len(written), written)
+    assert masked.reported.undelivered[0].quote == "bad ***"
