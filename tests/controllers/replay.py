@@ -10,6 +10,7 @@ import re
 from collections import deque
 from collections.abc import Callable
 from datetime import datetime, timezone
+from functools import partial
 from typing import Any
 
 from tests.cluster import ApiError, Cluster, Namespace
@@ -30,7 +31,7 @@ _SELECTOR_LABELS = dict.fromkeys(("controller-uid", "batch.kubernetes.io/control
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 
 
-def install(cluster: Cluster, api_version: str, kind: str) -> None:
+def install(cluster: Cluster, api_version: str, kind: str, scope: str = "Namespaced") -> None:
     """A definition that takes any object."""
     group, version = api_version.split("/")
     plural = f"{kind.lower()}s"
@@ -38,7 +39,7 @@ def install(cluster: Cluster, api_version: str, kind: str) -> None:
     served = {"name": version, "served": True, "storage": True, "schema": schema}
     spec = {
         "group": group,
-        "scope": "Namespaced",
+        "scope": scope,
         "names": {"kind": kind, "plural": plural},
         "versions": [served | {"subresources": {"status": {}}}],
     }
@@ -97,7 +98,8 @@ class Replay:
         body = self._translated(step.body)
         owners = body["metadata"].get("ownerReferences", [])
         if step is self._first or (step.kind == "Pod" and any(each["kind"] == "Job" for each in owners)):
-            made = until(lambda: self._newcomer(step.kind, owners), what=f"the {step.kind} of {step.uid}")
+            newcomer = partial(self._newcomer, step.kind, body["metadata"]["name"], owners)
+            made = until(newcomer, what=f"the {step.kind} of {step.uid}")
         elif (body.get("reportingComponent") or body.get("source", {}).get("component")) in _REAL_REPORTERS:
             return
         else:
@@ -108,9 +110,9 @@ class Replay:
         if step.kind != "Event":
             self._words[step.body["metadata"]["name"]] = made["metadata"]["name"]
 
-    def _newcomer(self, kind: str, owners: list[Object]) -> Object | None:
+    def _newcomer(self, kind: str, name: str, owners: list[Object]) -> Object | None:
         """One that somebody else was to create, and that stands for nothing in the recording yet."""
-        for each in self._ns.list(kind):
+        for each in sorted(self._ns.list(kind), key=lambda each: each["metadata"]["name"] != name):
             has = {owner["uid"] for owner in each["metadata"].get("ownerReferences", [])}
             if (
                 has == {owner["uid"] for owner in owners}

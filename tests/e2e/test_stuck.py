@@ -82,9 +82,12 @@ def test_an_autoscalers_word_that_no_pool_fits_has_its_own_rule(ns, jobtrail):
     assert "rule:     no-pool-fits" in wait.exits(3, timeout=15).stderr
 
 
-def test_a_pod_too_large_for_any_node_is_given_up_on_only_if_the_scheduler_tells(cluster, ns, jobtrail):
+def test_a_pod_too_large_for_any_node_is_given_up_on_only_if_the_scheduler_tells(
+    cluster, ns, jobtrail, smallest_role
+):
     ns.job("true", container={"resources": {"requests": {"cpu": "6400"}}})
-    wait = jobtrail("wait", "work", "--rules", "[{id: no-node-fits, grace: 1}]", "--queue-timeout", "5")
+    impatient = "--rules", "[{id: no-node-fits, grace: 1}]", "--queue-timeout", "5"
+    wait = jobtrail("wait", "work", *impatient, via=smallest_role)  # so other tests' dead nodes do not show
     if cluster.version >= (1, 34):
         assert "rule:     no-node-fits" in wait.exits(3).stderr
     else:

@@ -100,7 +100,10 @@ class Wait:
 
     def sees(self, *things, lasting=0, blind=False, **fields):
         """Hold a snapshot for so many seconds. Return the ending, if one comes; `now` then says when."""
-        seen, since, until = snapshot(*things, **fields), self.now, self.now + lasting
+        return self.holds(snapshot(*things, **fields), lasting, blind)
+
+    def holds(self, seen, lasting, blind=False):
+        since, until = self.now, self.now + lasting
         while True:
             blind_for = self.now - since + 1e-9 if blind else 0
             decision = self.decider.decide(seen, Clocks(now=self.now, blind_for=blind_for))

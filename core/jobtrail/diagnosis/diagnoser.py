@@ -8,6 +8,7 @@ from jobtrail.diagnosis.rules import Rules, built_in
 from jobtrail.diagnosis.signals import Group, signals
 from jobtrail.diagnosis.stages import stage_of
 from jobtrail.model.diagnosis import Finding, Signal
+from jobtrail.model.outcome import Ending
 from jobtrail.model.snapshot import Pod, Snapshot, Workload
 from jobtrail.model.stage import Stage
 from jobtrail.model.state import PodRecord, RunRecord
@@ -23,6 +24,14 @@ class Diagnosis:
     status: Status
     findings: tuple[Finding, ...]  # the gravest first
     stage: Stage | None = None
+
+    @property
+    def held_up(self) -> tuple[Finding, ...]:
+        """What keeps pods from their work, once for each cause."""
+        of_pods = (
+            each for each in self.findings if isinstance(pod := each.signal.subject, Pod) and not pod.at_work
+        )
+        return tuple({each.cause: each for each in reversed(list(of_pods))}.values())[::-1]
 
 
 class Diagnoser:
@@ -51,6 +60,18 @@ class Diagnoser:
         findings.sort(key=lambda finding: (not finding.fatal, finding.rule.grace))
         stage = stage_of(snapshot)
         return Diagnosis(_status(snapshot, findings, len(working), stage), tuple(findings), stage)
+
+    def held_up_at_the_end(
+        self, snapshot: Snapshot, ending: Ending, last_seen: tuple[Finding, ...] = ()
+    ) -> tuple[Finding, ...]:
+        """A launcher that fails has often only missed workers that never started."""
+        if ending.status != "failed" or not snapshot.workload.kind.has_roles:
+            return ()
+        have_run = {pod.uid for pod in snapshot.pods if pod.at_work or (pod.over and not pod.deleting)}
+        still = (
+            each for each in last_seen if each.signal.subject and each.signal.subject.uid not in have_run
+        )
+        return self.diagnose(snapshot).held_up or tuple(still)
 
     def explain(self, pod: PodRecord, run: RunRecord | None = None) -> Finding | None:
         """What ended a container run, or without one, what was done to the pod."""
@@ -135,7 +156,7 @@ def _status(snapshot: Snapshot, findings: list[Finding], working: int, stage: St
         if snapshot.workload.parallel:
             return Status("running", f"{counted(working, 'pod')} at work")
         return Status("running", stage.summary if stage and stage.name == "init-container" else "")
-    evident += [finding for finding in findings if finding.extent]
+    evident += [each for each in findings if each.extent or each.signal.reason == "NeverReplaced"]
     if evident:
         return Status("queued" if evident[0].rule.queued else "pending", evident[0].summary)
     if _awaits_its_controller(snapshot):

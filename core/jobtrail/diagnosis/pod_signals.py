@@ -23,6 +23,7 @@ _KNOWN_CONDITIONS = (
         "ContainersReady",
         "Ready",
         "DisruptionTarget",
+        "AllContainersRestarting",
     ),
     *("Pending", "Running", "Suspended", "Created", "StartupPolicyInProgress", "StartupPolicyCompleted"),
 )
@@ -32,16 +33,24 @@ _OVERDUE_AFTER, _CONDITION_SETTLES = 30, 10  # seconds
 _SETUP_PROGRESS = ("SuccessfulAttachVolume", "FailedCreatePodSandBox", "Pulling", "Pulled", "Created")
 
 
-def unplaced(pod: Pod, latest_events: Iterable[Event]) -> Iterator[Signal]:
+def unplaced(pod: Pod, latest_events: Iterable[Event], snapshot: Snapshot) -> Iterator[Signal]:
     """What the scheduler says, then what each autoscaler last said."""
     condition = pod.condition("PodScheduled", true=False)
     if pod.gates:
         yield Signal("pod", "SchedulingGated", f"gates: {', '.join(pod.gates)}.", subject=pod)
     elif not condition or condition.reason == "SchedulingGated":  # which outlasts the gates
-        yield Signal("pod", "NoScheduler", subject=pod, settle=15)
+        # Some schedulers set no condition. The default one sets it a moment after its event.
+        refusals = [e for e in latest_events if e.reason in _PLACING and e.reporter != "default-scheduler"]
+        for event in refusals:
+            yield Signal("pod", "NotScheduled", event.message, subject=pod, reporter=event.reporter)
+        if not refusals:
+            yield Signal("pod", "NoScheduler", subject=pod, settle=15)
     else:
         facts = scheduling_facts(condition.message)
-        yield Signal("pod", condition.reason, condition.message, facts=facts, subject=pod)
+        taints = snapshot.unsaid.get(pod.uid, ("", ""))[1] if facts else ""
+        yield Signal(
+            "pod", condition.reason, f"{taints} {condition.message}".lstrip(), facts=facts, subject=pod
+        )
         for event in latest_events:
             yield replace(from_event("pod-event", event, pod, facts), reports=None)
 

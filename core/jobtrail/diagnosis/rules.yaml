@@ -446,6 +446,12 @@ rules:
     fix: see the sidecar's last lines, and check its startupProbe
     examples: 'Unhealthy: Startup probe failed'
 
+  - id: all-containers-restarting
+    match: {source: container, reason: RestartingAllContainers}
+    summary: a container's restart rule has the kubelet start the whole pod again
+    fix: see the last lines of the container that exited
+    examples: RestartingAllContainers
+
   - id: crash-loop
     match: {source: container, reason: CrashLoopBackOff}
     summary: it keeps failing, and the kubelet pauses longer before each restart
@@ -591,6 +597,33 @@ rules:
     fix: ask for less, use another queue, or raise the queue's quota
     why: It would not fit even if all other work ended.
     examples: 'Pending: current podset request (64) > maximum capacity (8)'
+
+  - id: queue-priority-missing
+    match: {source: queue, reason: NoPriorityClass}
+    action: fail
+    grace: 60s
+    queued: true
+    summary: its Kueue priority class does not exist, so it is in no queue
+    fix: check the label kueue.x-k8s.io/priority-class against `kubectl get workloadpriorityclasses`
+    why: Kueue makes no Workload without the class, and only a person creates one.
+    examples: 'NoPriorityClass: WorkloadPriorityClass "hihg" not found'
+
+  - id: queue-not-joined
+    match: {source: queue, reason: NoWorkload}
+    action: fail
+    grace: 15m
+    queued: true
+    summary: Kueue has not put it in a queue
+    fix: check that its priority class exists, and that Kueue runs and manages this kind and this namespace
+    why: Kueue makes a Workload at once, however full the queue is, and its restart ends sooner.
+    examples: 'NoWorkload: it is suspended, and has no Workload'
+
+  - id: queue-not-judged
+    match: {source: queue, reason: NotJudged}
+    queued: true
+    summary: Kueue has not looked at it yet; it is behind another Workload, or like one that did not fit
+    fix: if this lasts, check that its ClusterQueue is large enough for its requests
+    examples: NotJudged
 
   - id: queue-waiting
     match: {source: queue}
@@ -782,8 +815,8 @@ rules:
     action: fail
     grace: 15m
     clock: no-node
-    summary: it has no node yet; none of the present ones could ever take it
-    fix: add a node, or check its requests, nodeSelector, affinity and tolerations
+    summary: it has no node yet; none of the present ones could take it, even if empty
+    fix: add a node, or check its requests, nodeSelector, affinity and tolerations, and that the nodes are ready
     why: No node could take it even when empty. A GPU node whose plugin is starting looks like that for minutes.
     examples:
       - 'Unschedulable: node(s) didn''t match Pod''s node affinity/selector'
@@ -805,6 +838,22 @@ rules:
     summary: it has no node yet, and is queued for room on one
     fix: if this lasts, check that some node is large enough for its requests
     examples: 'Unschedulable: Insufficient cpu'
+
+  - id: fargate-refuses
+    match: {source: pod, reason: NotScheduled, message: [Pod not supported on Fargate, Misconfigured Fargate Profile]}
+    action: fail
+    grace: 60s
+    summary: Fargate refuses it
+    fix: change what the cluster names in the pod or the Fargate profile, or run it on a node
+    why: Fargate's scheduler judges a pod once, and does not try again.
+    examples: 'NotScheduled: Pod not supported on Fargate: invalid SecurityContext fields: Privileged'
+
+  - id: scheduler-declines
+    match: {source: pod, reason: NotScheduled}
+    queued: true
+    summary: it has no node yet; its scheduler has declined to place it
+    fix: if this lasts, change what the scheduler names
+    examples: 'NotScheduled: the queue has no room'
 
   - id: no-scheduler
     match: {source: pod, reason: [NoScheduler, SchedulerError]}
@@ -888,6 +937,15 @@ rules:
     fix: correct the field that the cluster names
     why: Validation gives the same answer to the same pod.
     examples: 'FailedCreate: Pod "work" is invalid: spec'
+
+  - id: security-context-pending
+    match: {source: job-event, message: 'unable to validate against any security context constraint: \[\]'}
+    action: fail
+    grace: 15m
+    summary: OpenShift has no security context constraint to judge its pods by
+    fix: check that the namespace has its openshift.io/sa.scc annotations, and that the ServiceAccount may use a constraint
+    why: A new namespace gets its ranges of user ids well within this time.
+    examples: 'FailedCreate: unable to validate against any security context constraint: []'
 
   - id: pod-security
     match:
@@ -1002,6 +1060,30 @@ rules:
     why: An operator's restart or election ends sooner.
     examples: NoController
 
+  - id: pods-never-replaced
+    match: {source: job, reason: NeverReplaced}
+    action: fail
+    grace: 60s
+    summary: it waits for pods that have ended, and its operator replaces none
+    fix: see their last lines; with the restartPolicy OnFailure, a pod that fails starts again
+    why: The operator makes the other pods only once these are ready. Only a person deletes them.
+    examples: 'NeverReplaced: ended: train-worker-0 (exit 3)'
+
+  - id: standstill
+    match: {source: job, reason: Standstill}
+    action: fail
+    grace: 15m
+    summary: it lacks pods, and its controller neither makes them nor ends it
+    fix: see the last lines of the pods that failed, and check that the controller for this kind runs
+    why: This begins only after a Job's longest pause between two pods, and a controller's restart ends sooner.
+    examples: 'Standstill: ended: work-x7k2p (exit 1)'
+
+  - id: at-rest
+    match: {source: job, reason: AtRest}
+    summary: it has no pod at work, and its controller has not said what follows
+    fix: if this lasts, see those pods' last lines and probes, and check that the controller for this kind runs
+    examples: 'AtRest: not ready: train-worker-0'
+
   - id: managed-elsewhere
     match: {source: job, reason: ManagedElsewhere}
     summary: another controller manages it; its pods may run in another cluster, out of sight
@@ -1022,6 +1104,20 @@ rules:
     summary: it was preempted by a pod of higher priority
     fix: give it a higher priority class, or allow more retries
     examples: PreemptionByScheduler
+
+  - id: preempted-by-queue
+    match: {source: exit, reason: WorkloadEvictedDueToPreempted}
+    heal: disruption
+    summary: it was preempted by Kueue, to make room for another workload
+    fix: give it a higher priority class, or run it as a Job, which Kueue queues again
+    examples: 'WorkloadEvictedDueToPreempted: Preempted to accommodate a workload'
+
+  - id: evicted-by-queue
+    match: {source: exit, reason: WorkloadEvictedDueTo.+}
+    heal: disruption
+    summary: it was evicted by Kueue
+    fix: run it as a Job, which Kueue queues again
+    examples: 'WorkloadEvictedDueToClusterQueueStopped: The ClusterQueue is stopped'
 
   - id: node-lost
     match: {source: exit, reason: [NodeLost, DeletionByTaintManager, DeletionByPodGC]}

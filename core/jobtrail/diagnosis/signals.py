@@ -17,10 +17,11 @@ from jobtrail.diagnosis.pod_signals import (
     unplaced,
     unplaced_warnings,
 )
+from jobtrail.diagnosis.standstill import standstill
 from jobtrail.model.diagnosis import Signal
 from jobtrail.model.kinds import QUEUE_LABEL
 from jobtrail.model.snapshot import Admission, Event, Pod, Snapshot, Workload
-from jobtrail.pods.ownership import dependents, lacks_dependents
+from jobtrail.pods.ownership import dependents, lacks_a_workload, lacks_dependents
 from jobtrail.pods.verdict import by_conditions
 
 Group = tuple[Signal, ...]  # several views of one wait, of which the rules pick one
@@ -28,13 +29,14 @@ Group = tuple[Signal, ...]  # several views of one wait, of which the rules pick
 _OWN_CONTROLLERS = ("", "kubernetes.io/job-controller")
 _POD_ECHO = "Error pod "  # the training operator repeats its pods' status, termination messages included
 _PROGRESS = re.compile(r"^SuccessfulCreate|^Created(?!Workload)|Resumed$|Submitted$")
+_KUEUE_SETTLES = 4  # seconds; by then, what it has left unsaid is looked up
 _ABOUT_A_CHILD = re.compile(r"Creat|Validation|Failed$|ErrResourceExists")
 
 
 def signals(snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterator[Group]:
     """`pull_errors` remembers the last real error by image, since older kubelets drop it as they back off."""
     workload = snapshot.workload
-    queue = tuple(signal for admission in snapshot.admissions for signal in _queue(admission, workload))
+    queue = tuple(_queue(snapshot))
     if workload.suspended:
         # Kueue says more, and resumes the workload only a moment after admitting it.
         settle = 1.5 if snapshot.admissions or QUEUE_LABEL in workload.labels else 0
@@ -44,8 +46,10 @@ def signals(snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterator[Group]:
         return
     yield from ((signal,) for signal in _idle(snapshot))
     is_bare_pod = any(pod.uid == workload.uid for pod in snapshot.pods)
-    for owner in () if is_bare_pod else (workload, *snapshot.children):
-        yield from ((signal,) for signal in _warnings(owner, snapshot))
+    if not is_bare_pod:
+        warnings = [each for owner in (workload, *snapshot.children) for each in _warnings(owner, snapshot)]
+        is_refused = any(each.source == "job-event" for each in warnings)
+        yield from ((signal,) for signal in (*warnings, *(() if is_refused else standstill(snapshot))))
     live = [pod for pod in snapshot.pods if pod.live]
     # Events are read for a few pods only, and an autoscaler does not write about each. So what it said
     # of any unscheduled pod is applied to all of them.
@@ -60,7 +64,7 @@ def signals(snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterator[Group]:
             yield from ((signal,) for signal in placed(pod, snapshot, pull_errors))
         elif (key := _scheduling_key(pod, workload)) not in scheduling_keys:
             scheduling_keys.add(key)
-            yield (*unplaced(pod, latest_events.values()), *(queue if pod.gates else ()))
+            yield (*unplaced(pod, latest_events.values(), snapshot), *(queue if pod.gates else ()))
             yield from ((signal,) for signal in unplaced_warnings(pod, snapshot))
 
 
@@ -82,7 +86,22 @@ def _scheduling_key(pod: Pod, workload: Workload) -> Hashable:
     return workload.role_of(pod), pod.gates, told and (told.reason, told.message)
 
 
-def _queue(admission: Admission, workload: Workload) -> Iterator[Signal]:
+def _queue(snapshot: Snapshot) -> Iterator[Signal]:
+    workload = snapshot.workload
+    if lacks_a_workload(snapshot):
+        held = f"it is {'suspended' if workload.suspended else 'gated'}, and has no Workload"
+        reason, message = snapshot.unsaid.get(workload.uid, ("NoWorkload", held))
+        yield Signal("queue", reason, message, subject=workload, settle=_KUEUE_SETTLES)
+    for admission in snapshot.admissions:
+        if admission.was_judged:
+            yield from _judgement(admission, workload)
+        elif found := snapshot.unsaid.get(admission.uid):
+            yield Signal("queue", *found, subject=workload)
+        else:
+            yield Signal("queue", "NotJudged", subject=workload, settle=_KUEUE_SETTLES)
+
+
+def _judgement(admission: Admission, workload: Workload) -> Iterator[Signal]:
     held = admission.condition("QuotaReserved", true=False) or admission.condition("Admitted", true=False)
     if not admission.active:
         evicted = admission.condition("Evicted")

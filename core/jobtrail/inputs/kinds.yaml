@@ -24,6 +24,10 @@ kinds:
       index: training.kubeflow.org/replica-index
     result_role: launcher
     idle_roles: worker
+    never_replaced: worker
+    stops_pods: &by-policy {spec.runPolicy.cleanPodPolicy: [Running, All]}
+    # By the operator's default, the workers of one that is kept would idle on, and hold their machines.
+    defaults: {spec.runPolicy.cleanPodPolicy: Running}
 
   - kind: PyTorchJob
     group: kubeflow.org
@@ -41,6 +45,7 @@ kinds:
       role: training.kubeflow.org/replica-type
       index: training.kubeflow.org/replica-index
     result_role: master
+    stops_pods: *by-policy
     main_container: pytorch
 
   - kind: JobSet

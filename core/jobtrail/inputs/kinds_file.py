@@ -280,5 +280,7 @@ _KIND: Readers = {
     "pods": _each(_pod_set),
     "result_role": text,
     "idle_roles": _each(text),
+    "never_replaced": _each(text),
+    "stops_pods": _test,
     "main_container": _containers,
 }

@@ -5,6 +5,7 @@ from __future__ import annotations
 from collections.abc import AsyncGenerator, Iterator, Sequence
 from contextlib import AbstractAsyncContextManager, contextmanager
 from datetime import datetime, timezone
+from decimal import Decimal
 from json import loads
 from typing import Any, cast
 from urllib.parse import quote
@@ -13,9 +14,10 @@ import aiohttp
 
 from jobtrail.kube.client import Client, OnWarning
 from jobtrail.kube.errors import ApiError, Misrouted, NotServed
-from jobtrail.kube.parsing import parse, parse_workload, ready_since
-from jobtrail.model.kinds import PODS, Kind, Resource
-from jobtrail.model.snapshot import Object, Query, Workload
+from jobtrail.kube.parsing import parse, parse_admission, parse_workload, ready_since
+from jobtrail.kube.queues import capacity_of
+from jobtrail.model.kinds import ADMISSIONS, PODS, Kind, Resource
+from jobtrail.model.snapshot import Admission, Object, Query, Workload
 from jobtrail.model.submission import FIELD_MANAGER
 
 _PAGE = 200
@@ -61,6 +63,38 @@ class Api:
         node = await self.client.call("GET", f"/api/v1/nodes/{quote(name, safe='')}")
         with understood():
             return dict(node["metadata"]["labels"])
+
+    async def some_taints(self, selector: str) -> set[str]:
+        """The keys of those that keep pods off the first page of these nodes."""
+        params = {"labelSelector": selector, "limit": str(_PAGE)}
+        page = await self.client.call("GET", "/api/v1/nodes", params)
+        with understood():
+            taints = (each for node in page["items"] for each in node["spec"].get("taints", ()))
+            return {each["key"] for each in taints if each["effect"] != "PreferNoSchedule"}
+
+    async def some_admissions(self) -> tuple[Admission, ...]:
+        """The first page."""
+        page = await self.client.call("GET", await self._path(ADMISSIONS), {"limit": str(_PAGE)})
+        with understood():
+            return tuple(map(parse_admission, page["items"]))
+
+    async def queue_capacity(self, local_queue: str) -> tuple[str, dict[str, Decimal]]:
+        """The name of the ClusterQueue behind it, and the most that this could ever hold."""
+        local = await self._from_kueue(f"namespaces/{self.namespace}/localqueues", local_queue)
+        with understood():
+            name = local["spec"]["clusterQueue"]
+            return name, capacity_of(await self._from_kueue("clusterqueues", name))
+
+    async def lacks_priority_class(self, name: str) -> bool:
+        try:
+            await self._from_kueue("workloadpriorityclasses", name)
+        except ApiError as error:
+            return error.not_found
+        return False
+
+    async def _from_kueue(self, folder: str, name: str) -> Any:
+        version = await self.api_version(ADMISSIONS)
+        return await self.client.call("GET", f"/apis/{version}/{folder}/{quote(name, safe='')}")
 
     async def list(self, scope: Query | Resource, selector: str = "") -> tuple[list[Object], int]:
         """Every object in scope, and the version of the cluster that they show.

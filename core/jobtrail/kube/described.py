@@ -25,6 +25,7 @@ def described_fields(kind: Kind, data: Json, conditions: tuple[Condition, ...]) 
         "wanted": _wanted(kind, data),
         "parallel": kind.parallel,
         "can_suspend": not kind.can_suspend or bool(passed(kind.can_suspend, data)),
+        "leaves_pods": bool(kind.stops_pods) and not passed(kind.stops_pods, data),
         "values": {key: first_text(data, path) for key, path in (kind.placeholders or {}).items()},
     }
 

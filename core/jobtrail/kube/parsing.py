@@ -1,10 +1,13 @@
 """From the API's JSON to snapshot objects."""
 
+import json
+import re
 from collections.abc import Mapping
 from sys import intern
 from typing import Any
 
 from jobtrail.kube.described import described_fields
+from jobtrail.kube.queues import least_requests, shape_of
 from jobtrail.model.indexes import IndexStatus, annotated_spans, spans_of
 from jobtrail.model.kinds import ADMISSIONS, EVENTS, POD, FieldPath, Kind, Resource
 from jobtrail.model.paths import passed
@@ -30,6 +33,7 @@ Json = Mapping[str, Any]
 
 _DEFAULT_CONTAINER = "kubectl.kubernetes.io/default-container"
 _JOB_UID_LABEL = "batch.kubernetes.io/controller-uid"
+_EVICTED = re.compile("WorkloadEvictedDueTo(?!Deactivated)")
 _UNLIMITED_TRIES = 2**31 - 1
 _LONGEST_ANNOTATION = 200  # that is kept of a pod, as it may name its role
 
@@ -40,7 +44,7 @@ def parse(resource: Resource, data: Json) -> Object:
     if resource is EVENTS:
         return _event(data)
     if resource is ADMISSIONS:
-        return Admission(**_common(data), active=dig(data, ("spec", "active")) is not False)
+        return parse_admission(data)
     return _pod(data)
 
 
@@ -95,6 +99,18 @@ def parse_workload(kind: Kind, data: Json) -> Workload:
         containers=template_containers(template),
         restart_policy=dig(template, ("spec", "restartPolicy")) or "",
         cron_job=next((each["name"] for each in owners if each.get("kind") == "CronJob"), ""),
+    )
+
+
+def parse_admission(data: Json) -> Admission:
+    spec = data.get("spec") or {}
+    pod_sets = spec.get("podSets") or []
+    return Admission(
+        **_common(data),
+        active=spec.get("active") is not False,
+        queue=spec.get("queueName", ""),
+        requests=least_requests(pod_sets),
+        shape=json.dumps(list(map(shape_of, pod_sets)), sort_keys=True),
     )
 
 
@@ -188,7 +204,7 @@ def _common(data: Json) -> dict[str, Any]:
         "deleted_at": delete_by and delete_by - (metadata.get("deletionGracePeriodSeconds") or 0),
         "conditions": tuple(
             Condition(
-                intern(each["type"]),
+                _type_of(each),
                 each["status"] == "True",
                 each.get("reason") or "",
                 each.get("message") or "",
@@ -198,6 +214,12 @@ def _common(data: Json) -> dict[str, Any]:
             if isinstance(each, Mapping) and "type" in each and each.get("status") in ("True", "False")
         ),
     }
+
+
+def _type_of(condition: Json) -> str:
+    """Kueue evicts a pod by deleting it, under a condition of its own. A deactivation is meant to last."""
+    by_kueue = condition["type"] == "TerminationTarget" and _EVICTED.match(condition.get("reason") or "")
+    return "DisruptionTarget" if by_kueue else intern(condition["type"])
 
 
 def _pod(data: Json) -> Pod:
@@ -213,6 +235,7 @@ def _pod(data: Json) -> Pod:
     ]
     roles += [(each, "main") for each in spec["containers"]]
     memory_limit, memory_request = container_memory(spec)
+    node_selector = spec.get("nodeSelector") or {}
     return Pod(
         **_common(data),
         memory_limit=memory_limit,
@@ -229,6 +252,7 @@ def _pod(data: Json) -> Pod:
             if len(value) <= _LONGEST_ANNOTATION
         },
         gates=tuple(gate["name"] for gate in spec.get("schedulingGates") or ()),
+        node_selector="" if spec.get("nodeName") else ",".join(map("=".join, node_selector.items())),
         acknowledged=bool(statuses),
         default_container=dig(data, ("metadata", "annotations", _DEFAULT_CONTAINER)) or "",
         containers=tuple(_container(each, role, statuses.get(each["name"], {})) for each, role in roles),
@@ -252,7 +276,11 @@ def _container(spec: Json, role: Role, status: Json) -> Container:
         has_pre_stop_hook=bool(dig(spec, ("lifecycle", "preStop"))),
         restart_policy=spec.get("restartPolicy") or "",
         restart_rules=tuple(
-            RestartRule(tuple(codes.get("values") or ()), codes.get("operator") == "NotIn")
+            RestartRule(
+                tuple(codes.get("values") or ()),
+                codes.get("operator") == "NotIn",
+                rule.get("action") == "RestartAllContainers",
+            )
             for rule in spec.get("restartPolicyRules") or ()
             if (codes := rule.get("exitCodes"))
         ),

@@ -94,6 +94,8 @@ class Kind(Resource):
     parallel: bool = True  # several pods whose logs are shown may run at once
     result_role: str | None = None  # the role whose end is the workload's
     idle_roles: tuple[str, ...] = ()  # their pods only serve the others, and may outlast the workload
+    never_replaced: tuple[str, ...] = ()  # the roles whose pods stay as they have ended
+    stops_pods: Test = ()  # if only some do that when they end
     index_labels: tuple[str, ...] = ()
     main_containers: tuple[str, ...] = ()  # the conventional name of the container that does the work
     placeholders: Mapping[str, Path] | None = None  # those in its labels that stand for a field

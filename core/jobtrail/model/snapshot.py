@@ -5,6 +5,7 @@ from __future__ import annotations
 import re
 from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field
+from decimal import Decimal
 from typing import Literal
 
 from jobtrail.model.indexes import IndexStatus
@@ -63,6 +64,7 @@ class Workload(Object):
     can_suspend: bool = True  # provided that its kind can
     state: str = ""  # what stands where its kind's description looks for an ending
     values: Mapping[str, str] = field(default_factory=dict)  # of its kind's placeholders
+    leaves_pods: bool = False  # they run on after its end
     touched: bool = False  # a controller has written its status
     was_edited: bool = False  # its spec has changed since it was created
     managed_by: str = ""
@@ -138,6 +140,10 @@ class RestartRule:
 
     codes: tuple[int, ...]
     inverted: bool = False
+    restarts_all: bool = False  # and so is every other container of the pod
+
+    def matches(self, exit_: Exit) -> bool:
+        return (exit_.code in self.codes) != self.inverted
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -166,6 +172,11 @@ class Container:
         """How it ended, unless it runs or waits to run again."""
         return self.runs[-1].exit if self.runs and not self.waiting else None
 
+    @property
+    def rule_met(self) -> RestartRule | None:
+        """The first that its exit matches, which alone counts."""
+        return next((rule for rule in self.restart_rules if self.exit and rule.matches(self.exit)), None)
+
 
 @dataclass(frozen=True, slots=True, kw_only=True)
 class Pod(Object):
@@ -177,6 +188,7 @@ class Pod(Object):
     name_reusable: bool = False  # a replacement would have the same name
     annotations: Mapping[str, str] = field(default_factory=dict)  # only the short ones
     gates: tuple[str, ...] = ()
+    node_selector: str = ""  # as a label selector, while it has no node
     acknowledged: bool = False  # its kubelet has reported on it
     default_container: str = ""
     memory_limit: float = 0  # of the whole pod, in bytes; 0 if only its containers have limits
@@ -215,17 +227,23 @@ class Pod(Object):
     def may_restart_work(self) -> bool:
         work = (each for each in self.containers if each.role != "sidecar")
         by_container = any(each.restart_rules or each.restart_policy not in ("", "Never") for each in work)
-        return by_container or self.restart_policy != "Never"
+        by_another = any(rule.restarts_all for each in self.containers for rule in each.restart_rules)
+        return by_container or by_another or self.restart_policy != "Never"
+
+    @property
+    def restarts_all(self) -> bool:
+        """The kubelet sets the condition only a moment after the exit that leads to it."""
+        by_rule = any(each.rule_met and each.rule_met.restarts_all for each in self.containers)
+        return by_rule or bool(self.condition("AllContainersRestarting"))
 
     def final_exit(self, container: Container) -> Exit | None:
         """How it ended, unless it is going to be restarted."""
         if not (exit_ := container.exit) or self.over:
             return exit_
         policy = container.restart_policy or self.restart_policy
-        by_rule = any((exit_.code in rule.codes) != rule.inverted for rule in container.restart_rules)
         # A pod that always restarts is no workload, so there a success counts.
         by_policy = container.restart_policy == "Always" or (policy != "Never" and exit_.code)
-        return None if by_rule or by_policy else exit_
+        return None if container.rule_met or by_policy or self.restarts_all else exit_
 
     def tag(self, key: str) -> str:
         """A label, or else an annotation."""
@@ -256,6 +274,13 @@ class Admission(Object):
     """Kueue's Workload object: a workload's place in a queue."""
 
     active: bool = True
+    queue: str = ""
+    requests: Mapping[str, Decimal] = field(default_factory=dict)  # of all its pods, at the least
+    shape: str = ""  # equal for those that a queue could hold alike
+
+    @property
+    def was_judged(self) -> bool:
+        return not self.active or any(each.type == "QuotaReserved" for each in self.conditions)
 
 
 @dataclass(frozen=True, slots=True, kw_only=True)
@@ -265,7 +290,11 @@ class Snapshot:
     pods: tuple[Pod, ...] = ()  # oldest first
     events: Mapping[str, tuple[Event, ...]] = field(default_factory=dict)  # by subject's uid, oldest first
     admissions: tuple[Admission, ...] = ()
+    # By uid, a reason and a message that Kueue or the scheduler has left out, and that were looked up.
+    unsaid: Mapping[str, tuple[str, str]] = field(default_factory=dict)
+    admissions_visible: bool = False
     pods_visible: bool = True
+    children_visible: bool = True
     events_visible: bool = True
     events_are_stale: bool = False  # the workload's own could not be read afresh
     settled_nodes: Collection[

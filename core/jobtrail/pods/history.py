@@ -224,7 +224,7 @@ def _disruption(pod: Pod, main: Container | None, record: PodRecord, workload: W
         ended_by_itself = not record.signalled_at or (exit_.at or 0) < record.signalled_at
     if record.disruption or (ended_by_itself and not record.cut_short):
         return record.disruption, record.disruption_message
-    by_kueue = pod.condition("TerminationTarget")  # it evicts a bare pod by deleting it, and says why here
+    by_kueue = pod.condition("TerminationTarget")  # of a Workload that was deactivated or deleted
     return (SUSPENDED, "") if workload.suspended else (DELETED, by_kueue.message if by_kueue else "")
 
 

@@ -5,7 +5,7 @@ from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import replace
 
-from jobtrail.model.kinds import ABOUT, ADMISSIONS, EVENTS, NAME, PODS, Labels, Resource
+from jobtrail.model.kinds import ABOUT, ADMISSIONS, EVENTS, NAME, PODS, QUEUE_LABEL, Labels, Resource
 from jobtrail.model.record import record_of
 from jobtrail.model.snapshot import Admission, Event, Object, Pod, Query, Snapshot, Workload
 from jobtrail.model.submission import UNREAD_ANNOTATION
@@ -20,6 +20,10 @@ _NAME_OR_LABEL = re.compile(r"[A-Za-z0-9](?:[-\w.]*[A-Za-z0-9])?", re.ASCII)
 
 def pod_queries(workload: Workload) -> list[Query]:
     return [_query(PODS, each.labels, workload) for each in workload.kind.pods] or [pod_query(workload)]
+
+
+def child_queries(workload: Workload) -> list[Query]:
+    return [_query(child.kind, child.labels, workload) for child in workload.kind.children]
 
 
 def _query(resource: Resource, labels: Labels, workload: Workload) -> Query:
@@ -53,7 +57,7 @@ def queries_for(snapshot: Snapshot) -> list[Query]:
     subjects: list[Object] = [workload, *_sample_of(starting)]
     subjects += [child for child in snapshot.children if lacks_dependents(child, snapshot)][:_SAMPLE]
     queries = [Query(kind, NAME, workload.name), *pod_queries(workload)]
-    queries += [_query(child.kind, child.labels, workload) for child in kind.children]
+    queries += child_queries(workload)
     queries += [Query(EVENTS, ABOUT, subject.uid) for subject in subjects]
     gated = [pod for pod in starting if pod.gates][:1]
     # Stay with the queue until a pod runs, to hear that the workload was admitted.
@@ -67,6 +71,18 @@ def queries_for(snapshot: Snapshot) -> list[Query]:
                 Query(ADMISSIONS, NAME, group) if group else Query(ADMISSIONS, _QUEUED_JOB, pod.uid)
             )
     return list(dict.fromkeys(queries))
+
+
+def lacks_a_workload(snapshot: Snapshot) -> bool:
+    """Whether it is held for Kueue, and Kueue has not put it in any queue.
+
+    A group of pods gets its Workload only when it is complete, and a child waits under its owner's.
+    """
+    workload = snapshot.workload
+    is_held = workload.suspended or any(pod.uid == workload.uid and pod.gates for pod in snapshot.pods)
+    is_part = _POD_GROUP in workload.labels or (workload.owners and not workload.cron_job)
+    is_due_one = is_held and QUEUE_LABEL in workload.labels and not is_part
+    return is_due_one and snapshot.admissions_visible and not snapshot.admissions
 
 
 def _starting(pod: Pod) -> bool:

@@ -12,11 +12,13 @@ from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession
 from jobtrail.kube.watch import read_scope
 from jobtrail.model.diagnosis import NEW_NODE_FOR
-from jobtrail.model.kinds import EVENTS, NAME, PODS, Kind
+from jobtrail.model.kinds import ADMISSIONS, EVENTS, NAME, PODS, Kind
 from jobtrail.model.snapshot import Object, Pod, Query, Snapshot, Workload
 from jobtrail.pods.history import PodHistory
+from jobtrail.pods.inquiries import Inquiries
 from jobtrail.pods.ownership import (
     assemble,
+    child_queries,
     nodes_in_trouble,
     pod_queries,
     pod_query,
@@ -36,6 +38,7 @@ class Watcher:
         self._session, self._uid, self._history, self._wakeup = session, workload.uid, history, wakeup
         self._events_are_stale = False  # the last refresh could not read the workload's events
         self._is_settled: dict[str, bool] = {}  # by node
+        self._inquiries = Inquiries(session.api)
         self._own, self._pods = Query(workload.kind, NAME, workload.name), pod_query(workload)
         self._caches = {self._own: session.subscribe(self._own, wakeup.set, seed=workload)}
 
@@ -93,7 +96,7 @@ class Watcher:
         if unknown := [node for node in nodes_in_trouble(snapshot) if node not in self._is_settled]:
             await asyncio.gather(*map(self._read_node, dict.fromkeys(unknown)))
             snapshot = self._assemble()
-        return snapshot
+        return await self._inquiries.added_to(snapshot)
 
     async def _read_node(self, name: str) -> None:
         """Only once, so that a grace stays as it was stated. A node that cannot be read counts as new."""
@@ -110,6 +113,7 @@ class Watcher:
 
         caches = [cache for query, cache in self._caches.items() if not only_pods or self._names_pods(query)]
         began = now()
+        self._inquiries.forget()
         fresh = await asyncio.gather(*(self._reread(cache, seconds, answer_within) for cache in caches))
         stale = [cache for cache, is_fresh in zip(caches, fresh, strict=True) if not is_fresh]
         if any(self._is_vital(cache.query) and not self._is_optional(cache) for cache in stale):
@@ -170,6 +174,8 @@ class Watcher:
         snapshot = replace(
             snapshot,
             pods_visible=self._pods in loaded,
+            children_visible=loaded.issuperset((*child_queries(workload), *pod_queries(workload))),
+            admissions_visible=any(query.resource is ADMISSIONS for query in loaded),
             events_visible=any(query.resource is EVENTS for query in loaded),
             events_are_stale=self._events_are_stale,
             settled_nodes=tuple(node for node, is_settled in self._is_settled.items() if is_settled),

@@ -33,7 +33,8 @@ def explain_ended(
 ) -> Explanation:
     now = facts.snapshot.cluster_time if facts.snapshot else 0
     finished = replace(target, already_finished=True)
-    facts = with_stage_seconds(replace(facts, is_one_look=True), [state], now)
+    held_up = diagnoser.held_up_at_the_end(facts.snapshot, facts.ending) if facts.snapshot else ()
+    facts = with_stage_seconds(replace(facts, is_one_look=True, held_up=held_up), [state], now)
     outcome = outcome_of(facts, finished, state.history, diagnoser, cluster_time=now)
     details = (*outcome.details, *notes, *labelled(debug=[outcome.debug_command]))
     return Explanation(

@@ -57,6 +57,10 @@ def trouble(finding: Finding, cluster_time: float) -> Notice:
     return Notice(rule.id, text, "info" if rule.queued else "warning", finding.quote)
 
 
+def held_up(finding: Finding) -> str:
+    return _about(subject_of(finding), finding.summary)
+
+
 def time_to_give_up(finding: Finding, cluster_time: float) -> str:
     """The time that the user will see, which is longer than the rule's grace."""
     if bounds := wait_if_backed_off(finding, age_of(finding, cluster_time)):

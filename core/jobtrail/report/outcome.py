@@ -3,10 +3,11 @@
 import json
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from itertools import starmap
+from itertools import chain, starmap
 
 from jobtrail.diagnosis.diagnoser import Diagnoser
 from jobtrail.logs.last_lines import LastLines
+from jobtrail.model.diagnosis import Finding
 from jobtrail.model.durations import format_duration
 from jobtrail.model.heals import Heal, HealKind, latest_sizes
 from jobtrail.model.kinds import POD
@@ -21,7 +22,7 @@ from jobtrail.model.updates import Notice
 from jobtrail.pods.attempts import Decisive, attempts, decisive, failed_servers
 from jobtrail.pods.history import DELETED
 from jobtrail.pods.indexes import IndexEndings, index_endings
-from jobtrail.report import indexes, whereabouts
+from jobtrail.report import indexes, notices, whereabouts
 from jobtrail.report.causes import Cause, cause_of
 from jobtrail.report.headline import headline, says_no_more
 from jobtrail.report.result import Result, by_index, result
@@ -48,6 +49,7 @@ class FinalFacts:
     indexes: IndexEndings | None = None
     trouble: HealKind | None = None
     stage_seconds: Mapping[str, int] = field(default_factory=dict)
+    held_up: Sequence[Finding] = ()  # what kept other pods from starting when it failed
     is_one_look: bool = False  # as `explain` takes, with no log shown before it
 
     @property
@@ -144,7 +146,9 @@ def outcome_of(
     servers = [each for each in failed_servers(history.pods) if failed and each.uid != failed.uid]
     details = (
         *labelled(also=_of_servers([cause_of(each, (), diagnoser) for each in servers])),
+        *labelled(also=[notices.held_up(each) for each in facts.held_up[:_MOST_ERRORS]]),
         *_details(outcome, facts, cause, failures, shows_log=shows_log),
+        *labelled(left=[_pods_left(facts, target)]),
     )
     return replace(outcome, details=details)
 
@@ -153,6 +157,16 @@ def _of_servers(causes: Sequence[Cause]) -> list[str]:
     """A driver that fails has often only lost its executors."""
     rest = len(causes) - _MOST_ERRORS
     return [*(each.text for each in causes[:_MOST_ERRORS]), f"{rest} more failed" if rest > 0 else ""]
+
+
+def _pods_left(facts: FinalFacts, target: Target) -> str:
+    """A success that was submitted is about to be deleted, or was told to leave its pods."""
+    snapshot = facts.snapshot
+    is_worth_saying = facts.ending.status == "failed" or not target.submitted
+    if not (snapshot and snapshot.workload.leaves_pods and facts.ending.job_finished and is_worth_saying):
+        return ""
+    left = [pod.name for pod in snapshot.pods if pod.live]
+    return whereabouts.pods_are_left(left, target) if left else ""
 
 
 def outcome_before_contact(ending: Ending, target: Target) -> Outcome:
@@ -207,7 +221,10 @@ def _fix(facts: FinalFacts, causes: Sequence[Cause], target: Target) -> str:
     if facts.ending.status == "succeeded":
         return _sizes_that_succeeded(target.heals)
     # The rules for a disruption advise retries, which a bare pod does not have.
-    apt = (each.fix for each in causes if each.fix and not (each.is_disruption and target.kind == POD.name))
+    apt: Iterator[str] = (
+        each.fix for each in causes if each.fix and not (each.is_disruption and target.kind == POD.name)
+    )
+    apt = chain((each.fix for each in facts.held_up if each.fix), apt)
     fixes = [facts.ending.fix] if facts.ending.fix else list(dict.fromkeys(apt))[:_MOST_FIXES]
     if facts.ending.status == "failed" and facts.ending.reason == "DeadlineExceeded":
         fixes.append("raise activeDeadlineSeconds, or find out what has slowed it")
@@ -224,7 +241,7 @@ def _to_debug(facts: FinalFacts, cause: Cause, causes: Mapping[int, Cause]) -> D
     if facts.indexes and causes:
         unexplained = (facts.indexes.failed[index] for index, each in causes.items() if not each.fix)
         return next(filter(None, unexplained), None)
-    return None if cause.fix else facts.decisive
+    return None if cause.fix or facts.held_up else facts.decisive
 
 
 def _debug_command(failed: Decisive | None, facts: FinalFacts, target: Target) -> str:
@@ -247,7 +264,7 @@ def _details(
     yield from starmap(row, failures)
     yield from labelled(
         log=() if failures else _lines_to_repeat(outcome, facts, shows_log=shows_log),
-        cluster=list(dict.fromkeys((cause.quote, message))),
+        cluster=list(dict.fromkeys((cause.quote, *(each.quote for each in facts.held_up[:1]), message))),
         rule=[outcome.rule and outcome.rule + seen],
         result=[_shown(outcome.result)] if outcome.succeeded else (),
         time=[where_the_time_went(outcome.stage_seconds)],

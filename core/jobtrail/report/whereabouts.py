@@ -7,7 +7,7 @@ from jobtrail.model.heals import successor_name
 from jobtrail.model.kinds import JOB, Kind
 from jobtrail.model.outcome import Cleanup, Gap, Outcome, as_datetime
 from jobtrail.model.state import PodRecord, Target
-from jobtrail.model.text import labelled
+from jobtrail.model.text import labelled, some
 
 _MOST_COMMANDS = 3
 _LONGEST_NAME = 240  # leaves room for a suffix
@@ -73,6 +73,11 @@ def could_not(action: str, kind: Kind, error: str) -> str:
 
 def queue_would_resume(kind: Kind) -> str:
     return could_not("suspend", kind, "Kueue would resume it; `on_give_up: stop` ends it for good")
+
+
+def pods_are_left(names: Sequence[str], target: Target) -> str:
+    stay = "stay" if names[1:] else "stays"
+    return f"{some(names)} {stay} active until the {target.kind} is deleted: {_delete_command(target)}"
 
 
 def held_by(finalizers: Mapping[str, Sequence[str]]) -> list[str]:

@@ -83,6 +83,7 @@ class Decider:
         self.findings: tuple[Finding, ...] = ()  # in the last snapshot
         self.trouble: Trouble | None = None  # what healing could mend, while the workload is unfinished
         self.healing_declined: Declined | None = None
+        self.held_up: tuple[Finding, ...] = ()  # as last seen: an operator may delete those pods at its end
         self._options, self._diagnoser, self._budget = options, diagnoser, budget
         self._status = Status("pending")
         self._counted_until: float | None = None
@@ -107,12 +108,13 @@ class Decider:
         decision.one_off_notices = self._one_off_notices(snapshot, changes.changed)
         self.trouble, self.findings = None, ()
         if ending := verdict(snapshot, self.history.pods, self.verdict, self._options.main_containers):
+            self.held_up = self._diagnoser.held_up_at_the_end(snapshot, ending, self.held_up)
             self.timers.observe((), (), snapshot.cluster_time)
             self.stages.record(snapshot, None, is_blind=bool(clocks.blind_for))
             self._conclude(decision, ending, seconds_to_stay(snapshot, ending), clocks.now)
         else:
             diagnosis = self._diagnoser.diagnose(snapshot, self._options.main_containers)
-            self.findings = diagnosis.findings
+            self.findings, self.held_up = diagnosis.findings, diagnosis.held_up
             self.timers.observe(diagnosis.findings, changes.started, snapshot.cluster_time)
             self.stages.record(snapshot, diagnosis, is_blind=bool(clocks.blind_for))
             self._go_on(decision, diagnosis, clocks, snapshot)

@@ -62,6 +62,7 @@ async def follow_workload(
         if not (snapshot.pods_visible if given_up else loop.pods_confirmed):
             unread.append(Gap.of_all_pods("they could not be listed"))
         facts = FinalFacts(ending, snapshot, unread=tuple(unread) if options.show_log else ())
+        facts = replace(facts, held_up=progress.decider.held_up if ending.is_verdict else ())
         if trouble := after_ending(ending, snapshot, progress.history.pods, wait.patterns.diagnoser):
             facts = replace(facts, trouble=trouble.kind)
         if not ending.is_verdict:

@@ -26,14 +26,22 @@ def a_failure_is_the_operators_last_word(world):
 
 
 def a_wait_that_is_left_in_peace_gets_a_verdict(world):
-    """One whose first request goes unanswered takes the cluster to be out of reach."""
-    is_cut_short = world.scenario.timeout or any(
-        each.effect == "unanswered" for each in world.scenario.faults
-    )
-    for process in () if is_cut_short else world.processes:
-        if all(each.signalled_at is None for each in world.processes) and not process.killed:
-            holds = process.outcome and process.outcome.has_verdict
-            yield holds, f"process {process.number} ended with {process.error or process.outcome}"
+    for process in () if world.scenario.is_hopeless else _left_in_peace(world):
+        holds = process.outcome and process.outcome.has_verdict
+        yield holds, f"process {process.number} ended with {process.error or process.outcome}"
+
+
+def what_will_never_get_its_pods_is_given_up_on(world):
+    within = 120 if world.scenario.standstill == "helper-dies" else 1200
+    for process in _left_in_peace(world) if world.scenario.is_hopeless else ():
+        outcome, took = process.outcome, process.ended_at - process.began_at
+        holds = outcome and outcome.status == "stuck" and took < within
+        yield holds, f"process {process.number} ended after {took:.0f}s with {process.error or outcome}"
+
+
+def what_would_have_gone_on_is_not_given_up_on(world):
+    for process in () if world.scenario.is_hopeless else world.processes:
+        yield process not in _ended(world, "stuck"), f"process {process.number} gave up: {process.outcome}"
 
 
 def only_the_drivers_lines_are_shown_and_each_once(world):
@@ -73,6 +81,15 @@ def what_is_given_up_on_stops(world):
                 yield holds, f"{name_of(run.pod)} ran on after process {process.number}"
 
 
+def _left_in_peace(world):
+    """One whose first request goes unanswered takes the cluster to be out of reach."""
+    scenario = world.scenario
+    is_cut_short = scenario.timeout or any(each.effect == "unanswered" for each in scenario.faults)
+    if is_cut_short or any(each.signalled_at is not None for each in world.processes):
+        return []
+    return [each for each in world.processes if not each.killed]
+
+
 def _ended(world, status):
     return [each for each in world.processes if each.outcome and each.outcome.status == status]
 
@@ -86,6 +103,8 @@ INVARIANTS = (
     only_the_ending_that_was_described_is_a_success,
     a_failure_is_the_operators_last_word,
     a_wait_that_is_left_in_peace_gets_a_verdict,
+    what_will_never_get_its_pods_is_given_up_on,
+    what_would_have_gone_on_is_not_given_up_on,
     only_the_drivers_lines_are_shown_and_each_once,
     the_last_drivers_lines_are_all_shown,
     two_drivers_never_run_at_once,

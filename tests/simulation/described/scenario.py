@@ -10,6 +10,9 @@ from tests.simulation.scenario import Interruption, Invocation
 NAME = "work"
 SUCCESS = ("Done", "Passed")
 _UNFORESEEN = (("Done", "Halted"), ("Done", None), ("Cancelled", "Passed"))
+PATIENCE = 1400  # seconds; the timeout where there is a standstill
+# In the first three, the operator makes the driver only once the helper has run for a while.
+_STANDSTILLS = ("helper-dies", "dead-helper-is-deleted", "helper-dies-later", "operator-stops", "long-pause")
 
 
 @dataclass(frozen=True)
@@ -24,9 +27,14 @@ class Scenario:
     has_ttl: bool = False
     generated: bool = False
     leftover: bool = False  # a finished pod of an earlier namesake has its labels
+    standstill: str = ""  # or one of _STANDSTILLS
     timeout: float | None = None
     faults: tuple = ()
     invocations: tuple = (Invocation(),)
+
+    @property
+    def is_hopeless(self):
+        return self.standstill in ("helper-dies", "operator-stops")
 
     @property
     def options(self):
@@ -46,12 +54,15 @@ class Scenario:
         }
         ways = {"suspend": {"suspend": "spec.suspend"}, "stop": {"stop": {"spec.cancel": True}}}
         kind |= ways.get(self.stops_by, {}) | ({"ttl": "spec.ttl"} if self.has_ttl else {})
-        return {"kinds": json.dumps(kind), "timeout": self.timeout}
+        if self.standstill not in ("", "long-pause"):
+            kind |= {"replicas": "spec.roles.*", "never_replaced": "helper"}
+        return {"kinds": json.dumps(kind), "timeout": PATIENCE if self.standstill else self.timeout}
 
     @property
     def manifest(self):
         metadata = {"generateName": f"{NAME}-"} if self.generated else {"name": NAME}
-        return {"apiVersion": "example.test/v1", "kind": "Batch", "metadata": metadata, "spec": {}}
+        spec = {"roles": {"driver": {"replicas": 1}, "helper": {"replicas": 1}}}
+        return {"apiVersion": "example.test/v1", "kind": "Batch", "metadata": metadata, "spec": spec}
 
 
 def from_seed(seed):
@@ -87,4 +98,10 @@ def from_seed(seed):
     )
     if chance.random() < 0.15:  # it is given up on in its second try, and so has something to keep
         return replace(scenario, failures=1, reruns=1, interval=10, timeout=45)
+    if chance.random() < 0.25:
+        standstill = chance.choice(_STANDSTILLS)
+        first, *rest = scenario.invocations  # most interruptions would come before the standstill
+        invocations = (first, *(replace(each, interruption=None) for each in rest))
+        scenario = replace(scenario, failures=int(standstill == "long-pause"), reruns=1, interval=30)
+        return replace(scenario, standstill=standstill, timeout=None, invocations=invocations)
     return scenario

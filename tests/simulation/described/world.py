@@ -18,11 +18,11 @@ from tests.simulation.cluster.kubelet import Program
 from tests.simulation.cluster.server import Body
 from tests.simulation.cluster.store import owner_of, uid_of
 from tests.simulation.described.operator import DISCOVERY, Operator, pod_of
-from tests.simulation.described.scenario import NAME
+from tests.simulation.described.scenario import NAME, PATIENCE
 from tests.simulation.network import Network, Session
 from tests.simulation.process import Process
 
-_HEAD_START, _AFTERMATH, _LONGEST = 12, 60, 600  # seconds
+_HEAD_START, _AFTERMATH, _LONGEST = 12, 60, PATIENCE + 100  # seconds
 
 
 class World:
@@ -57,10 +57,13 @@ class World:
     def _program(self, pod, _):
         lines = tuple(f"{uid_of(pod)} {number}" for number in range(3))
         if pod["metadata"]["labels"]["role"] == "helper":
-            return Program(lines, _LONGEST)
+            first = _LONGEST if self.cluster.kubelet.runs[self.scenario.leftover :] else 0.1
+            intervals = {"helper-dies": 0.1, "dead-helper-is-deleted": first, "helper-dies-later": 5}
+            return Program(lines, intervals.get(self.scenario.standstill, _LONGEST), exit_code=3)
         if owner_of(pod) not in self.operator.batches:
             return Program(lines)
-        return Program(lines, self.scenario.interval, int(len(self.drivers) < self.scenario.failures))
+        fails = self.scenario.is_hopeless or len(self.drivers) < self.scenario.failures
+        return Program(lines, self.scenario.interval, int(fails))
 
     async def _play(self):
         if self.scenario.leftover:

@@ -44,6 +44,27 @@ MUTANTS = (
         seed=2,
     ),
     _of_described(
+        "a standstill for a dead helper is waited on for good",
+        "diagnosis.standstill",
+        "if is_short and lost:",
+        "if False:",
+        seed=32,
+    ),
+    _of_described(
+        "a standstill after a failed pod is waited on for good",
+        "diagnosis.standstill",
+        "elif workload.wanted and (last :=",
+        "elif False and (last :=",
+        seed=109,
+    ),
+    _of_described(
+        "a pause of a kind that does not count its pods is taken for a standstill",
+        "diagnosis.standstill",
+        "counts_its_pods = bool(kind.replicas) or not kind.has_roles",
+        "counts_its_pods = True",
+        seed=15,
+    ),
+    _of_described(
         "a described kind takes an earlier namesake's pods",
         "pods.ownership",
         "return pod.created_at >= workload.created_at",

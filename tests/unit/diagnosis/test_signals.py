@@ -165,6 +165,8 @@ POD_EVENTS = [
 ]
 QUOTA = 'pods "p" is forbidden: exceeded quota: q, requested: {}, used: {}, limited: {}'
 REFUSALS = [
+    ("security-context-pending", "unable to validate against any security context constraint: []"),
+    ("pod-security", 'unable to validate against any security context constraint: [provider "anyuid": no]'),
     ("quota-full", QUOTA.format("requests.cpu=900m", "requests.cpu=200m", "requests.cpu=1")),
     ("quota-full", QUOTA.format("limits.memory=1G", "limits.memory=1G", "limits.memory=1Gi")),
     ("quota-too-small", QUOTA.format("limits.memory=1Gi", "limits.memory=0", "limits.memory=1G")),
@@ -316,6 +318,16 @@ STATES = [
     ("managed-elsewhere", [job(managed_by="kueue.x-k8s.io/multikueue")]),
     ("scheduling-gated", [pod(node="", gates=("a",))]),
     ("no-scheduler", [pod(node="")]),
+    ("no-scheduler", [pod(node=""), event("FailedScheduling", "full", reporter="default-scheduler")]),
+    ("scheduler-declines", [pod(node=""), event("FailedScheduling", "no room", reporter="other-scheduler")]),
+    (
+        "fargate-refuses",
+        [
+            pod(node=""),
+            event("FailedScheduling", "Pod not supported on Fargate: hostPort", reporter="fargate"),
+        ],
+    ),
+    ("all-containers-restarting", [pod(waiting("RestartingAllContainers"))]),
     ("node-silent", [pod(Container(name="main"), acknowledged=False)]),
     (
         "node-not-ready",

@@ -249,3 +249,24 @@ def test_a_bare_pod_that_exits_0_because_it_is_taken_away_is_gone(conditions):
 def test_an_exit_that_the_containers_own_rules_restart_is_no_verdict(code, own, status):
     ending = Wait(main_container="main").sees(pod(replace(exited(code), **own), running("proxy")))
     assert (ending and ending.status) == status
+
+
+@pytest.mark.parametrize(
+    ("action", "code", "status"),
+    [("RestartAllContainers", 42, None), ("RestartAllContainers", 1, "failed"), ("Restart", 42, "failed")],
+)
+def test_another_containers_rule_may_restart_the_main_one(action, code, status):
+    rules = [{"action": action, "exitCodes": {"operator": "In", "values": [42]}}]
+    states = {
+        "main": {"terminated": {"exitCode": 1, "containerID": "a"}},
+        "watch": {"terminated": {"exitCode": code, "containerID": "b"}},
+        "proxy": {"running": {"startedAt": "2026-01-01T00:00:00Z"}},
+    }
+    containers = [{"name": "main"}, {"name": "watch", "restartPolicyRules": rules}, {"name": "proxy"}]
+    data = {
+        "metadata": {"name": "p", "uid": "p", "resourceVersion": "1"},
+        "spec": {"restartPolicy": "Never", "containers": containers},
+        "status": {"containerStatuses": [{"name": name, "state": state} for name, state in states.items()]},
+    }
+    ending = Wait(main_container="main").sees(parse(PODS, data))
+    assert (ending and ending.status) == status
