@@ -40,6 +40,11 @@ def cause_of(failed: Decisive, last_lines: Sequence[bytes], diagnoser: Diagnoser
     return Cause(text, f"exit {run.exit.code}{where}", last_error=last_error)
 
 
+def error_in(message: str) -> str:
+    """Of an operator's message that quotes a log, as a RayJob's does."""
+    return _last_error(message.splitlines()[1:])
+
+
 def _is_oom(failed: Decisive) -> bool:
     return bool(failed.run and failed.run.exit and failed.run.exit.reason == "OOMKilled")
 

@@ -23,7 +23,7 @@ from jobtrail.pods.attempts import Decisive, attempts, decisive, failed_servers
 from jobtrail.pods.history import DELETED
 from jobtrail.pods.indexes import IndexEndings, index_endings
 from jobtrail.report import indexes, notices, whereabouts
-from jobtrail.report.causes import Cause, cause_of
+from jobtrail.report.causes import Cause, cause_of, error_in
 from jobtrail.report.headline import headline, says_no_more
 from jobtrail.report.result import Result, by_index, result
 from jobtrail.report.stage_seconds import stage_seconds, where_the_time_went
@@ -114,6 +114,7 @@ def outcome_of(
         for index, each in (facts.indexes.failed.items() if facts.indexes else ())
     }
     failures = indexes.failures(causes)
+    quoted_error = error_in(ending.message) if ending.status == "failed" else ""
     unseen = [Attempt(pod=name, reason=DELETED) for name in facts.unseen_pods if name]
     outcome = Outcome(
         status=ending.status,
@@ -133,7 +134,7 @@ def outcome_of(
         ended_at=as_datetime(facts.ended_at(cluster_time)),
         attempts=(*unseen, *attempts(history.pods.values())),
         last_lines=tuple(line.decode(errors="replace")[:_LONGEST_LAST_LINE] for line in last_lines),
-        last_error="; ".join(map(": ".join, failures[:_MOST_ERRORS])) or cause.last_error,
+        last_error="; ".join(map(": ".join, failures[:_MOST_ERRORS])) or cause.last_error or quoted_error,
         result=facts.result.value,
         result_error=facts.result.error if ending.status == "succeeded" else "",
         workload_finished=ending.job_finished,
@@ -260,6 +261,8 @@ def _details(
 ) -> Iterator[str]:
     seen = f", seen for {format_duration(facts.ending.seen_for)}" if facts.ending.seen_for >= 1 else ""
     message = "" if outcome.succeeded or says_no_more(outcome.reason) else outcome.message
+    if outcome.last_error and outcome.last_error == error_in(message):  # that stands for the rest
+        message = message.splitlines()[0]
     yield from labelled(healed=[heal.text for heal in outcome.heals])
     yield from starmap(row, failures)
     yield from labelled(
