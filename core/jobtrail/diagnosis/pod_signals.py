@@ -7,7 +7,7 @@ from jobtrail.diagnosis.capacity import scheduling_facts
 from jobtrail.model.diagnosis import Fact, Signal, SignalSource
 from jobtrail.model.snapshot import Container, Event, Pod, Snapshot, Workload
 from jobtrail.model.text import counted
-from jobtrail.pods.history import main_container_of
+from jobtrail.pods.history import main_container_of, only_serves
 
 _STARTING = ("ContainerCreating", "PodInitializing")
 _PULLING = ("ErrImagePull", "ImagePullBackOff")
@@ -28,7 +28,7 @@ _KNOWN_CONDITIONS = (
     *("Pending", "Running", "Suspended", "Created", "StartupPolicyInProgress", "StartupPolicyCompleted"),
 )
 _LEAST_MEMORY = 2**20  # bytes
-_OVERDUE_AFTER, _CONDITION_SETTLES = 30, 10  # seconds
+_OVERDUE_AFTER, _CONDITION_SETTLES, _READY_WITHIN = 30, 10, 60  # seconds
 # Each of these shows that the steps before it, such as mounting volumes, are done.
 _SETUP_PROGRESS = ("SuccessfulAttachVolume", "FailedCreatePodSandBox", "Pulling", "Pulled", "Created")
 
@@ -89,6 +89,7 @@ def _placed(pod: Pod, snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterat
     if not waiting and not any(container.runs for container in pod.containers):
         yield from _setup_warnings(pod, events)
     yield from _unstarted_sidecar(pod, events)
+    yield from _unready_server(pod, snapshot)
     yield from _containers_holding_it_open(pod, snapshot.workload)
 
 
@@ -138,6 +139,13 @@ def _unstarted_sidecar(pod: Pod, events: Sequence[Event]) -> Iterator[Signal]:
             yield replace(
                 from_event("pod-event", event, pod), container=sidecar.name, reports=None, settle=10
             )
+
+
+def _unready_server(pod: Pod, snapshot: Snapshot) -> Iterator[Signal]:
+    """A RayJob is submitted only once its whole cluster is ready. Until then, its pods seem to be at work."""
+    unready = pod.at_work and pod.condition("Ready", true=False)
+    if unready and all(only_serves(each, snapshot.workload) for each in snapshot.pods if each.live):
+        yield Signal("pod", "ServerNotReady", unready.message, subject=pod, settle=_READY_WITHIN)
 
 
 def _containers_holding_it_open(pod: Pod, workload: Workload) -> Iterator[Signal]:

@@ -452,6 +452,12 @@ rules:
     fix: see the last lines of the container that exited
     examples: RestartingAllContainers
 
+  - id: server-not-ready
+    match: {source: pod, reason: ServerNotReady}
+    summary: it runs and is not ready, and the work may be waiting for it
+    fix: check its readinessProbe; its log is shown if the option containers names it
+    examples: ServerNotReady
+
   - id: crash-loop
     match: {source: container, reason: CrashLoopBackOff}
     summary: it keeps failing, and the kubelet pauses longer before each restart

@@ -143,6 +143,8 @@ def _warnings(owner: Workload, snapshot: Snapshot) -> Iterator[Signal]:
 
 def _overtaken(warning: Event, owner: Workload, snapshot: Snapshot) -> bool:
     """Whether the owner has created a child, or been resumed, since."""
+    if any(f'"{each.name}" already exists' in warning.message for each in dependents(owner, snapshot)):
+        return True  # its controller's cache was behind, and it tried to create its own child again
     events = snapshot.events_about(owner)
     progress = [event for event in events if _PROGRESS.search(event.reason)]
     if progress:
