@@ -68,6 +68,7 @@ class FollowingOperator(BaseOperator):
     secret_env: SecretEnv = None
 
     _noun: ClassVar[str] = "job"  # begins the keys of the XComs that say what is followed
+    _may_follow_several: ClassVar[bool] = False  # then one that is given up on must not wait for the others
     _secrets = PodSecrets()
     _waiting = False  # inside `_handling_kills`, which catches _Terminated
     _terminated = False  # a SIGTERM came before the wait began
@@ -94,6 +95,10 @@ class FollowingOperator(BaseOperator):
 
     def _why_not_deferred(self) -> str | None:
         return None
+
+    def _trigger_may_give_up(self) -> bool:
+        """On a Job that is stuck or timed out, with `_options_at_timeout`. A worker may be long in coming."""
+        return True
 
     def _after_giving_up(self, context: Context) -> None:
         """The task was stopped or ran out of time, and so comes to no outcome."""
@@ -209,7 +214,7 @@ class FollowingOperator(BaseOperator):
             # From here the Job may be deleted. If a signal now failed the task, a retry would run it again.
             self._waiting = not all(each.has_verdict for each in observed.workloads or [observed])
 
-        before_clean_up(observed := wait.observe())
+        before_clean_up(observed := wait.observe(gives_up=self._may_follow_several))
         outcome = wait.clean_up(observed, before_clean_up, **self._options_at_end(context, observed))
         if any(each.heals for each in outcome.workloads or [outcome]):  # a successor has another name
             context["ti"].xcom_push(key=f"{self._noun}_name", value=wait.checkpoint.name)
@@ -307,7 +312,8 @@ class FollowingOperator(BaseOperator):
         store = XComStore(task)
         settled = {name: wait.options[name] for name in _SETTLED_AT_START if name in wait.options}
         is_sealed = bool(lease.encrypted_secrets or lease.encrypted_pod_secrets)
-        Progress(wait.checkpoint, options=settled, is_sealed=is_sealed).write(store)
+        giving_up = dict(self._options_at_timeout(context)) if self._trigger_may_give_up() else None
+        Progress(wait.checkpoint, options=settled, is_sealed=is_sealed, giving_up=giving_up).write(store)
         lease.write(store)
         limit = Options.parse(wait.options).timeout
         self.defer(

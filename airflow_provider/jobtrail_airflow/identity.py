@@ -31,13 +31,19 @@ def submission_for(context: Context, job: object) -> StepSubmission:
     # The start of the DAG run tells Airflows apart too, but it changes when a finished run is cleared.
     airflow = f"{base_url} {_stored_id() or _began(context)}"
     step = [task.dag_id, task.run_id, task.task_id, task.map_index]
+    # A new round runs the work again. One begins when the task is cleared, which raises its max_tries, and
+    # when the DAG run is deleted and made again, which changes its start date.
+    round_ = f"{ti.max_tries}/{_began(context)}"
+    if loop := context.get("loop"):  # from Airflow 3.4. Its passes differ in nothing else.
+        step.append(loop.index)
+        round_ += (
+            f"/{loop.trajectory}"  # clearing an earlier pass makes this one anew, with the same max_tries
+        )
     return StepSubmission(
         job,
         run_id=json.dumps([airflow, *step]),
         former_run_id=json.dumps([base_url, *step]),
-        # A new round runs the work again. One begins when the task is cleared, which raises its
-        # max_tries, and when the DAG run is deleted and made again, which changes its start date.
-        round=f"{ti.max_tries}/{_began(context)}",
+        round=round_,
         name=task.task_id,
         labels=task.labels | {AIRFLOW_LABEL: sha256(airflow.encode()).hexdigest()[:32]},
     )

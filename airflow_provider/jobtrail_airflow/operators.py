@@ -37,6 +37,7 @@ class _JobOperator(FollowingOperator):
 
     ui_color = "#dbe7fb"
     _mode: ClassVar[Literal["wait", "run"]]
+    _may_follow_several = True
 
     def __init__(
         self,

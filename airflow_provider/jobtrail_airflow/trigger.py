@@ -4,9 +4,10 @@ import asyncio
 import time
 import uuid
 from collections import deque
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from contextlib import suppress
 from dataclasses import replace
-from typing import Any
+from typing import Any, TypeVar
 
 from airflow.triggers.base import BaseTrigger, TriggerEvent
 
@@ -21,16 +22,20 @@ from jobtrail_airflow.deferral.flush import show_and_flush
 from jobtrail_airflow.deferral.relay import Reason, Relay
 from jobtrail_airflow.deferral.state import Lease, Progress
 from jobtrail_airflow.deferral.throttle import check_log_is_measurable
-from jobtrail_airflow.deferral.xcom_store import XComStore
+from jobtrail_airflow.deferral.xcom_store import Refused, XComStore
 from jobtrail_airflow.signals import despite_cancellation
 from jobtrail_airflow.task_log import MAY_REPEAT, PodStyle, TaskLog, entries
 from jobtrail_airflow.task_try import TaskTry
 from jobtrail_airflow.vendored import load_core
 
+T = TypeVar("T")
+
 _KILL_SECONDS = 25  # Airflow allows 30
 # A worker takes a few seconds to exit after it has deferred a task. If the scheduler hears of that exit just
 # as it queues the task again, it takes the exit for the new worker's, and fails the task.
 _SHORTEST_DEFERRAL_SECONDS = 10
+_CANCELLED_WITHIN_SECONDS = 60  # of its task being stopped, or of its moving to another triggerer
+_YET_TO_START = (None, "scheduled", "queued")  # a task's states
 
 
 class JobTrigger(BaseTrigger):
@@ -73,7 +78,8 @@ class JobTrigger(BaseTrigger):
         self._holder = uuid.uuid4().hex
         self._cancelled = False
         self._giving_up: asyncio.Future[None] | None = None
-        self._progress: Progress | None = None  # set once this trigger relays; newer than the stored one
+        # Set once this trigger has read them. The progress is then newer than the stored one.
+        self._records: tuple[Lease, Progress] | None = None
 
     def serialize(self) -> tuple[str, dict[str, Any]]:
         """The class path and the arguments from which a triggerer makes this trigger again."""
@@ -118,8 +124,7 @@ class JobTrigger(BaseTrigger):
     async def _relay(self) -> Reason:
         state.check_version(self._version)
         check_log_is_measurable()
-        lease, progress = await call_airflow(self._take_lease)
-        self._progress = progress
+        lease, progress = await self._write(self._take_lease)
         is_lost = await call_airflow(remote_logs.stopped_triggerer_loses_its_log)
         if lease.holder and is_lost:
             progress.checkpoint = progress.checkpoint.rewound()
@@ -131,8 +136,9 @@ class JobTrigger(BaseTrigger):
         )
         has_spool = Options.parse(self._options).spool_limit > 0
         relay = Relay(progress, TaskLog(self.log, self._style), mask, self._save, has_spool=has_spool)
-        connection = await self._connect()
-        return await relay.run(jobtrail.observe(progress.checkpoint, connection=connection, **self._options))
+        settings = {"connection": await self._connect(), **self._options, **(progress.giving_up or {})}
+        gives_up = progress.giving_up is not None
+        return await relay.run(jobtrail.observe(progress.checkpoint, gives_up=gives_up, **settings))
 
     async def _try_to_give_up(self) -> None:
         try:
@@ -143,34 +149,47 @@ class JobTrigger(BaseTrigger):
 
     async def _give_up_if_stopped(self) -> None:
         if stopped := await call_airflow(self._records_if_stopped):
-            lease, stored = stopped
+            lease, progress = stopped
             mask = Mask(secrets.decrypt(lease.encrypted_secrets, lease.encrypted_pod_secrets))
             connection = await self._connect()
-            await kill.give_up(self._progress or stored, TaskLog(self.log), mask, connection, self._options)
-            await call_airflow(lambda: state.erase(self._store), in_order=True)
+            await kill.give_up(progress, TaskLog(self.log), mask, connection, self._options)
+            with suppress(Refused):  # they then stay until the task is cleared, or its run is deleted
+                await call_airflow(lambda: state.erase(self._store), in_order=True)
 
     async def _save(self, dumped: str) -> None:
-        await call_airflow(lambda: state.write_progress(self._store, dumped), in_order=True)
+        await self._write(lambda: state.write_progress(self._store, dumped), in_order=True)
+
+    async def _write(self, blocking: Callable[[], T], *, in_order: bool = False) -> T:
+        try:
+            return await call_airflow(blocking, in_order=in_order)
+        except Refused:
+            # Airflow is about to cancel this trigger. If it ended first, `on_kill` would never be called.
+            await asyncio.sleep(_CANCELLED_WITHIN_SECONDS)
+            raise
 
     def _take_lease(self) -> tuple[Lease, Progress]:
         lease, progress = Lease.read(self._store), Progress.read(self._store)
         if not lease or not progress:
             raise SettingsError("the task's jobtrail_* XComs have been deleted")
+        self._records = lease, progress
         replace(lease, holder=self._holder).write(self._store)
         return lease, progress
 
     def _records_if_stopped(self) -> tuple[Lease, Progress] | None:
-        """The stored records if the task was stopped, or None if the trigger has only been replaced.
+        """The records if the task was stopped, or None if the trigger has only been replaced.
 
         Airflow also cancels a trigger that has moved to another triggerer, and calls that a kill. Usually the
         task is then still deferred. But the new trigger may have fired already, and the task then looks like
         one that was cleared and is queued again. In that case the lease has another holder, or is gone.
         """
-        if self._task.state() == "deferred":
+        if (task_state := self._task.state()) == "deferred":
             return None
-        lease = Lease.read(self._store)
-        if lease and lease.holder in (None, self._holder) and (progress := Progress.read(self._store)):
-            return lease, progress
+        try:
+            lease, progress = Lease.read(self._store), Progress.read(self._store)
+        except Refused:  # it was cleared. Once the next try has started, the Job is that one's to deal with.
+            return self._records if task_state in _YET_TO_START else None
+        if lease and progress and lease.holder in (None, self._holder):
+            return self._records or (lease, progress)
         return None
 
     async def _connect(self) -> jobtrail.Connection:

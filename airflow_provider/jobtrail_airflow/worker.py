@@ -39,9 +39,11 @@ class WorkerWait:
         assert isinstance(last, Status | Outcome)
         return last
 
-    def observe(self) -> Outcome:
-        """Follow the Job to its outcome, and leave it as it is."""
-        last = run_in_thread(self._show(jobtrail.observe(self.checkpoint, **self._settings)))
+    def observe(self, *, gives_up: bool = False) -> Outcome:
+        """Follow the Job to its outcome. Unless it `gives_up`, the Job is left as it is."""
+        last = run_in_thread(
+            self._show(jobtrail.observe(self.checkpoint, gives_up=gives_up, **self._settings))
+        )
         assert isinstance(last, Outcome)
         return self.mask.outcome(last)
 

@@ -53,6 +53,7 @@ __all__ = [
     "parse_flag",
     "parse_variables",
     "plain",
+    "queueing_for_a_node",
     "read_file",
     "require_one_cluster",
     "rerun_and_show",
@@ -89,6 +90,13 @@ def load_yaml(text: str, setting: str) -> Any:
     if documents[1:]:
         raise SettingsError("must be one YAML document", setting)
     return documents[0] if documents else None
+
+
+def queueing_for_a_node() -> str:
+    """A value for `rules`, with which `queue_timeout` alone limits how long a pod may have no node."""
+    from jobtrail.diagnosis.rules import queueing_for_a_node
+
+    return queueing_for_a_node()
 
 
 def running_workloads(checkpoint: str, connection: Connection, kinds: str | None) -> list[str] | Outcome:

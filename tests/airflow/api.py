@@ -3,6 +3,7 @@
 import ast
 import json
 import re
+import threading
 import time
 import uuid
 from contextlib import suppress
@@ -17,6 +18,12 @@ from tests.support import until
 PATIENCE = 180  # a task may queue behind all the others, on two cores
 ENDED = ("success", "failed", "skipped")
 
+_ASK_EVERY, _GLANCE_EVERY = 8, 0.3  # seconds
+_STATES = """
+    SELECT run_id, state FROM dag_run;
+    SELECT run_id, task_id, map_index, try_number, state FROM task_instance
+"""
+
 _open = build_opener(ProxyHandler({})).open
 _AIRFLOW_2_HEADER = re.compile(r"\[[^]]+\] \{[^}]+\} [A-Z]+ - ")
 
@@ -27,6 +34,7 @@ class Airflow:
         self.deployment = deployment
         self.major = deployment.major
         self._headers = {"Content-Type": "application/json"}
+        self._querying, self._queried_at, self._states = threading.Lock(), 0.0, []
         until(self._answers, PATIENCE, f"Airflow, whose output is in {deployment.home / 'output'}")
         self.connect("kubernetes_default", kube_config=kubeconfig.read_text())
 
@@ -35,7 +43,7 @@ class Airflow:
         data = None if body is None else json.dumps(body).encode()
         try:
             with _open(
-                Request(url, data, self._headers | {"Accept": accept}, method=method), timeout=45
+                Request(url, data, self._headers | {"Accept": accept}, method=method), timeout=PATIENCE
             ) as reply:
                 content = reply.read().decode()
         except HTTPError as error:
@@ -55,6 +63,14 @@ class Airflow:
         dated = {"logical_date": None} if self.major == 3 else {}
         self.request("POST", f"dags/{dag_id}/dagRuns", {"dag_run_id": run_id, "conf": conf, **dated})
         return TaskRun(self, dag_id, run_id, task_id)
+
+    def stored_states(self, run_id: str) -> list[str]:
+        """Of a DAG run and its tasks. All threads share one query, which may be a moment old."""
+        with self._querying:
+            if time.monotonic() > self._queried_at + _GLANCE_EVERY:
+                self._states = sorted(self.deployment.database.query(_STATES).splitlines())
+                self._queried_at = time.monotonic()
+        return [row for row in self._states if row.startswith(f"{run_id}|")]
 
     def _answers(self) -> bool:
         for name, component in self.deployment.components.items():
@@ -167,14 +183,26 @@ class TaskRun:
         return self.reaches(*ENDED, attempt=attempt)
 
     def shows(self, text: str, attempt: int = 1) -> None:
-        self._await(lambda: any(text in line for line in self.log(attempt)), f"to show {text!r}", attempt)
+        def is_shown() -> bool:
+            return any(text in line for line in self.log(attempt))
 
-    def _await(self, predicate: Any, what: str, attempt: int) -> Any:
+        self._await(is_shown, f"to show {text!r}", attempt, lambda: self._times_on_disk(text))
+
+    def _await(self, predicate: Any, what: str, attempt: int, hint: Any = None) -> Any:
+        """The API server shares the cores with what is under test, so ask it when a cheap hint changes."""
+        hint = hint or (lambda: self._airflow.stored_states(self.run_id))
         deadline = time.monotonic() + PATIENCE
-        while not (value := predicate()):
+        while True:
+            before, again_at = hint(), time.monotonic() + _ASK_EVERY
+            if value := predicate():
+                return value
             assert time.monotonic() < deadline, self._story(f"failed {what}", attempt)
-            time.sleep(1)  # the API server shares the cores with everything that is under test
-        return value
+            while time.monotonic() < again_at and hint() == before:
+                time.sleep(_GLANCE_EVERY)
+
+    def _times_on_disk(self, text: str) -> int:
+        folder = self._airflow.deployment.home / "logs" / f"dag_id={self.dag_id}" / f"run_id={self.run_id}"
+        return sum(each.read_bytes().count(text.encode()) for each in folder.rglob("*.log"))
 
     def _story(self, what: str, attempt: int) -> str:
         return "\n".join([f"{self.dag_id}/{self.run_id} {what}. Its log ends:", *self.log(attempt)[-60:]])

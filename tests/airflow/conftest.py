@@ -2,16 +2,17 @@
 
 from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from itertools import takewhile
 
 import pytest
 
 from tests.airflow.api import Airflow
-from tests.airflow.deployment import Deployment
+from tests.airflow.deployment import SLOW_IMPORTS, Deployment
 from tests.airflow.environments import CNCF, WITH_CNCF
 from tests.airflow.stage import DAGS, EXAMPLES, Stage
 from tests.cluster import Cluster
 
-_AT_ONCE = 8
+_AT_ONCE = 14
 _started = pytest.StashKey[Future[None]]()
 
 
@@ -36,6 +37,7 @@ def airflow(
     with Deployment(environment, tmp_path_factory.mktemp("airflow"), dags) as deployment:
         if environment is WITH_CNCF:
             deployment.install_wheel(request.getfixturevalue("wheel"))
+            deployment.preload(*SLOW_IMPORTS)
         else:
             deployment.install_zip(request.getfixturevalue("airflow_zip"))
         deployment.start()
@@ -68,15 +70,20 @@ def pytest_pyfunc_call(pyfuncitem: pytest.Function) -> bool | None:
 
 def _company(leader: pytest.Function) -> Iterator[pytest.Function]:
     items = leader.session.items
-    for item in items[items.index(leader) :]:
-        same_airflow = _parameters(item).get("airflow") == _parameters(leader).get("airflow")
-        if (
-            item.parent is not leader.parent
-            or not same_airflow
-            or not item.get_closest_marker("side_by_side")
-        ):
-            return
-        yield item
+    return takewhile(lambda item: _batch(item) == _batch(leader), items[items.index(leader) :])
+
+
+@pytest.hookimpl(trylast=True)
+def pytest_collection_modifyitems(items: list[pytest.Item]) -> None:
+    """Each Airflow starts once, and its `side_by_side` tests are neighbours, whichever files they are in."""
+    places = [place for place, item in enumerate(items) if item.path.is_relative_to(DAGS.parent)]
+    for place, item in zip(places, sorted((items[place] for place in places), key=_batch), strict=True):
+        items[place] = item
+
+
+def _batch(item: pytest.Item) -> tuple[str, str, bool]:
+    own_fixture = item.module.__name__ if hasattr(item.module, "airflow") else ""
+    return own_fixture, repr(_parameters(item).get("airflow")), not item.get_closest_marker("side_by_side")
 
 
 def _perform(item: pytest.Function, airflow: Airflow, cluster: Cluster) -> None:

@@ -18,6 +18,7 @@ from tests.airflow.postgres import Postgres
 from tests.support import until
 
 _SITE = Path(__file__).with_name("site")  # modules that every process of Airflow can import
+SLOW_IMPORTS = ("aiohttp", "airflow.providers.cncf.kubernetes.operators.job")
 
 
 class Component:
@@ -66,10 +67,11 @@ class Component:
 
 class Deployment:
     def __init__(self, environment: Environment, home: Path, dags: Iterable[Path]) -> None:
-        self.major = environment.major
+        self.series, self.major = environment.series, environment.major
         self.home = home
         self.python = environment.python()
         self.zip: Path | None = None
+        self._preloaded: tuple[str, ...] = ()
         self.components: dict[str, Component] = {}
         self._port, unserved = free_ports(2)
         self.url = f"http://127.0.0.1:{self._port}"
@@ -107,6 +109,10 @@ class Deployment:
         """For all that is started from now on."""
         self._environment |= variables
 
+    def preload(self, *modules: str) -> None:
+        """In the scheduler. Workers fork from it, and each try is then spared seconds of imports."""
+        self._preloaded = modules
+
     def install_wheel(self, wheel: Path) -> None:
         uv("pip", "install", "--python", self.python, "--no-deps", "--target", self.home / "site", wheel)
 
@@ -122,7 +128,7 @@ class Deployment:
                 component.kill()
         shutil.rmtree(self.home / "plugins")
         self.install_zip(plugins_zip)
-        self._start("scheduler", "scheduler", "--skip-serve-logs")
+        self._start_scheduler()
         self.start_triggerer()
 
     def start(self) -> None:
@@ -132,7 +138,7 @@ class Deployment:
         else:
             self._start("api-server", "api-server")
             self._start("dag-processor", "dag-processor")
-        self._start("scheduler", "scheduler", "--skip-serve-logs")
+        self._start_scheduler()
         self.start_triggerer()
 
     def start_triggerer(self) -> Component:
@@ -150,8 +156,13 @@ class Deployment:
         assert done.returncode == 0, done.stdout + done.stderr
         return done.stdout
 
-    def _start(self, name: str, *arguments: str) -> Component:
-        command = [str(self.python.with_name("airflow")), *arguments]
+    def _start_scheduler(self) -> None:
+        self._start("scheduler", "scheduler", "--skip-serve-logs", imports=self._preloaded)
+
+    def _start(self, name: str, *arguments: str, imports: Iterable[str] = ()) -> Component:
+        main = f"import {', '.join(('airflow.__main__', *imports))}; airflow.__main__.main()"
+        program = [self.python, "-c", main] if imports else [self.python.with_name("airflow")]
+        command = [*map(str, program), *arguments]
         self.components[name] = Component(
             command, self._variables_of(name), self.home / "output" / f"{name}.log"
         )
@@ -164,7 +175,7 @@ class Deployment:
         common = {
             "database__sql_alchemy_conn": self.database.url,
             "core__executor": "LocalExecutor",
-            "core__parallelism": 8,
+            "core__parallelism": 16,
             "core__fernet_key": base64.urlsafe_b64encode(os.urandom(32)).decode(),
             "core__load_examples": False,
             "core__dags_are_paused_at_creation": False,
@@ -199,8 +210,6 @@ class Deployment:
             "core__simple_auth_manager_all_admins": True,
             "dag_processor__parsing_processes": 1,
             "dag_processor__min_file_process_interval": 3600,
-            # How soon a running task learns that it was stopped.
-            "workers__min_heartbeat_interval": 2,
         }
 
 

@@ -4,8 +4,11 @@ import hashlib
 import shutil
 import subprocess
 import sys
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
+
+import pytest
 
 from tests.support import ROOT, locked
 from tools import CACHE
@@ -22,6 +25,7 @@ class Environment:
     series: str
     beside: tuple[str, ...] = ()
     lock: str = ""  # in place of the series, in that file's name
+    is_forced: bool = False  # its lock overrides what the packages ask of each other
 
     def __str__(self) -> str:
         return f"airflow {self.series}"
@@ -41,7 +45,8 @@ class Environment:
                 print(f"installing {' '.join(packages)} into {prefix}", file=sys.stderr)
                 shutil.rmtree(prefix, ignore_errors=True)
                 uv("venv", "--python", _PYTHONS, prefix)
-                uv("pip", "install", "--python", python, "--constraint", versions, *packages)
+                chosen = ("--no-deps", "-r", versions) if self.is_forced else ("-c", versions, *packages)
+                uv("pip", "install", "--python", python, *chosen)
                 ready.touch()
         return python
 
@@ -66,4 +71,11 @@ PRODUCTION = Environment(
 BARE_3 = Environment("3.3")
 BARE_2 = Environment("2.11")
 MAJORS = (BARE_3, BARE_2)
+NEWEST_CORE = Environment("3.4", (CNCF,), is_forced=True)
 EVERY_SERIES = (*MAJORS, Environment("3.2"), Environment("3.1"), Environment("3.0"))
+
+
+def on(*in_ci: Environment, long: Iterable[Environment] = ()) -> pytest.MarkDecorator:
+    """Run a test on these, with the zip. Repeats on other versions are `long`."""
+    repeats = [pytest.param(each, marks=pytest.mark.long) for each in long if each not in in_ci]
+    return pytest.mark.parametrize("airflow", [*in_ci, *repeats], ids=str, indirect=True)

@@ -144,6 +144,21 @@ def test_a_job_that_gets_stuck_while_deferred_is_given_up(stage):
     stage.becomes_empty()
 
 
+def test_a_deferred_task_that_gives_up_stops_its_job_while_it_waits_for_a_worker(stage):
+    task = stage.run("paused", "until [ -e /tmp/go ]; do echo '> busy'; sleep 1; done; sleep 600")
+    task.reaches("deferred")
+    task.shows("> busy")
+    stage.airflow.request("PATCH", "dags/paused", {"is_paused": True})
+    stage.release()
+    task.reaches("scheduled")
+    stage.becomes_empty()
+
+    stage.airflow.request("PATCH", "dags/paused", {"is_paused": False})
+    assert task.ends() == "failed"
+    assert starting("JobTimedOutError: job/work", task.log())
+    assert [task.xcom("outcome")[key] for key in ("reason", "fate")] == ["SilenceTimeout", "deleted"]
+
+
 @pytest.mark.parametrize("dag_id", ["deferred_limited", "blocking_limited"])
 def test_execution_timeout_fails_the_task_and_deletes_its_job(stage, dag_id):
     task = stage.run(dag_id, "sleep 600")

@@ -5,24 +5,16 @@ Each function returns what it saw, in the words of the table in docs/airflow-pod
 
 import re
 import signal
-import time
 
 import pytest
 
 from tests.airflow.api import ENDED, PATIENCE
-from tests.airflow.pods import printed, run_pod, signal_worker
+from tests.airflow.pods import printed, run_pod, signal_worker, within
 from tests.airflow.stage import GATE, mentions
 from tests.cluster import Proxy
 from tests.support import ROOT, until
 
 COUNT = f'for n in $(seq 100); do echo "> $n"; sleep 0.1; done; {GATE}; sleep 1'
-
-
-def within(seconds, condition):
-    deadline = time.monotonic() + seconds
-    while not (holds := condition()) and time.monotonic() < deadline:
-        time.sleep(1)
-    return holds
 
 
 def errors(task):

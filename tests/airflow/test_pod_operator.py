@@ -1,14 +1,13 @@
 """The drop-in for KubernetesPodOperator, beside the official one."""
 
-import base64
 import json
 import re
 import signal
 
 import pytest
 
-from tests.airflow.environments import OLDEST_CNCF
-from tests.airflow.pods import connect, printed, run_pod, signal_worker
+from tests.airflow.environments import OLDEST_CNCF, on
+from tests.airflow.pods import as_sent, comparable, connect, printed, run_pod, signal_worker
 from tests.airflow.stage import GATE, Stage, mentions, starting
 
 STATES = {
@@ -18,27 +17,6 @@ STATES = {
     **dict.fromkeys(("fails", "helper_fails"), "failed"),
     "skips": "skipped",
 }
-
-
-def comparable(value, stage, task):
-    """Without what differs between any two runs."""
-    text = json.dumps(value).replace(stage.ns.name, "NAMESPACE").replace(task.run_id, "RUN")
-    text = re.sub(r"kube-api-access-\w{5}", "token", text.replace(task.dag_id, "DAG"))
-    return json.loads(re.sub(r'-[a-z0-9]{8}"', '-SUFFIX"', text))
-
-
-def as_sent(pod):
-    """Without jobtrail's own marks, which docs/airflow-pod-operator.md lists."""
-    marks = {
-        field: {
-            key: value for key, value in pod["metadata"][field].items() if not key.startswith("jobtrail/")
-        }
-        for field in ("labels", "annotations")
-    }
-    for variable in pod["spec"]["containers"][0].get("env", ()):
-        if variable["name"] == "__PYTHON_SCRIPT":  # so that a difference can be read
-            variable["value"] = base64.b64decode(variable["value"]).decode().splitlines()
-    return {"name": pod["metadata"]["name"], **marks, "spec": pod["spec"] | {"nodeName": None}}
 
 
 def what_happened(stage, task):
@@ -83,11 +61,18 @@ def check_both_imports_agree(stage):
         "[base] ERROR: > an error",
     ]
     assert ours["callbacks"]["progress"] == ["base: > a", "base: > b"]
+    assert [each[0] for each in ours["callbacks"]["callbacks"]] == [
+        "starting",
+        "completion",
+        "teardown",
+        "cleanup",
+    ]
     assert ours["function"]["xcoms"]["return_value"] == {"double": 42}
     assert our_run.sibling("deferred").was_deferred()
     return theirs, ours
 
 
+@pytest.mark.side_by_side
 @pytest.mark.timeout(600)
 def test_both_imports_send_the_same_pods_and_give_the_same_xcoms_lines_and_states(stage):
     theirs, ours = check_both_imports_agree(stage)
@@ -171,17 +156,15 @@ def test_keep_pod_holds_over_an_execution_timeout_only_for_a_retry(stage):
     stage.becomes_empty()
 
 
-@pytest.mark.long
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("airflow", [OLDEST_CNCF], ids=str, indirect=True)
+@on(long=[OLDEST_CNCF])
 def test_the_oldest_provider_on_airflow_2_from_the_zip(stage):
     theirs, ours = check_both_imports_agree(stage)
     theirs["callbacks"]["progress"] = ours["callbacks"]["progress"]  # this provider passes the wrong lines
     assert ours == theirs
 
 
-@pytest.mark.long
-@pytest.mark.parametrize("airflow", [OLDEST_CNCF], ids=str, indirect=True)
+@on(long=[OLDEST_CNCF])
 def test_the_oldest_provider_pushes_a_large_xcom_whole(stage):
     task = run_pod(stage, "jobtrail_xcom", "printf '\"%01000000d\"' 7 > /airflow/xcom/return.json")
     assert (task.ends(), len(str(task.xcom()))) == ("success", 1_000_000)

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 import pytest
 
 from tests.airflow.api import PATIENCE
-from tests.airflow.stage import GATE, mentions, repeats_in_count, starting
+from tests.airflow.stage import GATE, Stage, mentions, repeats_in_count, starting
 from tests.support import until
 
 NOTICE = "jobtrail: going on after the triggerer stopped; the last few lines may be repeated"
@@ -36,16 +36,34 @@ def freezes_without_locks(triggerer, database):
     return not locks
 
 
-def test_a_killed_triggerer_loses_no_line_and_repeats_few(stage):
-    deployment = stage.airflow.deployment
-    task = stage.count()
-    deployment.triggerer.kill()
-    deployment.start_triggerer()
-    goes_on(task)
+def test_after_a_triggerer_is_killed_the_next_goes_on_or_else_a_worker_does(stage):
+    """One test, since its tasks share a restart. For two, the next lacks jobtrail or the credentials."""
+    airflow, deployment = stage.airflow, stage.airflow.deployment
+    airflow.connect("unmounted", kube_config_path=str(deployment.home / "missing"))
+    changes = [
+        "classpath = 'not_installed.Trigger'",
+        "kwargs = replace(kwargs, 'kubernetes_default', 'unmounted')",
+    ]
+    with stage.cluster.namespace() as ns:
+        ns.job(f"{GATE}; echo '> last'; sleep 1")
+        hindered = [airflow.trigger("waiting", namespace=ns.name) for _ in changes]
+        counting = stage.count()
+        for task in hindered:
+            task.reaches("deferred")
+        deployment.triggerer.kill()
+        for task, change in zip(hindered, changes, strict=True):
+            its_trigger = f"SELECT trigger_id FROM task_instance WHERE run_id = '{task.run_id}'"
+            deployment.database.query(f"UPDATE trigger SET {change} WHERE id = ({its_trigger})")
+        deployment.start_triggerer()
 
-    stage.release()
-    assert task.ends() == "success"
-    assert repeats_in_count(task.log()) <= 15
+        goes_on(counting)
+        stage.release()
+        for task in hindered:
+            task.shows("a worker tries from here")
+        Stage(airflow, stage.cluster, ns).release()
+        assert [task.ends() for task in (counting, *hindered)] == ["success"] * 3
+    assert repeats_in_count(counting.log()) <= 15
+    assert [starting("> ", task.log()) for task in hindered] == [["> last"], ["> last"]]
 
 
 def test_a_triggerer_that_wakes_to_find_its_trigger_moved_leaves_the_job_alone(stage):
@@ -64,29 +82,6 @@ def test_a_triggerer_that_wakes_to_find_its_trigger_moved_leaves_the_job_alone(s
     stage.release()
     assert task.ends() == "success"
     repeats_in_count(task.log())
-
-
-def test_a_worker_goes_on_if_the_triggerer_lacks_jobtrail_or_the_credentials(stage):
-    deployment = stage.airflow.deployment
-    stage.airflow.connect("unmounted", kube_config_path=str(deployment.home / "missing"))
-    deployment.triggerer.kill()
-    stage.ns.job(f"{GATE}; echo '> last'; sleep 1")
-    changes = [
-        "classpath = 'not_installed.Trigger'",
-        "kwargs = replace(kwargs, 'kubernetes_default', 'unmounted')",
-    ]
-    tasks = [stage.airflow.trigger("waiting", namespace=stage.ns.name) for _ in changes]
-    for task, change in zip(tasks, changes, strict=True):
-        task.reaches("deferred")
-        its_trigger = f"SELECT trigger_id FROM task_instance WHERE run_id = '{task.run_id}'"
-        deployment.database.query(f"UPDATE trigger SET {change} WHERE id = ({its_trigger})")
-    deployment.start_triggerer()
-
-    for task in tasks:
-        task.shows("a worker tries from here")
-    stage.release()
-    assert [task.ends() for task in tasks] == ["success", "success"]
-    assert [starting("> ", task.log()) for task in tasks] == [["> last"], ["> last"]]
 
 
 def flood(lines):
@@ -111,6 +106,7 @@ def test_a_flood_stays_deferred_arrives_whole_and_delays_nobody(stage, tmp_path)
     assert 0 < bystander.xcom() < 2  # its longest pause
 
 
+@pytest.mark.side_by_side
 def test_a_line_that_no_record_can_hold_goes_to_a_worker_and_arrives_whole(stage):
     task = stage.live(f"{GATE}; printf '> %0300000d\\n' 7; {GATE}")
     stage.release()

@@ -10,7 +10,7 @@ import pytest
 
 from tests.airflow import release
 from tests.airflow.api import PATIENCE
-from tests.airflow.environments import BARE_2, BARE_3, MAJORS, WITH_CNCF
+from tests.airflow.environments import BARE_2, BARE_3, WITH_CNCF, on
 from tests.airflow.stage import GATE, Stage, mentions, starting
 from tests.support import until
 
@@ -48,7 +48,7 @@ def has_saved_the_last_line(stage, task):
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("airflow", MAJORS, ids=str, indirect=True)
+@on(BARE_3, long=[BARE_2])
 @pytest.mark.usefixtures("on_the_release")
 def test_tasks_that_the_release_deferred_go_on_after_an_upgrade(stage, airflow_zip):
     """One test, since its three tasks share two restarts of Airflow."""
@@ -104,7 +104,7 @@ def test_tasks_that_the_release_deferred_go_on_after_an_upgrade(stage, airflow_z
         retrying.becomes_empty()
 
 
-@pytest.mark.parametrize("airflow", [BARE_3], ids=str, indirect=True)
+@on(BARE_3)
 def test_the_releases_modules_and_argument_names_remain(stage, released_zip, tmp_path):
     with zipfile.ZipFile(released_zip) as archive:
         archive.extractall(tmp_path)
@@ -141,7 +141,8 @@ print(json.dumps(found))
     assert released - todays == set()
 
 
-@pytest.mark.parametrize("airflow", [BARE_2], ids=str, indirect=True)  # where any process can reach XComs
+@pytest.mark.side_by_side
+@on(BARE_2)  # where any process can reach XComs
 def test_a_deferral_of_format_1_is_still_read(stage):
     """Tasks stay deferred through an upgrade. Never edit the sample: add one for the next format."""
     program = f"""

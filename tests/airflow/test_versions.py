@@ -4,7 +4,7 @@ import json
 
 import pytest
 
-from tests.airflow.environments import EVERY_SERIES, MAJORS
+from tests.airflow.environments import BARE_3, EVERY_SERIES, MAJORS, NEWEST_CORE, on
 from tests.airflow.stage import Stage, mentions, repeats_in_count
 from tests.support import until
 
@@ -13,20 +13,14 @@ PROMPT_EXIT_SECONDS = 9
 TROUBLE = ("out of order", "unknown request frame", "Trigger runner failed", "has died", "did not terminate")
 
 
-def on(environments):
-    """CI has time for the newest series of each major version."""
-    cases = [pytest.param(each, marks=[] if each in MAJORS else pytest.mark.long) for each in environments]
-    return pytest.mark.parametrize("airflow", cases, ids=str, indirect=True)
-
-
 def trouble(triggerer):
     lines = triggerer.output.read_text().splitlines()
     return [line for line in lines if any(text in line for text in TROUBLE)]
 
 
-@on(EVERY_SERIES)
+@on(*MAJORS, long=(*EVERY_SERIES, NEWEST_CORE))
 def test_a_deferral_a_kill_and_a_shutdown_leave_the_triggerer_unharmed(stage, tmp_path):
-    """One test, so that its three tasks share their waiting on each of five Airflows."""
+    """One test, so that its three tasks share their waiting on each of six Airflows."""
     deployment, triggerer = stage.airflow.deployment, stage.airflow.deployment.triggerer
     bystander = stage.airflow.trigger("bystander", path=str(tmp_path / "fire"))
     with stage.cluster.namespace() as ns:
@@ -41,7 +35,10 @@ def test_a_deferral_a_kill_and_a_shutdown_leave_the_triggerer_unharmed(stage, tm
         # It is kept if it has printed a line since the trigger's last, and is otherwise deleted.
         until(lambda: all("activeDeadlineSeconds" in job["spec"] for job in ns.list("Job")), what="its stop")
         killed.shows("jobtrail: job/work")
-        until(lambda: killed.xcom_keys() == {"job_name", "job_namespace"}, what="its progress to be erased")
+        if deployment.series != "3.4":  # which shuts a trigger out of a stopped task's XComs
+            until(
+                lambda: killed.xcom_keys() == {"job_name", "job_namespace"}, what="its progress to be erased"
+            )
 
     (tmp_path / "fire").touch()
     assert bystander.ends() == "success"
@@ -63,8 +60,9 @@ def test_a_deferral_a_kill_and_a_shutdown_leave_the_triggerer_unharmed(stage, tm
     stage.keeps_for_a_day("Complete")
 
 
-@on(each for each in EVERY_SERIES if each.major == 3)
-def test_a_call_that_is_cancelled_halfway_leaves_the_triggerers_channel_in_step(airflow):
+@pytest.mark.side_by_side
+@on(BARE_3, long=[each for each in (*EVERY_SERIES, NEWEST_CORE) if each.major == 3])
+def test_a_call_that_is_cancelled_halfway_leaves_the_triggerers_channel_in_step(stage):
     """A real kill seldom comes between a request and its answer, so the test plays the supervisor."""
     program = """
 import asyncio, json, socket, msgspec
@@ -104,4 +102,4 @@ async def main():
 
 print(json.dumps(asyncio.run(asyncio.wait_for(main(), 60))))
 """
-    assert json.loads(airflow.deployment.run("-c", program).splitlines()[-1]) == [True, "its own"]
+    assert json.loads(stage.airflow.deployment.run("-c", program).splitlines()[-1]) == [True, "its own"]

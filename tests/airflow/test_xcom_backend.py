@@ -2,11 +2,12 @@
 
 import pytest
 
-from tests.airflow.environments import BARE_2
+from tests.airflow.environments import BARE_2, on
 from tests.airflow.stage import GATE, mentions
 
 
-@pytest.mark.parametrize("airflow", [BARE_2], ids=str, indirect=True)
+@pytest.mark.side_by_side
+@on(BARE_2)
 def test_progress_goes_past_the_configured_xcom_backend(stage):
     task = stage.live(GATE)
     assert {"jobtrail_lease_1", "jobtrail_progress_1"} <= task.xcom_keys()

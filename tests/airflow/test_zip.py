@@ -4,10 +4,12 @@ import json
 
 import pytest
 
-from tests.airflow.environments import MAJORS
+from tests.airflow.environments import BARE_2, BARE_3, MAJORS, NEWEST_CORE, on
 from tests.airflow.stage import GATE, starting
 
-pytestmark = pytest.mark.parametrize("airflow", MAJORS, ids=str, indirect=True)
+pytestmark = pytest.mark.side_by_side
+
+ON_EACH = on(BARE_2, long=(BARE_3, NEWEST_CORE))  # CI checks these on Airflow 3 with the wheel
 
 AWKWARD = [
     "> 100%s %(x)d %",
@@ -20,7 +22,6 @@ AWKWARD = [
 ]
 
 
-@pytest.mark.side_by_side
 def test_what_a_pod_prints_stays_text(stage):
     stage.ns.job(
         f'{GATE}; echo "$TEXT"; {GATE}', container={"env": [{"name": "TEXT", "value": "\n".join(AWKWARD)}]}
@@ -41,7 +42,12 @@ def test_what_a_pod_prints_stays_text(stage):
     assert task.xcom() == AWKWARD[-1]
 
 
-@pytest.mark.side_by_side
+@ON_EACH
+def test_what_a_pod_prints_stays_text_with_the_zip(stage):
+    test_what_a_pod_prints_stays_text(stage)
+
+
+@ON_EACH
 def test_marking_a_deferred_task_failed_deletes_its_job(stage):
     task = stage.run("deferred", f"{GATE}; echo '> live'; sleep 600")
     task.reaches("deferred")
@@ -51,7 +57,7 @@ def test_marking_a_deferred_task_failed_deletes_its_job(stage):
     stage.becomes_empty()
 
 
-@pytest.mark.side_by_side
+@ON_EACH
 def test_execution_timeout_holds_while_deferred(stage):
     task = stage.run("deferred_limited", "sleep 600")
     assert task.ends() == "failed"
@@ -59,7 +65,7 @@ def test_execution_timeout_holds_while_deferred(stage):
     stage.becomes_empty()
 
 
-@pytest.mark.side_by_side
+@ON_EACH
 def test_a_secret_stays_masked_in_the_triggerer(stage):
     stage.airflow.request("POST", "variables", {"key": "db_password", "value": "open (sesame) 1+1"})
     task = stage.airflow.trigger("secretive", namespace=stage.ns.name)
@@ -71,7 +77,7 @@ def test_a_secret_stays_masked_in_the_triggerer(stage):
     assert "sesame" not in json.dumps([task.log(), task.xcom("outcome")])
 
 
-@pytest.mark.side_by_side
+@on(*MAJORS)
 def test_the_zip_disturbs_no_other_module(stage):
     report = """
 import importlib.util, json, sys

@@ -17,7 +17,14 @@ from urllib3.exceptions import HTTPError
 
 import jobtrail
 from jobtrail import Connection, Outcome, SettingsError, Status
-from jobtrail.hosts import StepSubmission, labelled, options_for, parse_flag, working_containers
+from jobtrail.hosts import (
+    StepSubmission,
+    labelled,
+    options_for,
+    parse_flag,
+    queueing_for_a_node,
+    working_containers,
+)
 from jobtrail_airflow.airflow_versions import Context, exceptions
 from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import official
@@ -230,6 +237,9 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             return "a triggerer could not call its log_formatter or progress_callback"
         return None
 
+    def _trigger_may_give_up(self) -> bool:
+        return not self.callbacks  # they are given the pod, which the worker could no longer read
+
     # What FollowingOperator asks of its subclasses.
 
     def _prepare_to_resume(self, checkpoint: jobtrail.Checkpoint) -> None:
@@ -274,6 +284,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             "main_container": self._containers_to_wait_for(),
             "start_timeout": self._start_timeout,
             "queue_timeout": self._queue_timeout,
+            "rules": queueing_for_a_node() if self._queue_timeout else None,
             "on_finish": "keep",  # the provider applies `on_finish_action`
             "on_give_up": "keep" if self.on_kill_action == "keep_pod" else "delete",
             **(self.jobtrail_options or {}),
@@ -289,9 +300,11 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         return working_containers(self.base_container_name, images)
 
     def _options_at_timeout(self, context: Context) -> Mapping[str, str]:
-        if self.on_kill_action != "keep_pod":
-            return self._giving_up("delete")
-        return self._giving_up("keep" if self._retry_will_reattach(context) else self._on_finish_if_active)
+        if self.on_kill_action == "keep_pod" and self._retry_will_reattach(context):
+            return self._giving_up("keep")
+        # The official operator takes a timeout for a kill only if it does not defer.
+        is_killed = self.on_kill_action != "keep_pod" and not (self._defers or self._is_resumed)
+        return self._giving_up("delete" if is_killed else self._on_finish_if_active)
 
     def _options_at_end(self, context: Context, observed: Outcome) -> Mapping[str, str]:
         if observed.has_verdict:  # the provider applies `on_finish_action`, once it has read the XCom
@@ -350,7 +363,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             self._call_back_to_clean_up(context)
 
     def _call_back_to_clean_up(self, context: Context) -> None:
-        """For a try that never comes to `post_complete_action`. The provider calls this however one ends."""
+        """For a try that never comes to `post_complete_action`, from where the provider calls this."""
         if pod := self.pod or self.pod_request_obj:
             call_back(self, "on_pod_cleanup", context, pod=pod)
 
@@ -381,7 +394,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             wait.log.note_start()  # a short pod may never have been seen at work
         if self._is_resumed:
             call_back(self, "on_operator_resuming", context, pod=pod, event=resuming_event(self, outcome))
-        if outcome.has_verdict or self._is_resumed:
+        if outcome.has_verdict or outcome.status == "gone" or self._is_resumed:
             call_back(self, "on_pod_completion", context, pod=pod)
             call_back(self, "on_pod_teardown", context, pod=pod)
 

@@ -18,10 +18,10 @@ or be upgraded in between. The task log should still show each of the Job's line
 5. A worker resumes the task, erases both records, and shows the lines that were still queued. Whatever the
    reason, it then observes the Job to its outcome, cleans up, and reports. It never defers again.
 
-So the trigger changes nothing in the cluster, with two exceptions. It heals the Job, if the task asks for
-that. And if somebody stops the task while it is deferred, no worker resumes it, so the trigger applies
-`on_give_up` itself (`kill`). Airflow also cancels a trigger when it moves it to another triggerer; the task's
-state and the lease tell the two cases apart.
+So the trigger changes the cluster only where that cannot wait for a worker. It heals the Job, if the task
+asks for that. It applies `on_give_up` to a Job that is stuck or timed out. And it does so if somebody stops
+the task while it is deferred, since no worker then resumes it (`kill`). Airflow also cancels a trigger when
+it moves it to another triggerer; the task's state and the lease tell the two cases apart.
 
 A trigger's calls to Airflow go through `calls`, since a careless one can bring the whole triggerer down.
 """

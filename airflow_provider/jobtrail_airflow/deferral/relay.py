@@ -13,13 +13,18 @@ import asyncio
 import math
 import time
 from collections.abc import AsyncGenerator, Awaitable, Callable
-from contextlib import aclosing
+from contextlib import aclosing, nullcontext
 from typing import Literal
 
 from jobtrail import Notice, Outcome, Update
 from jobtrail.hosts import Wakeup, first
 from jobtrail_airflow.deferral.state import FinalOutput, Progress
-from jobtrail_airflow.deferral.throttle import LARGEST_RECORD, record_size, shared_throttles
+from jobtrail_airflow.deferral.throttle import (
+    LARGEST_RECORD,
+    record_size,
+    shared_throttles,
+    without_task_fields,
+)
 from jobtrail_airflow.task_log import BACKLOG_LINES, Entry, TaskLog, entries, split_first
 
 Reason = Literal["ended", "flood", "no-access"]
@@ -129,7 +134,8 @@ class Relay:
 
     def _write_record(self) -> str:
         is_late = self._seconds_behind > _PACK_AFTER_SECONDS
-        return self._log.write_next(self._progress.unshown, pack=is_late)
+        with without_task_fields() if is_late else nullcontext():
+            return self._log.write_next(self._progress.unshown, pack=is_late)
 
     async def _keep_saving(self) -> Reason:
         while True:

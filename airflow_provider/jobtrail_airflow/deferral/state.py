@@ -87,6 +87,8 @@ class Progress:
     options: dict[str, str] = field(default_factory=dict)
     # Whether the checkpoint is stored encrypted. It holds termination messages, which may quote a secret.
     is_sealed: bool = False
+    # The options that differ when the trigger gives up on a Job. With None, it leaves that to a worker.
+    giving_up: dict[str, str] | None = None
     # Not stored. `unshown` has been full since it was last empty, so more lines may be waiting in the core.
     was_behind: bool = False
 
@@ -102,6 +104,7 @@ class Progress:
             checkpoint=seal(checkpoint) if self.is_sealed else checkpoint,
             sealed=self.is_sealed,
             options=self.options,
+            giving_up=self.giving_up,
             unshown=list(self.unshown),
             exact=self.exact,
             last_words={
@@ -129,7 +132,8 @@ class Progress:
             )
         is_sealed = data.get("sealed", False)
         checkpoint = Checkpoint.loads(unseal(data["checkpoint"]) if is_sealed else data["checkpoint"])
-        return cls(checkpoint, unshown, data["exact"], final_output, data.get("options", {}), is_sealed)
+        options, giving_up = data.get("options", {}), data.get("giving_up")
+        return cls(checkpoint, unshown, data["exact"], final_output, options, is_sealed, giving_up)
 
     def write(self, store: XComStore) -> None:
         write_progress(store, self.dumps())

@@ -27,6 +27,7 @@ LARGEST_RECORD = 48 * 1024
 # Everybody's next record waits behind this much. The socket holds 208 KiB, so others' writes do not block.
 _MOST_UNREAD = 48 * 1024
 _RECORD_BYTES = 400  # the fields that Airflow adds
+_TASK_FIELDS = ("ti_id", "dag_id", "task_id", "run_id", "try_number", "map_index")
 _POLL_SECONDS = 0.01
 
 # The supervisor reads no log while it serves a save, so saves get only a part of its time.
@@ -40,6 +41,22 @@ def record_size(text: str) -> int:
     It must never be more than the kernel counts, or `wait_until_read` could take an unread record for read.
     """
     return len(json.dumps(text, ensure_ascii=False).encode(errors="replace")) + _RECORD_BYTES
+
+
+@contextmanager
+def without_task_fields() -> Iterator[None]:
+    """Leave out of records the fields that the log's path repeats. They are longer than most lines."""
+    if not AIRFLOW_3:
+        yield
+        return
+    from structlog import contextvars  # comes with Airflow 3
+
+    fields = {name: value for name, value in contextvars.get_contextvars().items() if name in _TASK_FIELDS}
+    contextvars.unbind_contextvars(*fields)
+    try:
+        yield
+    finally:
+        contextvars.bind_contextvars(**fields)
 
 
 def check_log_is_measurable() -> None:

@@ -4,17 +4,32 @@ They go straight to Airflow's database, through BaseXCom. The configured XCom ba
 one for object storage would leave an object in its bucket for each of the many writes.
 """
 
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, nullcontext, suppress
+from http import HTTPStatus
 from typing import Any
 
+from jobtrail import SettingsError
 from jobtrail_airflow.airflow_versions import AIRFLOW_3
 from jobtrail_airflow.task_try import TaskTry
 
 if AIRFLOW_3:
     from airflow.sdk.bases.xcom import BaseXCom
+    from airflow.sdk.exceptions import AirflowRuntimeError
 else:
     from airflow.models.xcom import BaseXCom, XCom
     from airflow.utils.session import create_session
+
+
+class Refused(SettingsError):
+    """Airflow has shut this process out of the task's XComs.
+
+    From 3.4 a trigger may write them only while its task is deferred to this triggerer, and read them only
+    until a later try takes this one's place.
+    """
+
+    def __init__(self) -> None:
+        super().__init__("Airflow refuses access to the task's jobtrail_* XComs")
 
 
 class XComStore:
@@ -26,7 +41,8 @@ class XComStore:
     def read(self, name: str) -> str | None:
         text: str | None
         if AIRFLOW_3:
-            text = BaseXCom.get_one(**self._where(name))
+            with _naming_refusals():
+                text = BaseXCom.get_one(**self._where(name))
         else:  # in Airflow 2, even BaseXCom.get_one has the configured backend decode the row
             with create_session() as session:
                 row = session.query(BaseXCom.value).filter_by(**self._where(name)).first()
@@ -34,11 +50,13 @@ class XComStore:
         return text
 
     def write(self, name: str, text: str) -> None:
-        BaseXCom.set(value=text, **self._where(name))
+        with _naming_refusals() if AIRFLOW_3 else nullcontext():
+            BaseXCom.set(value=text, **self._where(name))
 
     def erase(self, name: str) -> None:
         if AIRFLOW_3:
-            BaseXCom.delete(**self._where(name))
+            with _naming_refusals():
+                BaseXCom.delete(**self._where(name))
         else:
             with create_session() as session:
                 session.query(BaseXCom).filter_by(**self._where(name)).delete()
@@ -46,6 +64,16 @@ class XComStore:
     def _where(self, name: str) -> dict[str, Any]:
         # The key holds the try's number, so a trigger that outlives its try cannot overwrite the next try's.
         return {"key": f"jobtrail_{name}_{self._task.try_number}", **self._task.instance_key}
+
+
+@contextmanager
+def _naming_refusals() -> Iterator[None]:
+    try:
+        yield
+    except AirflowRuntimeError as error:
+        if (error.error.detail or {}).get("status_code") == HTTPStatus.FORBIDDEN:
+            raise Refused from error
+        raise
 
 
 def _decode(row: Any) -> str:

@@ -1,5 +1,6 @@
 """Loads the built-in rules, and lays a user's over them."""
 
+import json
 import re
 from collections.abc import Callable, Mapping
 from dataclasses import replace
@@ -59,6 +60,19 @@ def with_overrides(source: str | bytes) -> Rules:
         raise SettingsError(str(error), "rules") from None
     rules = {name: rule for name, rule in changed.items() if name not in known} | known | changed
     return tuple(rule for rule in rules.values() if rule.enabled)
+
+
+def queueing_for_a_node() -> str:
+    """Overrides under which a pod that has no node is queued, whatever the cause, and never stuck."""
+
+    def has_no_node(match: Match) -> bool:
+        reasons = ("Unschedulable", "NoScheduler") if match.source == "pod" else ()
+        return match.when == "no-node-could-fit" or bool(
+            match.reason and any(map(match.reason.fullmatch, reasons))
+        )
+
+    ids = [rule.id for rule in built_in() if any(map(has_no_node, rule.match))]
+    return json.dumps([{"id": each, "action": "warn", "queued": True} for each in ids])
 
 
 def _check_pattern_size(entries: list[Any]) -> None:

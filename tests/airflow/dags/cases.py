@@ -39,6 +39,7 @@ case("deferred_retrying", retries=1, skip_on_exit_code=[42])
 case("blocking_retrying", retries=1, deferrable=False)
 case("deferred_limited", execution_timeout=timedelta(seconds=30))
 case("blocking_limited", execution_timeout=timedelta(seconds=20), deferrable=False)
+case("paused", silence_timeout="8s")
 case("not_pushing", do_xcom_push=False, deferrable=False)
 case("failing_afterwards", retries=1, deferrable=False, post_execute=fail_first_try)
 case("waiting", WaitJobOperator, name="work", namespace=conf("namespace"), result="last-line")
@@ -101,6 +102,16 @@ if find_spec("jobtrail_airflow.exceptions") and __version__ >= "3.3":
         RetryRule(exception=JobError, action=RetryAction.FAIL),
     ]
     case("with_a_policy", retries=5, retry_policy=ExceptionRetryPolicy(rules=rules), deferrable=False)
+
+if __version__ >= "3.4":
+    from airflow.sdk import task_group
+
+    @task_group
+    def body():
+        RunJobOperator(task_id="task", job=conf("job"))
+
+    with DAG("looping", schedule=None):
+        body.loop(max_iterations=2)
 
 with DAG("slow_to_exit", schedule=None):
     for seconds in range(2, 8):
