@@ -34,7 +34,7 @@ _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 def install(cluster: Cluster, api_version: str, kind: str, scope: str = "Namespaced") -> None:
     """A definition that takes any object."""
     group, version = api_version.split("/")
-    plural = f"{kind.lower()}s"
+    plural = kind.lower() + ("es" if kind.endswith("s") else "s")
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     served = {"name": version, "served": True, "storage": True, "schema": schema}
     spec = {
@@ -44,7 +44,9 @@ def install(cluster: Cluster, api_version: str, kind: str, scope: str = "Namespa
         "versions": [served | {"subresources": {"status": {}}}],
     }
     crd = {"apiVersion": "apiextensions.k8s.io/v1", "kind": "CustomResourceDefinition"}
-    cluster.create(crd | {"metadata": {"name": f"{plural}.{group}"}, "spec": spec})
+    annotations = {"api-approved.kubernetes.io": "unapproved"}  # a group under k8s.io must say
+    metadata = {"name": f"{plural}.{group}", "annotations": annotations}
+    cluster.create(crd | {"metadata": metadata, "spec": spec})
 
 
 class Replay:
@@ -131,6 +133,8 @@ class Replay:
         if step.kind == "Pod":
             self._pod_reaches(step, status)
         elif step.kind != "Job":
+            self._patch(step, {"status": status}, status=True)
+        elif status == {"startTime": None}:  # Kueue's, so that it may change the template
             self._patch(step, {"status": status}, status=True)
         elif holds({"status": status}, "Complete", "Failed"):
             self._await(step, lambda job: holds(job, "Complete", "Failed"))

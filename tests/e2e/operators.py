@@ -1,7 +1,7 @@
-"""Plays the operators that this cluster lacks: minimal CRDs, and the objects, status and events they write.
+"""Plays the operators of which there is no recording: minimal CRDs, and what they write.
 
-Names, labels, reasons and messages follow mpi-operator (v2beta1), the Kubeflow training operator 1.9,
-JobSet (v1alpha2), Kubeflow Trainer (v1alpha1) and Kueue (v1beta2). Pods and child Jobs are real.
+Names, labels, reasons and messages follow the source of the Kubeflow training operator 1.9, JobSet
+(v1alpha2), Kubeflow Trainer (v1alpha1) and Argo Workflows. Pods and child Jobs are real.
 """
 
 import json
@@ -46,11 +46,6 @@ def custom(kind, spec, name="train", **metadata):
     }
 
 
-def mpijob(workers=2, **run_policy):
-    replicas = {"Launcher": {"replicas": 1}, "Worker": {"replicas": workers}}
-    return custom("MPIJob", {"mpiReplicaSpecs": replicas, "runPolicy": run_policy})
-
-
 class Operator:
     def __init__(self, ns):
         self.ns = ns
@@ -83,18 +78,12 @@ class Operator:
         manifest["spec"]["template"]["metadata"] = {"labels": pod_labels}
         return self.ns.create(manifest)
 
-    def mpi_worker(self, owner, index, **job):
-        labels = _kubeflow(owner, "job-role", "worker") | {KUBEFLOW + "replica-index": str(index)}
-        return self.pod(owner, f"{name_of(owner)}-worker-{index}", labels, **job)
-
-    def mpi_launcher(self, owner, **job):
-        name = name_of(owner)
-        return self.child_job(
-            owner, f"{name}-launcher", {"app": name}, _kubeflow(owner, "job-role", "launcher"), **job
-        )
-
     def pytorch_replica(self, owner, role, index, **job):
-        labels = _kubeflow(owner, "replica-type", role) | {KUBEFLOW + "replica-index": str(index)}
+        labels = {
+            KUBEFLOW + "job-name": name_of(owner),
+            KUBEFLOW + "replica-type": role,
+            KUBEFLOW + "replica-index": str(index),
+        }
         return self.pod(owner, f"{name_of(owner)}-{role}-{index}", labels, **job)
 
     def replicated_job(self, owner, role, index, **job):
@@ -138,7 +127,3 @@ class Operator:
         return self.ns.create(
             custom("Workload", {"queueName": "main", "active": True}, name, labels=labels, **owned_by(owner))
         )
-
-
-def _kubeflow(owner, role_label, role):
-    return {KUBEFLOW + "job-name": name_of(owner), KUBEFLOW + role_label: role}

@@ -1,11 +1,10 @@
-"""Pods, MPIJobs, PyTorchJobs, JobSets and TrainJobs get the same three promises."""
+"""Pods, PyTorchJobs, JobSets and TrainJobs get the same three promises."""
 
 import json
 
 import pytest
 
-from tests.e2e.command import role
-from tests.e2e.operators import custom, mpijob, owned_by
+from tests.e2e.operators import custom, owned_by
 from tests.support import until
 
 IDLES = {"script": "echo idle; sleep 600"}
@@ -59,99 +58,6 @@ def test_what_a_finalizer_keeps_is_named_and_left(ns, jobtrail, as_file):
     [pod] = ns.pods()
     assert f"{pod['metadata']['name']} is left behind, held by the finalizer {HOLD}" in run.stderr
     assert pod["metadata"]["finalizers"] == [HOLD]
-
-
-def test_an_mpijob_ends_with_its_launcher_while_its_workers_idle_on(ns, operator, command):
-    job = ns.create(mpijob())
-    stranger = ns.create(custom("MPIJob", {}, name="stranger"))
-    operator.pod(
-        stranger, "same-label", {"training.kubeflow.org/job-name": "train"}, script="echo not ours; sleep 600"
-    )
-    limited = ns.kubeconfig_with(token=ns.token(role("wait") + role("other-kinds")))
-    wait = command("wait", "mpijob/train", "--kubeconfig", limited)
-    for index in range(2):
-        operator.mpi_worker(job, index, **IDLES)
-    operator.mpi_launcher(job, script="echo trained; sleep 1")
-    operator.set_conditions(job, Created=True, Running=True)
-    ns.finished("train-launcher")
-    wait.shows("[worker-0]").shows("[worker-1]").keeps_waiting(1)
-    operator.set_conditions(job, Created=True, Running=False, Succeeded=True)
-
-    assert sorted(wait.exits(0, timeout=10).lines) == [
-        "[launcher] trained",
-        "[worker-0] idle",
-        "[worker-1] idle",
-    ]
-    assert "missing" not in wait.stderr
-    assert "no right" not in wait.stderr
-
-
-def test_an_mpijob_is_submitted_and_deleted_like_a_job(ns, operator, jobtrail, as_file):
-    run = jobtrail("run", "-f", as_file(mpijob(workers=0, ttlSecondsAfterFinished=5)))
-    job = until(lambda: ns.get("MPIJob", "train"))
-    assert job["spec"]["runPolicy"]["ttlSecondsAfterFinished"] == 3600
-    operator.mpi_launcher(job, script="echo trained; sleep 1")
-    ns.finished("train-launcher")
-    operator.set_conditions(job, Succeeded=True)
-    assert run.exits(0).lines == ["[launcher] trained"]
-    assert not ns.get("MPIJob", "train")
-
-
-@pytest.mark.timed
-def test_an_invalid_mpi_worker_is_stuck_at_once_with_the_api_servers_complaint(ns, operator, jobtrail):
-    job = ns.create(mpijob())
-    wait = jobtrail("wait", "mpijob/train", "--on-give-up", "suspend").shows("waiting for")
-    operator.report_refusal(
-        job, "MPIJobFailed", "worker pod created failed: {}", lambda: operator.mpi_worker(job, 0, **INVALID)
-    )
-    assert "must not have leading or trailing whitespace" in wait.exits(3, timeout=5).stderr
-    assert ns.get("MPIJob", "train")["spec"]["runPolicy"]["suspend"]
-
-
-@pytest.mark.parametrize("refused", ["job", "pod"])
-def test_a_refused_launcher_is_stuck_though_the_workers_run(ns, operator, jobtrail, refused):
-    job = ns.create(mpijob(workers=1))
-    operator.mpi_worker(job, 0, **IDLES)
-    wait = jobtrail("wait", "mpijob/train").shows("idle")
-    if refused == "pod":
-        operator.mpi_launcher(job, **INVALID)
-    else:
-        invalid = {"script": "true", "pod": {"restartPolicy": "Always"}}
-        operator.report_refusal(
-            job,
-            "MPIJobFailed",
-            "launcher pod created failed: {}",
-            lambda: operator.mpi_launcher(job, **invalid),
-        )
-    assert "spec-invalid" in wait.exits(3, timeout=15).stderr
-
-
-def test_an_operators_own_validation_is_a_refusal_too(ns, operator, jobtrail):
-    ns.event(
-        ns.create(mpijob()), "ValidationError", "Found validation errors: spec.slotsPerWorker: Required value"
-    )
-    assert "slotsPerWorker" in jobtrail("wait", "mpijob/train").exits(3).stderr
-
-
-def test_a_full_quota_is_waited_out(ns, operator, jobtrail):
-    ns.create({"kind": "ResourceQuota", "metadata": {"name": "q"}, "spec": {"hard": {"pods": "1"}}})
-    until(lambda: ns.get("ResourceQuota", "q")["status"])
-    job = ns.create(mpijob(workers=2))
-    operator.mpi_worker(job, 0, script="true", pod={"schedulerName": "none"})
-    operator.report_refusal(
-        job, "MPIJobFailed", "worker pod created failed: {}", lambda: operator.mpi_worker(job, 1, **IDLES)
-    )
-    wait = jobtrail("wait", "mpijob/train").shows("until the namespace's quota has room").keeps_waiting(2)
-    operator.set_conditions(job, Succeeded=True)
-    wait.exits(0)
-
-
-def test_a_workload_that_no_controller_touches_is_explained(ns, operator, jobtrail):
-    ns.create(mpijob())
-    assert (
-        "no controller has touched it"
-        in jobtrail("wait", "mpijob/train", "--rules", "[{id: no-controller, grace: 2}]").exits(3).stderr
-    )
 
 
 def test_a_pytorchjob_follows_a_replica_that_is_recreated_under_the_same_name(ns, operator, jobtrail):
