@@ -110,6 +110,9 @@ class Machine:
             "containerLogMaxSize": log_max_size,
             # Ask nothing of the host, and leave it alone.
             "cgroupsPerQOS": False,
+            # A 1.34 kubelet may take a pod that is deleted as it starts for one that is resized. With no
+            # cgroup for the pod, it then crashes, and every later test waits for a node.
+            "featureGates": {"InPlacePodVerticalScaling": False},
             "enforceNodeAllocatable": [],
             "failSwapOn": False,
             "makeIPTablesUtilChains": False,
