@@ -100,6 +100,10 @@ class FollowingOperator(BaseOperator):
         """On a Job that is stuck or timed out, with `_options_at_timeout`. A worker may be long in coming."""
         return True
 
+    def _leaves_for_a_retry(self, context: Context) -> bool:
+        """Whether the Job runs on when only its worker is stopping."""
+        return True
+
     def _after_giving_up(self, context: Context) -> None:
         """The task was stopped or ran out of time, and so comes to no outcome."""
 
@@ -269,6 +273,11 @@ class FollowingOperator(BaseOperator):
             if _was_stopped(TaskTry.of(context["ti"]), wait.log):
                 self._give_up(context, wait)
                 raise exceptions.AirflowTaskTerminated("the task was stopped") from None
+            if not self._leaves_for_a_retry(context):
+                self._give_up(context, wait)
+                raise exceptions.AirflowException(
+                    "the worker is stopping, and no retry would reattach"
+                ) from None
             raise exceptions.AirflowException(
                 "the worker is stopping; the Job is left running, and a retry will reattach to it"
             ) from None

@@ -32,7 +32,7 @@ def airflow(
     if environment is WITH_CNCF:
         dags += [DAGS / "compat_cases.py", *EXAMPLES.glob("*.py")]
     if CNCF in environment.beside:
-        dags += DAGS.glob("pod_*.py")
+        dags += [*DAGS.glob("pod_*.py"), DAGS / "spark_cases.py"]
         cluster.push_python()
     with Deployment(environment, tmp_path_factory.mktemp("airflow"), dags) as deployment:
         if environment is WITH_CNCF:

@@ -10,7 +10,9 @@ import uuid
 import pytest
 import yaml
 
+from tests.airflow import spark
 from tests.airflow.api import PATIENCE
+from tests.airflow.pods import signal_worker
 from tests.airflow.stage import GATE, mentions, starting
 from tests.e2e import operators
 from tests.e2e.objects import FROM_SETTINGS, config_map, cron_job, hungry
@@ -487,3 +489,28 @@ def test_a_link_that_is_no_url_is_refused_before_anything_runs(stage):
     task = stage.airflow.trigger("links_wrong", namespace=stage.ns.name, script="true")
     assert (task.ends(), stage.ns.list("Job")) == ("failed", [])
     assert "AirflowFailException: links: 'Logs' must begin with https:// or http://" in task.log()
+
+
+def test_a_deferred_spark_task_ends_as_its_application_does_after_a_rerun(stage):
+    drivers = (f"echo '> first'; {GATE}; exit 1", "echo '> second'")
+    task, operator = spark.run_spark(stage, "spark_deferred", "rerun", *drivers)
+    (name,) = spark.applications(stage)
+    task.reaches("deferred")  # with no driver yet
+    operator.through('"state":"RUNNING"')
+    task.shows("> first")
+    stage.release()
+    operator.to_the_end()
+    assert (task.ends(), spark.printed(task)) == ("success", ["> first", "> second"])
+    assert (task.xcom("pod_name"), task.xcom("application_name")) == (f"{name}-driver", name)
+    spark.leaves_nothing(stage)
+
+
+def test_a_spark_task_that_is_retried_before_there_is_a_driver_starts_no_twin(stage):
+    task, operator = spark.run_spark(stage, "spark_retrying", "driver-fails", "echo '> only'; exit 1")
+    (name,) = spark.applications(stage)
+    signal_worker(stage, task, signal.SIGKILL)
+    task.shows(f"sparkapplication/{name}", attempt=2)
+    assert spark.applications(stage) == [name]
+    operator.to_the_end()
+    assert (task.ends(attempt=2), spark.printed(task, 2)) == ("failed", ["> only"])
+    spark.leaves_nothing(stage)

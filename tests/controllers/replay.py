@@ -27,6 +27,7 @@ _KUBELETS_CONDITIONS = (
     *("PodScheduled", "PodReadyToStartContainers", "Initialized", "ContainersReady", "Ready"),
 )
 _SERVERS_FIELDS = dict.fromkeys(("uid", "creationTimestamp", "generation"))
+_OF_A_DELETION = {"deletionTimestamp", "deletionGracePeriodSeconds"}
 _SELECTOR_LABELS = dict.fromkeys(("controller-uid", "batch.kubernetes.io/controller-uid"))
 _TIME = re.compile(r"\d{4}-\d\d-\d\dT\d\d:\d\d:\d\d")
 
@@ -91,7 +92,7 @@ class Replay:
             self._create(step)
         elif not self._find(step):
             return  # a real component's event, or an object that has gone already
-        elif step.verb == "delete" or "deletionTimestamp" in step.body.get("metadata", {}):
+        elif step.verb == "delete" or step.body.get("metadata", {}).keys() & _OF_A_DELETION:
             self._delete(step)
         else:
             self._change(step)
@@ -132,9 +133,7 @@ class Replay:
             return
         if step.kind == "Pod":
             self._pod_reaches(step, status)
-        elif step.kind != "Job":
-            self._patch(step, {"status": status}, status=True)
-        elif status == {"startTime": None}:  # Kueue's, so that it may change the template
+        elif step.kind != "Job" or status == {"startTime": None}:  # Kueue's, so as to change the template
             self._patch(step, {"status": status}, status=True)
         elif holds({"status": status}, "Complete", "Failed"):
             self._await(step, lambda job: holds(job, "Complete", "Failed"))
@@ -143,6 +142,8 @@ class Replay:
         if phase := status.get("phase"):
             not_yet = ("Pending",) if phase == "Running" else ("Pending", "Running")
             self._await(step, lambda pod: pod["status"]["phase"] not in not_yet)
+        if _has_an_exit(status):  # a controller may act on that before the phase has changed
+            self._await(step, lambda pod: _has_an_exit(pod["status"]))
         if added := [c for c in status.get("conditions") or () if c["type"] not in _KUBELETS_CONDITIONS]:
             # A strategic merge leaves the kubelet's conditions as they are.
             self._patch(step, {"status": {"conditions": added}}, status=True, strategic=True)
@@ -168,6 +169,10 @@ class Replay:
         text = _TIME.sub(lambda time: self._times.setdefault(time[0], now), json.dumps(body))
         words = "|".join(map(re.escape, sorted(self._words, key=len, reverse=True)))
         return json.loads(re.sub(rf"\b({words})\b", lambda word: self._words[word[0]], text))
+
+
+def _has_an_exit(status: Object) -> bool:
+    return any("terminated" in each["state"] for each in status.get("containerStatuses") or ())
 
 
 def _as_new(obj: Object) -> Object:

@@ -32,8 +32,8 @@ _CLOUDS: dict[str, tuple[Cloud, tuple[str, ...]]] = {
 }
 
 
-def has_own_login(operator: Any) -> bool:
-    known = cloud_class_of(operator) or KubernetesPodOperator
+def has_own_login(operator: Any, official: type = KubernetesPodOperator) -> bool:
+    known = cloud_class_of(operator) or official
     replaced = (getattr(type(operator), name) is not getattr(known, name) for name in _LOGIN_SEAMS)
     return any(replaced) or bool(callbacks_for(operator, "on_sync_client_creation"))
 

@@ -87,7 +87,7 @@ def _placed(pod: Pod, snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterat
     for signal in waiting:
         yield replace(signal, unreported=not snapshot.events_visible and signal.reason in _PULLING)
     if not waiting and not any(container.runs for container in pod.containers):
-        yield from _setup_warnings(pod, events)
+        yield from _setup_warnings(pod, events, snapshot.workload)
     yield from _unstarted_sidecar(pod, events)
     yield from _unready_server(pod, snapshot)
     yield from _containers_holding_it_open(pod, snapshot.workload)
@@ -162,13 +162,15 @@ def _containers_holding_it_open(pod: Pod, workload: Workload) -> Iterator[Signal
         yield Signal("pod", "SidecarRunning", message, subject=pod, container=exited[0], settle=5)
 
 
-def _setup_warnings(pod: Pod, events: Sequence[Event]) -> Iterator[Signal]:
+def _setup_warnings(pod: Pod, events: Sequence[Event], workload: Workload) -> Iterator[Signal]:
     progress = max((event.version for event in events if event.reason in _SETUP_PROGRESS), default=0)
     set_up = pod.condition("PodReadyToStartContainers")
     for event in latest_warnings(event for event in events if event.version >= progress):
         overruled = set_up and event.reason.startswith("Failed") and not event.container
+        # spark-submit creates a driver's ConfigMaps a moment after the pod, so its first mount always fails.
+        is_early = workload.kind.has_roles and event.reason == "FailedMount"
         if event.reason not in _PLACING and not overruled:
-            yield from_event("pod-event", event, pod)
+            yield replace(from_event("pod-event", event, pod), settle=_CONDITION_SETTLES if is_early else 0)
 
 
 def _waiting(

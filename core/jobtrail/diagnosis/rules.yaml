@@ -1066,6 +1066,24 @@ rules:
     why: An operator's restart or election ends sooner.
     examples: NoController
 
+  - id: submission-failed
+    match: {source: job, reason: SubmissionFailed}
+    action: fail
+    grace: 15m
+    summary: its controller could not start it, and may try again
+    fix: change what the cluster names
+    why: No try has led to a pod in all that time, and a policy of Always would go on for ever.
+    examples: 'SubmissionFailed: serviceaccount "spark" not found'
+
+  - id: ray-cluster-missing
+    match: {source: job-event, reason: RayClusterNotFound}
+    action: fail
+    grace: 15m
+    summary: the RayCluster that it is to run on does not exist
+    fix: create it, or correct clusterSelector
+    why: The operator does not create a cluster that is selected, and a release that brings one ends sooner.
+    examples: 'RayClusterNotFound: RayCluster etl/shared set in the clusterSelector is not found'
+
   - id: pods-never-replaced
     match: {source: job, reason: NeverReplaced}
     action: fail

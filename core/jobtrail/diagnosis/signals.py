@@ -42,6 +42,10 @@ def signals(snapshot: Snapshot, pull_errors: dict[str, str]) -> Iterator[Group]:
         settle = 1.5 if snapshot.admissions or QUEUE_LABEL in workload.labels else 0
         yield (Signal("job", "Suspended", subject=workload, settle=settle), *queue)
         return
+    if workload.start_failure:
+        # An operator with no tries left passes through this state on its way to the verdict.
+        yield (Signal("job", "SubmissionFailed", workload.start_failure, subject=workload, settle=1),)
+        return
     if not snapshot.pods_visible:
         return
     yield from ((signal,) for signal in _idle(snapshot))
@@ -132,7 +136,8 @@ def _idle(snapshot: Snapshot) -> Iterator[Signal]:
 def _warnings(owner: Workload, snapshot: Snapshot) -> Iterator[Signal]:
     """A child that could not be created leaves nothing but a warning on its owner."""
     for event in latest_warnings(snapshot.events_about(owner)):
-        is_ignored = event.reason in owner.kind.ignored_events
+        had_gone = "Delete" in event.reason and event.message.endswith("not found")
+        is_ignored = had_gone or event.reason in owner.kind.ignored_events
         if is_ignored or owner.kind.is_failure_event(event.reason) or event.message.startswith(_POD_ECHO):
             continue
         if lacks_dependents(owner, snapshot) and not _overtaken(event, owner, snapshot):

@@ -90,6 +90,7 @@ kinds:
     ended: {status.applicationState.state: [COMPLETED, FAILED]}
     succeeded: {status.applicationState.state: COMPLETED}
     message: status.applicationState.errorMessage
+    start_failed: {status.applicationState.state: SUBMISSION_FAILED} # for which it writes no event
     ended_at: status.terminationTime
     events:
       succeeded: SparkApplicationCompleted

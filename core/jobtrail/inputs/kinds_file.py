@@ -282,5 +282,6 @@ _KIND: Readers = {
     "idle_roles": _each(text),
     "never_replaced": _each(text),
     "stops_pods": _test,
+    "start_failed": _test,
     "main_container": _containers,
 }

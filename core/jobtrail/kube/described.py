@@ -4,6 +4,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from jobtrail.model.kinds import NAME, Kind, Verdict
+from jobtrail.model.last_error import error_in
 from jobtrail.model.paths import ANY, find, first_text, holds, passed
 from jobtrail.model.snapshot import Condition
 from jobtrail.model.submission import FIELD_MANAGER
@@ -22,6 +23,7 @@ def described_fields(kind: Kind, data: Json, conditions: tuple[Condition, ...]) 
     return {
         "conditions": (*filter(None, [ending]), *others),
         "state": _state(kind.verdict, data) if kind.verdict else "",
+        "start_failure": _start_failure(kind, kind.verdict, data) if kind.verdict else "",
         "wanted": _wanted(kind, data),
         "parallel": kind.parallel,
         "can_suspend": not kind.can_suspend or bool(passed(kind.can_suspend, data)),
@@ -54,6 +56,13 @@ def _state(verdict: Verdict, data: Json) -> str:
     plain_paths = (path for path in paths if all(isinstance(step, str) for step in path))
     found = ((".".join(map(str, path)), first_text(data, path)) for path in plain_paths)
     return next((f"{path} is {plain(value[:_LONGEST_STATE])}" for path, value in found if value), "")
+
+
+def _start_failure(kind: Kind, verdict: Verdict, data: Json) -> str:
+    if not passed(kind.start_failed, data):
+        return ""
+    message = first_text(data, *verdict.message)
+    return error_in(message) or message or "its controller does not say why"
 
 
 def _instead(verdict: Verdict, data: Json) -> str:

@@ -79,6 +79,7 @@ class Kind(Resource):
     stop: Fields = ()  # they end it for good
     can_suspend: Test = ()  # or be stopped, if only some can
     suspended: Test = ()
+    start_failed: Test = ()  # and its controller may try again
     ttl: FieldPath | None = None
     edits_rerun: bool = False  # so its TTL stays as it was created
     defaults: Fields = ()  # for one that is submitted,

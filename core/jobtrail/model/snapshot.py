@@ -64,6 +64,7 @@ class Workload(Object):
     can_suspend: bool = True  # provided that its kind can
     state: str = ""  # what stands where its kind's description looks for an ending
     values: Mapping[str, str] = field(default_factory=dict)  # of its kind's placeholders
+    start_failure: str = ""  # why its controller's last try to start it failed
     leaves_pods: bool = False  # they run on after its end
     touched: bool = False  # a controller has written its status
     was_edited: bool = False  # its spec has changed since it was created

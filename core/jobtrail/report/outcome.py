@@ -11,6 +11,7 @@ from jobtrail.model.diagnosis import Finding
 from jobtrail.model.durations import format_duration
 from jobtrail.model.heals import Heal, HealKind, latest_sizes
 from jobtrail.model.kinds import POD
+from jobtrail.model.last_error import error_in
 from jobtrail.model.options import Options
 from jobtrail.model.outcome import Attempt, Cleanup, Ending, Gap, Outcome, as_datetime
 from jobtrail.model.record import record_of
@@ -23,7 +24,7 @@ from jobtrail.pods.attempts import Decisive, attempts, decisive, failed_servers
 from jobtrail.pods.history import DELETED
 from jobtrail.pods.indexes import IndexEndings, index_endings
 from jobtrail.report import indexes, notices, whereabouts
-from jobtrail.report.causes import Cause, cause_of, error_in
+from jobtrail.report.causes import Cause, cause_of
 from jobtrail.report.headline import headline, says_no_more
 from jobtrail.report.result import Result, by_index, result
 from jobtrail.report.stage_seconds import stage_seconds, where_the_time_went

@@ -101,3 +101,8 @@ def test_a_file_that_has_was_opens_as_if_it_had_none(fields):
 def test_the_zips_parser_reads_the_built_in_rules_as_the_compiled_one_does():
     text = files("jobtrail.diagnosis").joinpath("rules.yaml").read_bytes()
     assert yaml.load(text, yaml.SafeLoader) == yaml.load(text, yaml.CSafeLoader)
+
+
+def test_no_two_built_in_rules_share_an_id():
+    ids = [rule.id for rule in built_in()]
+    assert sorted(ids) == sorted(set(ids))
