@@ -33,7 +33,8 @@ class Work:
     has_token: bool = False  # it is given one as `secret_env`, and repeats it in its termination message
 
     def manifest(self, version=1, name=NAME):
-        container = {"name": "main", "image": "No Good" if self.flaw == "image" else f"etl:{version}"}
+        image = "No Good" + "!" * (version - 1) if self.flaw == "image" else f"etl:{version}"
+        container = {"name": "main", "image": image}
         if self.needs_mib:
             container["resources"] = {"limits": {"memory": f"{FIRST_MIB}Mi"}, "requests": {"memory": "32Mi"}}
         pod = {

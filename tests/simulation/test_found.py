@@ -401,3 +401,20 @@ def test_a_cancel_before_a_log_has_been_opened_keeps_it():
         retry = Invocation("retry", 20, interruption=Interruption("signal", step))
         world = play(work=Work(lines=60), identity="step", invocations=(killed_after(0.5), retry))
         assert world.processes[1].delivered or pods_left(world) == 1, step
+
+
+def test_a_stop_keeps_the_log_of_a_container_that_waits_to_be_restarted():
+    first = Invocation(interruption=Interruption("signal", 1, delay=1), host="stays")
+    world = play(work=Work("restarting", backoff_limit=3, failures=2, lines=0), invocations=(first,))
+    assert (fates(world), pods_left(world)) == ([("interrupted", "stopped")], 1)
+
+
+def test_giving_up_early_and_again_on_a_dead_cluster_takes_no_longer_than_once():
+    process = last(
+        names=BOTH,
+        options={"timeout": 60, "in_order": True, "reconnect_timeout": 120},
+        work=Work(lines=200),
+        faults=(Fault("any", 28, "unanswered", FOR_GOOD),),
+        invocations=(Invocation(in_parts=True, as_trigger=True),),
+    )
+    assert process.outcome.status == "timed-out"

@@ -15,6 +15,7 @@ from jobtrail.submit.obstacles import Obstacle
 # In seconds:
 FIRST_CONTACT = 10  # a cluster that was never reached is more likely a typo than an outage
 CLEAN_UP_WITHIN, CLEAN_UP_AFTER_CANCEL = 30, 4  # from the cluster's last answer to any clean-up of the call
+CLEAN_UP_EARLY = 8  # a later call tries again, and the two must not take twice as long as one
 TIE_BEFORE_CLEAN_UP = 5
 LAST_CHANCE = 0.5  # for a clean-up that is under way when the user cancels
 LAST_LOOK = 10  # for the loop to end by itself, with a diagnosis and the last lines

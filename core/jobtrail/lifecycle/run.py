@@ -122,7 +122,7 @@ class Run:
     async def give_up_early(self) -> Result:
         """CLEAN_UP, in a call that otherwise leaves that to a later one. The later one does it over."""
         with self.gate.open_to_giving_up():
-            result = await self._clean_up()
+            result = await self._clean_up(budget.CLEAN_UP_EARLY)
         if self.cleanup.fate in ("deleted", "stopped", "suspended") and not self.current.early_fate:
             self.current.early_fate = self.cleanup.fate
             self.current.ending = replace(self.facts.ending, at=self.api.client.cluster_time())
@@ -333,12 +333,12 @@ class Run:
         self.take(after, is_new=True, submitted=self.target.submitted)
         return await self._found()
 
-    async def _clean_up(self) -> Result:
+    async def _clean_up(self, patience: float = budget.CLEAN_UP_WITHIN) -> Result:
         """A cancel shortens the time. Giving up is then tried again, as it must not be left half done."""
         done: Cleanup | Workload | None = None
         if not self._is_cancelled:
             with suppress(TimeoutError):
-                work = self._clean_up_within(budget.CLEAN_UP_WITHIN)
+                work = self._clean_up_within(patience)
                 done = await first(work, time_out_after(self._cancel, budget.LAST_CHANCE))
             done = done or (Cleanup("unknown") if self.facts.ending.is_verdict else None)
         done = done or await self._clean_up_within(budget.CLEAN_UP_AFTER_CANCEL)

@@ -38,7 +38,9 @@ async def spare_running_pods(api: Api, gate: Gate, job: Workload) -> list[str]:
             return await gate.patch_pod(pod, changes)
         return False
 
-    running = [pod for pod in await _pods(api, job, pod_query(job)) if pod.live and pod.running]
+    # One whose container waits to be restarted has a log too.
+    pods = await _pods(api, job, pod_query(job))
+    running = [pod for pod in pods if pod.live and any(each.runs for each in pod.containers)]
     answers = await asyncio.gather(*map(spare, running))
     if spared := [pod.name for pod, is_spared in zip(running, answers, strict=True) if is_spared]:
         with suppress(TimeoutError):

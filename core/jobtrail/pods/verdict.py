@@ -85,7 +85,8 @@ def seconds_to_stay(snapshot: Snapshot, ending: Ending) -> float:
     """How long after the verdict it is still worth waiting for more."""
     workload = snapshot.workload
     awaiting_final = ending.job_finished and not workload.gone and not _final(workload)
-    all_must_stop = awaiting_final or ending.reason == STOPPED  # a stop spares pods that have unread lines
+    # A stop spares pods that have unread lines, and the Job may end by itself just then.
+    all_must_stop = (ending.job_finished and not workload.gone) or ending.reason == STOPPED
     stopping = any(
         pod.running and not pod.node_lost and (pod.deleting or all_must_stop)
         for pod in snapshot.pods

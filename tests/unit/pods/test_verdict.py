@@ -270,3 +270,9 @@ def test_another_containers_rule_may_restart_the_main_one(action, code, status):
     }
     ending = Wait(main_container="main").sees(parse(PODS, data))
     assert (ending and ending.status) == status
+
+
+def test_a_pod_that_a_stop_has_spared_is_followed_to_its_end_if_the_job_succeeds_just_then():
+    wait, leader = Wait(), pod(exited(0), name="leader", phase="Succeeded")
+    assert not wait.sees(job("Complete"), leader, pod(running()), lasting=10)
+    assert wait.sees(job("Complete"), leader, pod(exited(143), phase="Failed")).status == "succeeded"
