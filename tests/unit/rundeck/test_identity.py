@@ -117,7 +117,8 @@ def test_a_step_is_the_same_in_a_new_execution_but_its_options_are_told_apart(tm
 
 
 def test_the_work_changes_with_a_field_or_a_file_even_under_a_step_id(tmp_path):
-    def work(execution, **fields):
+    def work(number, **fields):
+        execution = 9_000_000 + number  # a small one may stand in the script's path, as in /tmp/pytest-7/
         given = {"job.execid": execution, "plugin.vardir": tmp_path}
         fields |= {"step_id": "load", "script": script, "command": f"run-{execution}"}
         return claim_identity(form(given, **fields)).work
