@@ -418,3 +418,11 @@ def test_giving_up_early_and_again_on_a_dead_cluster_takes_no_longer_than_once()
         invocations=(Invocation(in_parts=True, as_trigger=True),),
     )
     assert process.outcome.status == "timed-out"
+
+
+def test_stopping_somebody_elses_job_does_not_let_its_ttl_take_the_unread_lines():
+    invocations = killed_after(0.5), Invocation("give-up", 20)
+    world = play(
+        submits=False, work=Work(lines=60, ttl=0), options={"on_give_up": "stop"}, invocations=invocations
+    )
+    assert (fates(world)[1], pods_left(world)) == (("interrupted", "stopped"), 1)

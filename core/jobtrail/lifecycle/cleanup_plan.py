@@ -191,6 +191,10 @@ def _kept(
     record = earlier if earlier and (earlier.has_result or not own.has_result) else own
     changes = {} if record is earlier else _annotated({OUTCOME_ANNOTATION: record.dumps(), **case.marks})
     if not case.target.submitted:
+        # Our stop starts its TTL, and a short one would take the unread lines with it.
+        is_short = workload.ttl is not None and workload.ttl < SAFE_TTL and not workload.kind.edits_rerun
+        if action == "stop" and case.has_unread and is_short and workload.kind.ttl:
+            changes = merged(changes, at_path(workload.kind.ttl, SAFE_TTL))
         return CleanupPlan(action, Cleanup(fate, kept_for="a look"), changes)
     may_owe_log = case.has_unread or (case.was_unwatched and action == "stop")
     if not may_owe_log and UNREAD_ANNOTATION in workload.annotations:
