@@ -5,6 +5,7 @@ import yaml
 from tests.support import until
 
 SHARDS = {"completionMode": "Indexed", "completions": 4, "parallelism": 4, "backoffLimitPerIndex": 0}
+SHARDS["backoffLimit"] = None  # with the usual 0, the first failure would end the other indexes too
 
 
 def test_a_mended_manifest_runs_only_the_failed_index_and_has_every_result(ns, jobtrail, tmp_path):
