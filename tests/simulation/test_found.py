@@ -426,3 +426,24 @@ def test_stopping_somebody_elses_job_does_not_let_its_ttl_take_the_unread_lines(
         submits=False, work=Work(lines=60, ttl=0), options={"on_give_up": "stop"}, invocations=invocations
     )
     assert (fates(world)[1], pods_left(world)) == (("interrupted", "stopped"), 1)
+
+
+def test_an_early_step_is_remembered_for_as_long_as_the_last():
+    world = play(
+        names=BOTH,
+        identity="step",
+        work=Work(lines=30, interval=5),
+        options={"in_order": True, "keep_for": 100},
+        invocations=(Invocation(), Invocation("again", 50)),
+    )
+    assert not world.processes[1].created
+
+
+def test_a_pod_that_was_stopped_before_it_ran_is_kept_for_as_long_as_was_said():
+    world = play(
+        work=Work("pod", generated=True, failures=9, lines=15, interval=5),
+        nodes=(FOR_GOOD, "sound"),
+        options={**ALL, "keep_for": 100},
+        invocations=(Invocation(), Invocation("retry", 0)),
+    )
+    assert "whose time was up" not in said(world.processes[1])

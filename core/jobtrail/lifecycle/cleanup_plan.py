@@ -204,6 +204,10 @@ def _kept(
         changes = merged(changes, _annotated({TTL_ANNOTATION: str(ttl)}))
     if ttl is not None and (case.has_unread or _waits_for_others(case, workload)):
         ttl = max(ttl, SAFE_TTL)
+    ending = by_conditions(workload)
+    ended_ago = int(case.cluster_time - ((ending and ending.at) or case.cluster_time))
+    if ttl and ttl == default_ttl(case.options) and not earlier and ended_ago > ttl / 2:
+        ttl += ended_ago  # the rest of its run has taken long, and a retry of that must still find it
     if workload.kind.edits_rerun and workload.ttl is not None:
         ttl = workload.ttl
     if (
@@ -214,7 +218,6 @@ def _kept(
     ):
         changes = merged(changes, at_path(workload.kind.ttl, ttl))
     ttl = workload.ttl if ttl is None else ttl
-    ending = by_conditions(workload)
     until = None if ttl is None else ((ending and ending.at) or case.cluster_time) + ttl
     # Without an ending it may never finish, as when its queue admits it no more.
     if until and (not ending or (lacks_expiry and workload.kind is not JOB)):

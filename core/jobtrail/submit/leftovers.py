@@ -48,7 +48,8 @@ def has_expired(workload: Workload, cluster_time: float) -> bool:
     if not ending or ttl is None or workload.deleting:
         return False
     ttl = ttl if _is_done_with(workload) else max(ttl, SAFE_TTL)
-    return cluster_time > (ending.at or workload.created_at) + ttl
+    record = record_of(workload)  # a Pod that was stopped before it ran has no time of its own
+    return cluster_time > (ending.at or (record and record.at) or workload.created_at) + ttl
 
 
 def in_order_of_going(kept: Sequence[Workload], id_label: str | None) -> list[Workload]:

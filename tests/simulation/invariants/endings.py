@@ -83,10 +83,11 @@ def a_signal_ends_the_wait(world):
 
 
 def a_timeout_ends_the_wait(world):
-    for process, outcome, _ in facts.ended(world):
+    for process, _, _ in facts.ended(world):
         if process.signalled_at is None and "timeout" in process.options:
             late = process.ended_at - _timeout_at(process) - process.held_up_for
-            limit = _AFTER_VERDICT if outcome.has_verdict else _AFTER_TIMEOUT
+            # The process ends with the last of its workloads, and a verdict lifts the timeout.
+            limit = _AFTER_VERDICT if any(each.has_verdict for each in process.outcomes) else _AFTER_TIMEOUT
             yield late <= limit, f"process {process.number} ended {late:.0f}s after its timeout"
 
 

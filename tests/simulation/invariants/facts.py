@@ -112,7 +112,17 @@ def first_found(world, process, name):
         return pinned[0]
     heard = b"".join(process.heard)
     places = [(heard.find(f'"{uid_of(each)}", "creationTimestamp"'.encode()), each) for each in namesakes]
-    return min((each for each in places if each[0] >= 0), key=lambda each: each[0], default=(0, None))[1]
+    found = sorted((each for each in places if each[0] >= 0), key=lambda each: each[0])
+    # A wait passes over one that is already being deleted, if another then takes its name.
+    lasting = [(at, each) for at, each in found if not _was_going(heard, at)]
+    return (lasting or found or [(0, None)])[0][1]
+
+
+def _was_going(heard, at):
+    """By the first answer that held it, whose metadata is at this place."""
+    body = heard[at:].split(b'"creationTimestamp"', 2)[1]
+    has_ended = any(word in body for word in (b'"Complete"', b'"Failed"', b'"Succeeded"'))
+    return b'"deletionTimestamp"' in body and not has_ended
 
 
 def successors(world):
