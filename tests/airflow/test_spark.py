@@ -36,7 +36,7 @@ KUBERNETES = {
 def in_the_providers_form(application):
     resources = {
         "cpu": {"request": 1, "limit": "1"},
-        "memory": {"request": None, "limit": "1400Mi"},
+        "memory": {"request": None, "limit": "1400m"},
         "gpu": {"name": None, "quantity": None},
     }
     roles = {role: {"container_resources": resources} for role in ("driver", "executor")}
@@ -135,12 +135,15 @@ def test_a_callback_that_raises_leaves_no_application(stage):
 
 
 def test_without_reattaching_a_retry_first_deletes_the_earlier_application(stage):
+    def uids():
+        return {each["metadata"]["uid"] for each in stage.ns.list("SparkApplication")}
+
     task, operator = run_spark(stage, "spark_afresh", "success", "echo '> at work'; sleep 600")
     operator.through(RUNNING)
-    (first,) = applications(stage)
+    first = uids()
     task.shows("> at work")
     signal_worker(stage, task, signal.SIGKILL)
-    until(lambda: set(applications(stage)) - {first}, 180, "another application")
+    until(lambda: uids() - first, 180, "another application")
     assert (len(applications(stage)), stage.ns.pods()) == (1, [])
     task.mark("failed")
     leaves_nothing(stage)

@@ -74,7 +74,8 @@ for mode, arguments in {
     "deferred": {"deferrable": True, "soft_fail": True},
     "hurried": {"deferrable": True, "soft_fail": True, "timeout": 15},
     "strict": {"deferrable": False, "timeout": 5, **RETRYING},
-    "poking": {"deferrable": False, "mode": "reschedule", "poke_interval": 1},
+    # The scheduler fails a task that comes back before its last worker has exited.
+    "poking": {"deferrable": False, "mode": "reschedule", "poke_interval": 20},
 }.items():
     with DAG(f"spark_sensor_{mode}", schedule=None):
         SparkKubernetesSensor(application_name="wordsum", attach_log=True, **SHARED, **arguments)
