@@ -21,7 +21,7 @@ ENDED = ("success", "failed", "skipped")
 _ASK_EVERY, _GLANCE_EVERY = 8, 0.3  # seconds
 _STATES = """
     SELECT run_id, state FROM dag_run;
-    SELECT run_id, task_id, map_index, try_number, state FROM task_instance
+    SELECT run_id, task_id, try_number, state FROM task_instance
 """
 
 _open = build_opener(ProxyHandler({})).open

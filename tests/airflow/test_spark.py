@@ -19,7 +19,7 @@ pytestmark = [pytest.mark.long, pytest.mark.side_by_side, pytest.mark.timeout(90
 
 RUNNING = '"state":"RUNNING"'
 KUBERNETES = {
-    "env_vars": [{"name": "DAY", "value": "monday"}],
+    "env_vars": {"DAY": "monday"},
     "env_from": [],
     "volumes": [{"name": "scratch", "emptyDir": {}}],
     "volume_mounts": [{"name": "scratch", "mountPath": "/scratch"}],
