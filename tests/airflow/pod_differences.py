@@ -7,8 +7,8 @@ def _shows_more_lines(plan, theirs, ours):
 
 
 def _calls_back_more(plan, theirs, ours):
-    """Callbacks come after a timeout or a kill too."""
-    is_cut_short = plan["ending"] in ("stopped", "overdue")
+    """`on_pod_completion` and `on_pod_teardown` also come for a pod that was deleted."""
+    is_cut_short = plan["ending"] in ("stopped", "overdue", "deleted")
     return (
         is_cut_short
         and [each for each in ours["callbacks"] if each in theirs["callbacks"]] == theirs["callbacks"]

@@ -133,6 +133,8 @@ def test_ours_is_never_worse(stage, name):
         ours["proxies"] = [len(used.visits) > their_visits[0], len(exempt.visits) > their_visits[1]]
     (stage.airflow.deployment.home / f"{name}.seen.json").write_text(json.dumps([theirs, ours]))
     assert (ours["state"], ours["upload"] == "cut short") == (rightful_state(PLANS[name]), False)
-    if "cleanup" in theirs["callbacks"] or PLANS[name]["ending"] in (*EXITS, "overdue", "unscheduled"):
-        assert ours["callbacks"].count("cleanup") == 1
-    assert unexplained(PLANS[name], theirs, ours) == {}, PLANS[name]
+    plan = PLANS[name]
+    is_killed = plan["ending"] in ("stopped", "overdue") and not plan["deferrable"]
+    if not is_killed:  # a callback may take it for the sign of a success
+        assert ours["callbacks"].count("cleanup") == (ours["state"] == "success")
+    assert unexplained(plan, theirs, ours) == {}, plan

@@ -447,3 +447,10 @@ def test_a_pod_that_was_stopped_before_it_ran_is_kept_for_as_long_as_was_said():
         invocations=(Invocation(), Invocation("retry", 0)),
     )
     assert "whose time was up" not in said(world.processes[1])
+
+
+def test_a_last_step_that_succeeds_after_a_signal_is_no_success_without_the_object_behind_it():
+    first = Invocation(interruption=Interruption("signal", 1, delay=10), host="stays")
+    scenario = {"names": BOTH, "options": {"in_order": True}, "companion": "stays", "companion_after": 2}
+    process = last(**scenario, work=Work(lines=4, interval=1), invocations=(first,))
+    assert [each.status for each in process.outcomes] == ["succeeded", "interrupted"]

@@ -339,8 +339,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         # A pod that is left at work must not be marked as dealt with, or a retry would start a twin.
         is_at_work = any(map(self._is_running, wait.options["main_container"].split(",")))
         if outcome.out_of_contact or (outcome.fate == "kept" and is_at_work):
-            if not self._retry_will_reattach(context):
-                self._call_back_to_clean_up(context)
+            if not outcome.out_of_contact:
+                self._call_back_at_end(context, wait, outcome)
             raise_unless_succeeded(outcome)
         result = None
         try:
@@ -349,17 +349,24 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         finally:
             if self.pod:  # none if it went while the task was deferred
                 self._clean_up_healed_pods(context, outcome)
-                self.post_complete_action(
-                    pod=self.pod, remote_pod=self.remote_pod, context=context, result=result
-                )
+                self._leave_to_the_provider(context, outcome, result)
         if result is not None and not outcome.succeeded:  # the provider does this only if the base one failed
             context["ti"].xcom_push(key="return_value", value=result)
         # Where it has the pod, the provider has skipped the task already, and by the base container's code.
         raise_unless_succeeded(outcome, None if self.remote_pod else self.skip_on_exit_code)
         return result
 
+    def _leave_to_the_provider(self, context: Context, outcome: Outcome, result: Any) -> None:
+        """It skips `on_pod_cleanup` after a failure only if it has the pod to see that by."""
+        if self.remote_pod or outcome.succeeded:
+            self.post_complete_action(
+                pod=self.pod, remote_pod=self.remote_pod, context=context, result=result
+            )
+        else:
+            self.cleanup(pod=self.pod, remote_pod=None)
+
     def _after_giving_up(self, context: Context) -> None:
-        if not (self.on_kill_action == "keep_pod" and self._retry_will_reattach(context)):
+        if self.on_kill_action != "keep_pod":
             self._call_back_to_clean_up(context)
 
     def _call_back_to_clean_up(self, context: Context) -> None:

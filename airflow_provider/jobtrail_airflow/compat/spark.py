@@ -215,7 +215,8 @@ class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperato
                 call_back(self, "on_operator_resuming", context, pod=self.pod, event=event)
             if outcome.has_verdict:
                 self._call_back(context, "on_pod_completion", "on_pod_teardown")
-        self._call_back(context, "on_pod_cleanup")
+        if outcome.succeeded:  # as with the official operator, which has raised by now otherwise
+            self._call_back(context, "on_pod_cleanup")
         if self._result is not None and not outcome.succeeded:
             context["ti"].xcom_push(key="return_value", value=self._result)
         return super()._conclude(context, wait, outcome)

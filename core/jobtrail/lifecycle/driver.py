@@ -92,6 +92,10 @@ class Driver:
                 if run.phase is not Phase.DONE:
                     run.go_on_after(outcome)
             await self._clean_up(lambda run: run.phase is Phase.FOLLOW)
+            # One that has finished meanwhile completes the workloads, but not the objects that come after.
+            if self._has_only_companions_left:
+                for run in (run for run in self._runs if run.phase is Phase.FOLLOW):
+                    run.rest_failed = endings.INTERRUPTED
             return self._outcome()
 
     async def detach(self) -> Status | Outcome:
@@ -120,7 +124,7 @@ class Driver:
             return run.phase is Phase.CLEAN_UP and run.facts.ending.status == "succeeded"
 
         await self._drive(waits_for_the_others, follows=True)
-        if self._progress.later_steps.ends_with_companions and all(run.has_succeeded for run in self._runs):
+        if self._has_only_companions_left:
             with NeverSilent(self._runs[-1].progress):
                 await self._runs[-1].apply_the_rest()
         await self._clean_up(lambda _: False)
@@ -135,6 +139,12 @@ class Driver:
             await self._submitting.let_secrets_go()
             if self._has_ended:
                 await self._submitting.order.unpark()
+
+    @property
+    def _has_only_companions_left(self) -> bool:
+        return self._progress.later_steps.ends_with_companions and all(
+            run.has_succeeded for run in self._runs
+        )
 
     @property
     def _has_ended(self) -> bool:

@@ -90,7 +90,7 @@ class PodHistory:
     def note_cut_short(self, pods: Iterable[Pod]) -> None:
         """For pods that have changed since the last snapshot, and may have gone before there is another."""
         for pod in pods:
-            if (record := self._records.get(pod.uid)) and not record.over:
+            if (record := self._records.get(pod.uid)) and (not record.over or record.may_have_run_unseen):
                 self._judge_signal(pod, record)
 
     def _judge_signal(self, pod: Pod, record: PodRecord) -> Container | None:
@@ -131,6 +131,8 @@ class PodHistory:
             if disruption not in ("", NODE_LOST) and record.disruption in ("", NODE_LOST) and not is_routine:
                 changes.disrupted.append(record)
             record.disruption, record.disruption_message, record.over = disruption, message, pod.over
+        elif record.may_have_run_unseen:  # a read had found it gone, and a slow watch now tells how it went
+            self._judge_signal(pod, record)
         changes.changed.append(pod)
 
 

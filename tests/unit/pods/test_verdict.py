@@ -276,3 +276,11 @@ def test_a_pod_that_a_stop_has_spared_is_followed_to_its_end_if_the_job_succeeds
     wait, leader = Wait(), pod(exited(0), name="leader", phase="Succeeded")
     assert not wait.sees(job("Complete"), leader, pod(running()), lasting=10)
     assert wait.sees(job("Complete"), leader, pod(exited(143), phase="Failed")).status == "succeeded"
+
+
+def test_a_pod_that_was_cut_short_counts_even_if_a_read_had_already_found_it_gone():
+    wait = Wait()
+    wait.sees(job(), pod(waiting("ContainerCreating")))
+    wait.sees(job(), pod(waiting("ContainerCreating"), gone=True))
+    evicted = pod(exited(0), phase="Succeeded", conditions=(Condition("DisruptionTarget", True, since=1),))
+    assert wait.sees(job("Complete", succeeded_pods=1), evicted, lasting=60).reason == "Disrupted"
