@@ -10,7 +10,9 @@ def spark_operator(cluster, ns, recording, *drivers, executor="sleep 1"):
     def edit(obj):
         if obj["kind"] != "Pod":
             return
-        script = left.pop(0) if obj["metadata"]["labels"]["spark-role"] == "driver" else executor
+        role, [application] = obj["metadata"]["labels"]["spark-role"], ns.list("SparkApplication")
+        obj["metadata"]["labels"] |= application["spec"][role].get("labels", {})
+        script = left.pop(0) if role == "driver" else executor
         spec = obj["spec"]
         # Without the pause, containerd 1.6 may drop the last lines.
         command = ["sh", "-c", f"trap 'sleep 1' EXIT; {script}"]
