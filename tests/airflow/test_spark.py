@@ -79,6 +79,8 @@ def check_both_imports_agree(stage):
     ours = what_happened(stage, "spark_compared")
     assert (ours["state"], ours["name"], ours["lines"]) == ("success", "word-sum-SUFFIX", ["> total"])
     assert (ours["spec"]["image"], ours["spec"]["executor"]["memory"]) == ("spark:4", "1000m")
+    for step in theirs["callbacks"]:
+        step[1] = step[1] or "NAME-driver"  # the oldest provider passes no pod to some
     assert ours == theirs, (ours, theirs)
 
 

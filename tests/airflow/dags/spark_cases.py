@@ -21,7 +21,7 @@ RETRYING = {"retries": 1, "retry_delay": timedelta(seconds=1)}
 def noting(step):
     def note(*, pod, context, **_):
         with (HOME / f"{context['run_id']}.notes").open("a") as file:
-            print(json.dumps([step, pod.metadata.name]), file=file)
+            print(json.dumps([step, pod and pod.metadata.name]), file=file)
 
     return staticmethod(note)
 
