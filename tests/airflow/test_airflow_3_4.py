@@ -16,7 +16,10 @@ def test_clearing_a_deferred_task_stops_its_job_although_its_xcoms_are_out_of_re
     task.shows("> busy")
     stage.airflow.request("PATCH", "dags/paused", {"is_paused": True})  # or the next try would stop it
     task.clear()
-    stage.becomes_empty()
+    # It is kept if it has printed a line since the trigger's last, and is otherwise deleted.
+    until(
+        lambda: all("activeDeadlineSeconds" in job["spec"] for job in stage.ns.list("Job")), what="its stop"
+    )
 
 
 def test_each_pass_of_a_loop_runs_a_job_of_its_own(stage):

@@ -87,7 +87,8 @@ def what_is_kept_makes_way_in_a_quota(world):
     for process in world.processes if facts.sees_clearly(world) and not world.scenario.rival else ():
         if not (process.order and process.tidies and process.signalled_at is None):
             continue
-        until = process.ended_at
+        lifted_at = (at + seconds for at, what, seconds in world.scenario.events if "quota" in what)
+        until = min(process.ended_at, max(lifted_at, default=math.inf))
         for time in (each for each in world.cluster.admission.refused_at if process.began_at < each < until):
             if kept := [uid for uid in world.made_by if _could_make_way(world, uid, process, time)]:
                 gone_at = min(facts.deleted_at(world, world.workloads[uid]) for uid in kept)
