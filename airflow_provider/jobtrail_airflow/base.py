@@ -104,8 +104,8 @@ class FollowingOperator(BaseOperator):
         """Whether the Job runs on when only its worker is stopping."""
         return True
 
-    def _after_giving_up(self, context: Context) -> None:
-        """The task was stopped or ran out of time, and so comes to no outcome."""
+    def _after_a_kill(self, context: Context) -> None:
+        """Somebody stopped the task on its worker, so it comes to no outcome."""
 
     def _before_clean_up(self, context: Context, outcome: Outcome) -> None:
         """Read whatever is needed of the Job and its pods, which cleaning up may delete.
@@ -267,24 +267,21 @@ class FollowingOperator(BaseOperator):
             finally:
                 self._waiting = False
         except exceptions.AirflowTaskTimeout:
-            self._give_up(context, wait, **self._options_at_timeout(context))
+            wait.give_up(**self._options_at_timeout(context))
             raise
         except _Terminated:
             if _was_stopped(TaskTry.of(context["ti"]), wait.log):
-                self._give_up(context, wait)
+                wait.give_up()
+                self._after_a_kill(context)
                 raise exceptions.AirflowTaskTerminated("the task was stopped") from None
             if not self._leaves_for_a_retry(context):
-                self._give_up(context, wait)
+                wait.give_up()
                 raise exceptions.AirflowException(
                     "the worker is stopping, and no retry would reattach"
                 ) from None
             raise exceptions.AirflowException(
                 "the worker is stopping; the Job is left running, and a retry will reattach to it"
             ) from None
-
-    def _give_up(self, context: Context, wait: WorkerWait, **options: str) -> None:
-        wait.give_up(**options)
-        self._after_giving_up(context)
 
     def _give_up_if_overdue(self, context: Context) -> None:
         """Give up on the Job of a task whose `execution_timeout` ran out while it was deferred.
@@ -301,7 +298,7 @@ class FollowingOperator(BaseOperator):
 
     def _give_up_at_timeout(self, context: Context, progress: Progress) -> None:
         with self._worker_wait(context, progress) as wait:
-            self._give_up(context, wait, **self._options_at_timeout(context))
+            wait.give_up(**self._options_at_timeout(context))
 
     def _try_to_defer(self, context: Context, wait: WorkerWait) -> None:
         """Defer, which raises. Return only if a triggerer could not do the work, or mask the secrets."""

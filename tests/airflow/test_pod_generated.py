@@ -6,6 +6,7 @@ $JOBTRAIL_TEST_SEED picks other tasks.
 import json
 import os
 import re
+import time
 from contextlib import contextmanager
 from urllib.parse import urlsplit
 
@@ -59,6 +60,7 @@ def bring_about(ending, stage, task, pod, is_deferred):
     if is_deferred:
         logs = stage.airflow.deployment.home / "logs" / f"dag_id={task.dag_id}" / f"run_id={task.run_id}"
         until(lambda: any(each.stat().st_size for each in logs.glob("*/*.trigger.*")), PATIENCE, "a trigger")
+        time.sleep(10)  # the scheduler fails an official task that resumes just as its first worker exits
     if ending == "stopped":
         worker = task.details()["pid"]
         task.mark("failed")
@@ -133,8 +135,8 @@ def test_ours_is_never_worse(stage, name):
         ours["proxies"] = [len(used.visits) > their_visits[0], len(exempt.visits) > their_visits[1]]
     (stage.airflow.deployment.home / f"{name}.seen.json").write_text(json.dumps([theirs, ours]))
     assert (ours["state"], ours["upload"] == "cut short") == (rightful_state(PLANS[name]), False)
-    plan = PLANS[name]
-    is_killed = plan["ending"] in ("stopped", "overdue") and not plan["deferrable"]
+    plan = PLANS[name] | {"is_oldest": stage.airflow.major == 2}
+    is_killed = plan["ending"] == "stopped" and not plan["deferrable"]
     if not is_killed:  # a callback may take it for the sign of a success
         assert ours["callbacks"].count("cleanup") == (ours["state"] == "success")
     assert unexplained(plan, theirs, ours) == {}, plan

@@ -302,8 +302,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     def _options_at_timeout(self, context: Context) -> Mapping[str, str]:
         if self.on_kill_action == "keep_pod" and self._retry_will_reattach(context):
             return self._giving_up("keep")
-        # The official operator takes a timeout for a kill only if it does not defer.
-        is_killed = self.on_kill_action != "keep_pod" and not (self._defers or self._is_resumed)
+        # The official operator takes a timeout for a kill only if it does not defer, and has that argument.
+        is_killed = self.on_kill_action == "delete_pod" and not (self._defers or self._is_resumed)
         return self._giving_up("delete" if is_killed else self._on_finish_if_active)
 
     def _options_at_end(self, context: Context, observed: Outcome) -> Mapping[str, str]:
@@ -365,7 +365,7 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         else:
             self.cleanup(pod=self.pod, remote_pod=None)
 
-    def _after_giving_up(self, context: Context) -> None:
+    def _after_a_kill(self, context: Context) -> None:
         if self.on_kill_action != "keep_pod":
             self._call_back_to_clean_up(context)
 

@@ -166,7 +166,7 @@ class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperato
             except Exception as error:
                 is_retried = self._leaves_for_a_retry(context) and not isinstance(error, _NEVER_RETRIED)
                 if wait.checkpoint.uid and not (is_retried or self._is_cleaned_up):
-                    self._give_up(context, wait)
+                    wait.give_up()
                 raise
 
     def _style(self) -> PodStyle:
@@ -221,7 +221,7 @@ class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperato
             context["ti"].xcom_push(key="return_value", value=self._result)
         return super()._conclude(context, wait, outcome)
 
-    def _after_giving_up(self, context: Context) -> None:
+    def _after_a_kill(self, context: Context) -> None:
         self._call_back(context, "on_pod_cleanup")
 
     def _return_value(self, outcome: Outcome) -> Any:
