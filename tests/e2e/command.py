@@ -5,11 +5,14 @@ import os
 import subprocess
 import sys
 import tempfile
+import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 
 import yaml
 
+from tests.cluster import ApiError
 from tests.support import ROOT, until
 
 # `step N` waits until the test has called `advance(ns, pod, N)`.
@@ -103,7 +106,16 @@ def stepped(script, container=None, pod=None, **more):
 
 
 def advance(ns, pod, step):
+    """A kubelet that is rewriting the volume can miss the change for a minute, so it gets a reminder."""
+
+    def remind():
+        with suppress(ApiError, OSError):  # the pod, or the whole test, may be over
+            ns.patch("Pod", name_of(pod), {"metadata": {"annotations": {"reminder": str(step)}}})
+
     ns.patch("Pod", name_of(pod), {"metadata": {"annotations": {"step": str(step)}}})
+    reminder = threading.Timer(4, remind)
+    reminder.daemon = True
+    reminder.start()
 
 
 def name_of(obj):

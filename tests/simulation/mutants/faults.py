@@ -131,7 +131,7 @@ MUTANTS = (
         "kube.api",
         'return {"uid": workload.uid} | ({"resourceVersion": str(workload.version)} if if_unchanged else {})',
         "return {}",
-        seed=80,
+        seed=145,
     ),
     Mutant(
         "a resume adopts a namesake",
@@ -157,7 +157,7 @@ MUTANTS = (
         seed=90,
     ),
     Mutant(
-        "a retry forgets its heals", "healing.plans", "max(inherited, key=len, default=())", "()", seed=26
+        "a retry forgets its heals", "healing.plans", "max(inherited, key=len, default=())", "()", seed=7
     ),
     Mutant(
         "the clean-up takes a namesake for its own",
