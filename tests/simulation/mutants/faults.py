@@ -156,9 +156,7 @@ MUTANTS = (
         "0.0",
         seed=90,
     ),
-    Mutant(
-        "a retry forgets its heals", "healing.plans", "max(inherited, key=len, default=())", "()", seed=7
-    ),
+    Mutant("a retry forgets its heals", "healing.plans", "max(inherited, key=len, default=())", "()", seed=7),
     Mutant(
         "the clean-up takes a namesake for its own",
         "lifecycle.cleanup",
