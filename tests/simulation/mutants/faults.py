@@ -197,10 +197,10 @@ MUTANTS = (
     ),
     Mutant(
         "a cancel takes a log that had stalled for read",
-        "lifecycle.run",
-        "for gap in (*behind, *dropped)",
-        "for gap in dropped",
-        seed=475,
+        "logs.positions",
+        "self._paces[run] = pace",
+        'self._paces[run] = "level" if pace == "behind" else pace',
+        seed=368,
     ),
     Mutant(
         "a plain wait stops what it gives up on",
@@ -214,7 +214,7 @@ MUTANTS = (
         "lifecycle.cleanup_plan",
         '("stop" if self.target.submitted else "keep")',
         '"keep"',
-        seed=0,
+        seed=14,
     ),
     Mutant(
         "a stopped Job is said to be merely kept",
@@ -476,7 +476,7 @@ MUTANTS = (
         "submit.resumption",
         'body["spec"]["parallelism"] = 0',
         "pass",
-        seed=433,
+        seed=3030,
     ),
     Mutant(
         "indexes of changed work are skipped",
@@ -490,7 +490,7 @@ MUTANTS = (
         "submit.resumption",
         "fell_short and is_of_round",
         "fell_short",
-        seed=175,
+        seed=1689,
     ),
     Mutant("a resumed Job jumps its queue", "submit.resumption", 'spec["suspend"] = True', "pass", seed=404),
     Mutant(
