@@ -16,7 +16,7 @@ from kubernetes.client import ApiException, V1ObjectMeta, V1Pod
 from urllib3.exceptions import HTTPError
 
 import jobtrail
-from jobtrail import Connection, Outcome, SettingsError, Status
+from jobtrail import Outcome, SettingsError, Status
 from jobtrail.hosts import (
     StepSubmission,
     labelled,
@@ -26,18 +26,18 @@ from jobtrail.hosts import (
     working_containers,
 )
 from jobtrail_airflow.airflow_versions import Context, exceptions
-from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import official
 from jobtrail_airflow.compat.callbacks import call_back, callbacks_for, resuming_event
-from jobtrail_airflow.compat.login import cloud_class_of, cloud_login_of, connection_of, has_own_login
+from jobtrail_airflow.compat.login import cloud_class_of, cloud_login_of, has_own_login
 from jobtrail_airflow.compat.official import ADDED_TEMPLATE_FIELDS, XCOM_SIDECAR, chosen
+from jobtrail_airflow.compat.pod_family import PodFamilyOperator
 from jobtrail_airflow.compat.pod_log import PodLog
 from jobtrail_airflow.compat.pod_search import is_checked, is_over, own_pods
 from jobtrail_airflow.deferral.cloud_login import CloudLogin
 from jobtrail_airflow.failures import lost_result, raise_unless_succeeded
 from jobtrail_airflow.identity import AIRFLOW_LABEL
 from jobtrail_airflow.pod_secrets import Connections, SecretEnv
-from jobtrail_airflow.task_log import PodStyle, TaskLog
+from jobtrail_airflow.task_log import TaskLog
 from jobtrail_airflow.worker import WorkerWait
 
 
@@ -48,7 +48,7 @@ class _NotCreated(Exception):
         self.outcome = outcome
 
 
-class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
+class JobtrailMixin(PodFamilyOperator, official.KubernetesPodOperator):
     """Has jobtrail do the waiting for an operator that derives from the official KubernetesPodOperator.
 
     Name it first: ``class MyOperator(JobtrailMixin, GKEStartPodOperator): pass``.
@@ -72,12 +72,6 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     _step: StepSubmission | None = None
     _after_login: Callable[[], Any] | None = None  # what a worker that resumes the task has come to do
     _replacing: Context = None  # set while the provider may delete an earlier try's pod
-
-    # Older providers lack these arguments. A newer one sets them on the instance.
-    container_name_log_prefix_enabled = True
-    log_formatter: Any = None
-    on_kill_action: Any = None
-    trigger_kwargs: Any = None
 
     def __init_subclass__(cls, **kwargs: Any) -> None:
         # Not on the mixin itself, where it would hide the fields of the class that it is mixed into.
@@ -230,12 +224,8 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         log.show(outcome := wait.observe())
         return outcome
 
-    def _why_not_deferred(self) -> str | None:
-        if has_own_login(self):
-            return f"a triggerer would not have the login of {type(self).__name__}"
-        if self.log_formatter or callbacks_for(self, "progress_callback"):
-            return "a triggerer could not call its log_formatter or progress_callback"
-        return None
+    def _has_own_login(self) -> bool:
+        return has_own_login(self)
 
     def _trigger_may_give_up(self) -> bool:
         return not self.callbacks  # they are given the pod, which the worker could no longer read
@@ -246,9 +236,6 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
         self._is_resumed = True
         self.pod = self.remote_pod = self._read_pod(checkpoint)
 
-    def _connect(self) -> Connection:
-        return connection_of(self)
-
     def _cloud_login(self) -> CloudLogin | None:
         return cloud_login_of(self)
 
@@ -258,9 +245,6 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
             return work()
         self._after_login, self.deferrable = work, False
         return cloud_class.execute(self, context)
-
-    def _style(self) -> PodStyle:
-        return PodStyle(self.container_name_log_prefix_enabled, self.log_formatter)
 
     def _task_log(self, context: Context) -> TaskLog:
         def on_start() -> None:
@@ -319,11 +303,6 @@ class JobtrailMixin(FollowingOperator, official.KubernetesPodOperator):
     @property
     def _on_finish_if_active(self) -> str:
         return "delete" if self.on_finish_action in ("delete_pod", "delete_active_pod") else "keep"
-
-    def _retry_will_reattach(self, context: Context) -> bool:
-        """As the provider judges it: a retry policy may fail a task that has tries left."""
-        has_tries = context["ti"].try_number <= context["ti"].max_tries
-        return bool(self.reattach_on_restart and has_tries and not getattr(self, "retry_policy", None))
 
     # Ending.
 

@@ -14,25 +14,25 @@ from airflow.providers.cncf.kubernetes.operators import spark_kubernetes as offi
 from kubernetes.client import ApiException, V1ObjectMeta, V1Pod
 from urllib3.exceptions import HTTPError
 
-from jobtrail import Checkpoint, Connection, Outcome, SettingsError, Status, Submission
+from jobtrail import Checkpoint, Outcome, SettingsError, Status, Submission
 from jobtrail.hosts import parse_flag
 from jobtrail_airflow.airflow_versions import Context, exceptions
-from jobtrail_airflow.base import FollowingOperator
 from jobtrail_airflow.compat import spark_application
 from jobtrail_airflow.compat.callbacks import call_back, callbacks_for, resuming_event
-from jobtrail_airflow.compat.login import connection_of, has_own_login
+from jobtrail_airflow.compat.login import has_own_login
 from jobtrail_airflow.compat.official import XCOM_SIDECAR
+from jobtrail_airflow.compat.pod_family import PodFamilyOperator
 from jobtrail_airflow.compat.pod_log import PodLog
 from jobtrail_airflow.connection import ConnectionSettings
 from jobtrail_airflow.deferral.state import Progress
 from jobtrail_airflow.failures import lost_result
-from jobtrail_airflow.task_log import PodStyle, TaskLog
+from jobtrail_airflow.task_log import TaskLog
 from jobtrail_airflow.worker import WorkerWait
 
 _NEVER_RETRIED = (exceptions.AirflowFailException, exceptions.AirflowSkipException, SettingsError)
 
 
-class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperator):
+class SparkKubernetesOperator(PodFamilyOperator, official.SparkKubernetesOperator):
     """Takes the official operator's arguments, builds the same application, and pushes the same XComs.
 
     :param jobtrail_options: any of jobtrail's options for a run, such as ``{"queue_timeout": "1h"}``.
@@ -51,12 +51,6 @@ class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperato
     _driver: V1Pod  # only its name and its namespace
     _result: Any = None
     _no_result: Exception | None = None
-
-    # Older providers lack these arguments. A newer one sets them on the instance.
-    container_name_log_prefix_enabled = True
-    log_formatter: Any = None
-    on_kill_action: Any = None
-    trigger_kwargs: Any = None
 
     def __init__(
         self,
@@ -118,19 +112,12 @@ class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperato
         name = spark_application.given_driver_name(self.template_body["spark"]) or f"{application}-driver"
         self._driver = V1Pod(metadata=V1ObjectMeta(name=name, namespace=namespace))
 
-    def _why_not_deferred(self) -> str | None:
-        if has_own_login(self, official.SparkKubernetesOperator):
-            return f"a triggerer would not have the login of {type(self).__name__}"
-        if self.log_formatter or callbacks_for(self, "progress_callback"):
-            return "a triggerer could not call its log_formatter or progress_callback"
-        return None
+    def _has_own_login(self) -> bool:
+        return has_own_login(self, official.SparkKubernetesOperator)
 
     def _trigger_may_give_up(self) -> bool:
         """Callbacks are given the driver, and only a worker tells a timeout, which `keep_pod` is about."""
         return not self.callbacks and self.on_kill_action != "keep_pod"
-
-    def _connect(self) -> Connection:
-        return connection_of(self)
 
     @property
     def _connection_settings(self) -> ConnectionSettings:
@@ -169,9 +156,6 @@ class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperato
                     wait.give_up()
                 raise
 
-    def _style(self) -> PodStyle:
-        return PodStyle(self.container_name_log_prefix_enabled, self.log_formatter)
-
     def _task_log(self, context: Context) -> TaskLog:
         def on_start() -> None:
             if self.callbacks:
@@ -184,9 +168,7 @@ class SparkKubernetesOperator(FollowingOperator, official.SparkKubernetesOperato
     # Ending.
 
     def _leaves_for_a_retry(self, context: Context) -> bool:
-        """A retry policy may fail a task that has tries left."""
-        has_tries = context["ti"].try_number <= context["ti"].max_tries
-        return bool(self.reattach_on_restart and has_tries and not getattr(self, "retry_policy", None))
+        return self._retry_will_reattach(context)
 
     def _options_at_timeout(self, context: Context) -> Mapping[str, str]:
         is_kept = self.on_kill_action == "keep_pod" and self._leaves_for_a_retry(context)
