@@ -3,8 +3,7 @@
 One run submits a `Batch`, and may be killed or signalled. It is then resumed from its checkpoint, or retried.
 """
 
-import traceback
-
+from tests.simulation.checking import checked
 from tests.simulation.described.invariants import INVARIANTS
 from tests.simulation.described.scenario import from_seed
 from tests.simulation.described.world import World
@@ -14,15 +13,7 @@ __all__ = ["check", "from_seed", "story", "survey"]
 
 
 def check(scenario):
-    """The world after the scenario, and what went wrong in it."""
-    world = World(scenario)
-    try:
-        world.play()
-        found = [(each.__name__, holds, text) for each in INVARIANTS for holds, text in each(world)]
-    except Exception:
-        return world, [f"crash: {traceback.format_exc()}"]
-    world.applied = {name for name, _, _ in found}
-    return world, [f"{name}: {text}" for name, holds, text in found if not holds]
+    return checked(World(scenario), INVARIANTS)
 
 
 def survey(seeds):

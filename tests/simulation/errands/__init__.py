@@ -4,8 +4,7 @@ Several processes work on one Job, each at a time of its own, and any may be kil
 and the faults have ended, one more rerun is left in peace.
 """
 
-import traceback
-
+from tests.simulation.checking import checked
 from tests.simulation.cluster.store import name_of
 from tests.simulation.errands.invariants import INVARIANTS
 from tests.simulation.errands.scenario import from_seed
@@ -15,15 +14,7 @@ __all__ = ["check", "from_seed", "story", "survey"]
 
 
 def check(scenario):
-    """The world after the scenario, and what went wrong in it."""
-    world = World(scenario)
-    try:
-        world.play()
-        found = [(each.__name__, holds, text) for each in INVARIANTS for holds, text in each(world)]
-    except Exception:
-        return world, [f"crash: {traceback.format_exc()}"]
-    world.applied = {name for name, _, _ in found}
-    return world, [f"{name}: {text}" for name, holds, text in found if not holds]
+    return checked(World(scenario), INVARIANTS)
 
 
 def survey(seeds):
