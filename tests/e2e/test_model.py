@@ -223,6 +223,7 @@ def test_a_running_job_that_is_stopped_fails_and_loses_its_pod(side):
 
 def test_a_deadline_does_not_run_while_a_job_is_suspended_and_a_stop_then_makes_no_pod(side):
     uid = side.create(PRINTS, {"suspend": True, "activeDeadlineSeconds": 1})[1]["metadata"]["uid"]
+    side.until(lambda: side.status().get("conditions"))
     side.sleep(3)
     status = side.status()
     assert ([each["type"] for each in status["conditions"]], "startTime" in status) == (["Suspended"], False)
@@ -255,8 +256,13 @@ def test_a_pod_that_passes_its_deadline_fails_and_stays_though_it_exits_0(side):
     side.until(lambda: side.request("POST", "pods", side.pod(STOPS_SLOWLY))[0] == 201)
     side.until(lambda: "up" in side.request("GET", "pods/work/log", container="main")[1].get("text", ""))
     side.change("pods/work", activeDeadlineSeconds=1)
+
+    def container():
+        return side.status("pods/work")["containerStatuses"][0]["state"]
+
+    # A busy kubelet can report the pod's last phase and its container's exit in separate writes.
+    ended = side.until(lambda: container().get("terminated"))
     status = side.until(lambda: (status := side.status("pods/work"))["phase"] != "Running" and status)
-    ended = status["containerStatuses"][0]["state"]["terminated"]
     assert (status["phase"], status["reason"], ended["exitCode"]) == ("Failed", "DeadlineExceeded", 0)
 
 
