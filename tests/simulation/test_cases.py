@@ -203,6 +203,20 @@ def test_a_timeout_stops_the_work_at_once_and_keeps_the_lines_that_were_not_show
     assert [each["status"]["phase"] for each in world.cluster.store.objects["pods"].values()] == ["Failed"]
 
 
+@pytest.mark.parametrize(
+    ("events", "interval", "fate"),
+    [
+        pytest.param((), 60, "deleted", id="quiet"),
+        pytest.param(((4, "freeze", 0),), 1, "stopped", id="dead stream"),
+        pytest.param(((0, "nodes-busy", 4), (2, "freeze", 0)), 1, "stopped", id="dead watch"),
+    ],
+)
+def test_a_signal_tells_a_quiet_log_from_a_dead_connection(events, interval, fate):
+    signalled = Invocation(interruption=Interruption("signal", 1, delay=12))
+    outcome = last(work=Work(lines=60, interval=interval), events=events, invocations=(signalled,)).outcome
+    assert (outcome.status, outcome.fate, bool(outcome.unread)) == ("interrupted", fate, fate == "stopped")
+
+
 def test_a_signal_keeps_a_finished_job_whose_lines_are_still_in_the_spool():
     signalled = replace(STALLED[0], interruption=Interruption("signal", 1, delay=30))
     process = last(work=Work(lines=9), loud=True, invocations=(signalled,))

@@ -66,11 +66,7 @@ class Cleaner:
         self._began = now()
         async with self._gate.turn:
             try:
-                done = (
-                    Cleanup("absent")
-                    if workload.gone
-                    else await self._persist(partial(self._apply, workload))
-                )
+                done = Cleanup("absent") if workload.gone else await self._conclude(workload)
             except ApiError as error:
                 return self._failed(workload, error)
             if isinstance(done, Cleanup) and self._case.target.submitted:
@@ -89,16 +85,21 @@ class Cleaner:
         turn.last_answer = now()
         return answer
 
+    async def _conclude(self, known: Workload) -> Cleanup | Workload:
+        is_current = known.version and self._case.is_over
+        if not (workload := known if is_current else await self._persist(partial(self._read, known))):
+            return Cleanup("absent")
+        if self._in_doubt and turns_on_unread_lines(self._case, workload):
+            await self._look_for_unshown(workload, self._in_doubt)
+        return await self._persist(partial(self._apply, workload))
+
     async def _apply(self, known: Workload) -> Cleanup | Workload:
         """One try. A plan is carried out only on the very state that it was made for."""
-        is_given_up = not self._case.is_over
-        workload = known if known.version and not (is_given_up or self._plan) else await self._read(known)
+        workload = await self._read(known) if self._plan else known
         for conflicts in range(_MOST_CONFLICTS + 1):
             if not workload or workload.deleting:
                 # An earlier request of ours, whose answer was lost, may have deleted it.
                 return Cleanup("deleted" if self._plan and self._plan.action == "delete" else "absent")
-            if self._in_doubt and turns_on_unread_lines(self._case, workload):
-                await self._look_for_unshown(workload, self._in_doubt)
             self._plan, self.last_read = plan_cleanup(self._case, workload), workload
             if self._plan.action == "reconsider":
                 await give_back(self._api, self._gate, workload, self._spared or ())
@@ -120,13 +121,14 @@ class Cleaner:
     async def _look_for_unshown(self, workload: Workload, positions: LogPositions) -> None:
         async def look() -> list[Gap]:
             pods = await pods_of(self._api, workload, pod_query(workload))
+            self._gate.turn.last_answer = now()
             return await unshown(self._api, workload, pods, positions, self._case.options)
 
         try:
             self.unshown = await first(look(), timeout=self._patience / 3)
         except (ApiError, TimeoutError):
             self.unshown = [Gap.of_all_pods("they could not be listed")]
-        self._in_doubt, self._case = None, replace(self._case, has_unread=bool(self.unshown))
+        self._case = replace(self._case, has_unread=bool(self.unshown))
 
     async def _read(self, known: Workload) -> Workload | None:
         found = await self._api.workload(known.kind, known.name)

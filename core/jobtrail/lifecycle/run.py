@@ -373,9 +373,8 @@ class Run:
         self.outbox.describe("cleaning up")
         if self.submitting and not self._is_cancelled:  # it may be the only owner
             await self.submitting.finish_tying(self, min(seconds, budget.TIE_BEFORE_CLEAN_UP))
-        positions = self.current.positions
-        are_known = self.facts.snapshot or positions.are_level(self.current.history.pods, self.options)
-        cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds, None if are_known else positions)
+        in_doubt = None if self.facts.snapshot else self.current.positions
+        cleaner = cleanup.Cleaner(self.api, self.gate, case, seconds, in_doubt)
         try:
             done = await cleaner.clean_up(self.workload)
         except HeldBack:

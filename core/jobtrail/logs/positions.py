@@ -18,9 +18,7 @@ class LogPositions:
     def __init__(self, saved: Mapping[RunKey, LogPosition], *, drained: bool = False) -> None:
         self.drained = drained  # after the verdict, every log was read to its end
         self._positions = dict(saved)
-        # These are true only of this process, and are not saved.
-        self._paces: dict[RunKey, Pace] = {}
-        self._is_followed = False
+        self._paces: dict[RunKey, Pace] = {}  # true only of this process, and so not saved
 
     def __getitem__(self, run: RunKey) -> LogPosition:
         return self._positions.get(run, _START)
@@ -40,10 +38,6 @@ class LogPositions:
         """Whether all that it has printed is known to have been read."""
         return self[run].exhausted or self._paces.get(run) == "level"
 
-    def are_level(self, records: Mapping[str, PodRecord], options: Options) -> bool:
-        """A checkpoint cannot tell: its pods have run on since, and there may be more of them."""
-        return self._is_followed and all(self.is_level(key) for key, _, _ in _wanted(records, options))
-
     def advance(self, run: RunKey, cursor: Cursor) -> None:
         old = self[run]
         self._positions[run] = LogPosition(cursor, old.start_reported, old.exhausted, old.end_reported)
@@ -56,9 +50,6 @@ class LogPositions:
 
     def mark_end_reported(self, run: RunKey) -> None:
         self._positions[run] = replace(self[run], end_reported=True)
-
-    def mark_followed(self) -> None:
-        self._is_followed = True
 
     def mark_pace(self, run: RunKey, pace: Pace) -> None:
         self._paces[run] = pace

@@ -48,7 +48,7 @@ _STATUS_LAG, _LONGEST_STATUS_LAG = 2, 16  # from a container's exit to its pod's
 _KUBELET_RESTART = 5  # a kubelet that has just restarted denies knowing its pods
 _REPORT_AFTER = 5
 _ANSWER_WITHIN = 2
-_BACKLOG_PAUSE = 1  # a stream that has older lines to send is not quiet for this long
+_LEVEL_FOR = 1.5  # after a fresh line. Any later, a stream that is dead would look the same.
 _CLOCK_MARGIN = 1
 
 _NORMAL_IDLE_STEPS = 2  # confirming the end of a log takes this many steps that bring nothing new
@@ -73,7 +73,7 @@ class Tail:
         self._recent = RecentLines(from_the_start=not cursor.nth)
         self._following = False  # the last request asked the kubelet to go on sending
         self._asking_since = math.inf  # while a request has no answer
-        self._level_from = math.inf  # from when the open stream is taken to have no backlog
+        self._level_until = 0.0  # so long the stream is taken to be alive, and to have no backlog
         self._awaits_slot = self._whole = False
         self._catch_up_to: bytes | None = None  # the log's last line as the wait began to end
         self._status_lag: float = _STATUS_LAG
@@ -94,7 +94,7 @@ class Tail:
         """It is behind if its last request has failed or hangs, or if it is waiting for its turn."""
         if self.failures.last or self._awaits_slot or now() - self._asking_since >= _ANSWER_WITHIN:
             return "behind"
-        return "level" if now() >= self._level_from else "unknown"
+        return "level" if now() < self._level_until else "unknown"
 
     @property
     def last_lines(self) -> LastLines:
@@ -150,7 +150,7 @@ class Tail:
 
     async def _step(self) -> bool:
         """Confirm the last read or make the next. True when there is no more to do."""
-        run, ended, self._level_from = served_run(self.pod, self.record), self.ended, math.inf
+        run, ended, self._level_until = served_run(self.pod, self.record), self.ended, 0
         if run is None:
             if ended:
                 await self._finish(whole=self._probably_whole)
@@ -209,7 +209,6 @@ class Tail:
             unwatched_since = self._log.untouched and run.started_at and max(run.started_at, self._empty_at)
             self._rotation = RotationEstimate(unwatched_since, opened_at) if unwatched_since else None
             self._log.open(opened_at)
-            self._level_from = now() + _BACKLOG_PAUSE
             stream = Stream(response, self)
             try:
                 ended_by_itself = await stream.read()
@@ -244,7 +243,7 @@ class Tail:
         reader, cluster_time = self._log.reader, self._context.api.client.cluster_time()
         lines = reader.feed(chunk, cluster_time)
         is_fresh = lines and cluster_time - reader.cursor.newest / SECOND <= _CLOCK_MARGIN
-        self._level_from = now() + (0 if is_fresh else _BACKLOG_PAUSE)
+        self._level_until = now() + _LEVEL_FOR if is_fresh else 0
         if reader.first_stamp:
             self._judge_opening(reader.first_stamp / SECOND)
         if self._rotation and self._rotation.rotated(reader, len(chunk)):

@@ -45,7 +45,6 @@ class Tails:
 
     def follow(self, workload: Workload, changed: Iterable[Pod]) -> None:
         self._tasks.raise_if_crashed()
-        self._context.positions.mark_followed()
         # Once it has been parallel it stays so: lowering `parallelism` does not stop pods at once.
         if workload.parallel and not self._workload.parallel:
             self._workload = workload

@@ -105,8 +105,7 @@ def unread_lines_are_kept(world):
 
 
 def a_stop_keeps_what_was_not_shown(world):
-    """A stream that has silently died cannot be told from a quiet log in the time that a signal leaves."""
-    for write in filter(facts.halts, facts.changes_made(world)) if facts.sees_clearly(world) else ():
+    for write in filter(facts.halts, facts.changes_made(world)) if facts.is_healthy(world) else ():
         process, workload = write.process, write.workload
         is_stop = facts.giving_up_means(world, process) == "stop" and not facts.is_being_healed(workload)
         is_its_own = any(each.uid == uid_of(workload) for each in process.outcomes)

@@ -536,9 +536,16 @@ MUTANTS = (
         seed=368,
     ),
     Mutant(
+        "a stream that has died is taken for a quiet log",
+        "logs.tail",
+        "now() + _LEVEL_FOR if is_fresh",
+        "math.inf if is_fresh",
+        seed=0,
+    ),
+    Mutant(
         "an old checkpoint is taken to be level with the logs",
         "lifecycle.run",
-        "None if are_known else positions",
+        "None if self.facts.snapshot else self.current.positions",
         "None",
         seed=852,
     ),
