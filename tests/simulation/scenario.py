@@ -165,6 +165,7 @@ class Scenario:
     refers: bool = False  # the pods name the companion, and do not start without it
     companion_exists: bool = False  # kubectl has applied it, with other content
     memory_bound: str = ""  # or: limit-range, webhook
+    works_for: float = 0  # seconds in all, where that is so long that the wait would seem to hang
 
     @property
     def orders_companion(self):

@@ -210,6 +210,27 @@ def _with_references(scenario, chance):
     return replace(scenario, refers=True)
 
 
+def _for_hours(scenario, chance):
+    """A later step outlasts the TTL of the first."""
+    if not scenario.options.get("in_order") or scenario.rival:
+        return scenario
+    work = Work(lines=1, interval=2000, ttl=chance.choice((None, 0)))
+    scenario = replace(_calm(_by_default(scenario)), work=work, identity="step", nodes=("sound",))
+    options = {"in_order": True, "keep_for": chance.choice((100, 4000))}
+    return replace(scenario, options=options, works_for=8000)
+
+
+def _signalled_behind_dead_streams(scenario, chance):
+    signal = Interruption("signal", 1, delay=chance.uniform(10, 14))
+    scenario = _by_default(scenario) if chance.random() < 0.7 else scenario
+    return replace(
+        scenario,
+        work=replace(scenario.work, lines=30, interval=1),
+        events=((chance.uniform(0.5, 6), "freeze", 0),),
+        invocations=(Invocation(interruption=signal), *scenario.invocations[1:]),
+    )
+
+
 # Each may come on top of any theme.
 _LAYERS = (
     (_in_shards, 0.1),
@@ -221,6 +242,8 @@ _LAYERS = (
     (_with_a_token, 0.12),
     (_behind_kept_pods, 0.1),
     (_given_up_from_a_checkpoint, 0.025),
+    (_signalled_behind_dead_streams, 0.015),
+    (_for_hours, 0.03),
 )
 
 

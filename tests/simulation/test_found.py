@@ -439,6 +439,21 @@ def test_an_early_step_is_remembered_for_as_long_as_the_last():
     assert not world.processes[1].created
 
 
+@pytest.mark.parametrize("in_parts", [False, True])
+@pytest.mark.parametrize("work", [Work(), Work(ttl=60), Work("pod")], ids=["job", "own ttl", "pod"])
+def test_an_early_step_does_not_expire_while_a_later_one_runs_for_hours(work, in_parts):
+    cut_short = Invocation(in_parts=in_parts, interruption=Interruption("kill", 1, delay=11000))
+    _, retry = play(
+        names=BOTH,
+        identity="step",
+        work=replace(work, lines=2, interval=2000),
+        works_for=12000,
+        options={"in_order": True, "keep_for": 3000},
+        invocations=(cut_short, Invocation("retry", 50)),
+    ).processes
+    assert (retry.outcome.status, retry.created) == ("succeeded", [])
+
+
 def test_a_pod_that_was_stopped_before_it_ran_is_kept_for_as_long_as_was_said():
     world = play(
         work=Work("pod", generated=True, failures=9, lines=15, interval=5),

@@ -160,11 +160,11 @@ class World:
 
     async def _ends_in_time(self, running):
         """It may have had to queue behind another process, so its time begins anew when that one ends."""
-        left = LONGEST_WAIT
+        left = longest = LONGEST_WAIT + self.scenario.works_for
         while left > 1 and not running.done():
             await asyncio.wait([running], timeout=left)
             ends = (each.ended_at or 0 for each in self.processes if each not in self.hung)
-            left = max(ends, default=0) + LONGEST_WAIT - self._loop.time()
+            left = max(ends, default=0) + longest - self._loop.time()
         return running.done()
 
     def _next_process(self, invocation, last):

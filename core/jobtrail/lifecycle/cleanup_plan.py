@@ -8,27 +8,22 @@ from collections.abc import Collection, Mapping
 from dataclasses import dataclass, field, replace
 from typing import Any, Literal
 
-from jobtrail.model.kinds import JOB, QUEUE_LABEL
+from jobtrail.lifecycle.expiry import expiry_of
+from jobtrail.model.kinds import QUEUE_LABEL
 from jobtrail.model.options import Options, default_ttl
 from jobtrail.model.outcome import Cleanup, Ending
-from jobtrail.model.record import Record, heals_of, record_of, ttl_of
+from jobtrail.model.record import Record, has_id, heals_of, record_of, ttl_of
 from jobtrail.model.snapshot import Workload
 from jobtrail.model.state import Target
 from jobtrail.model.submission import (
-    EXPIRES_LABEL,
     HEALING_ANNOTATION,
-    ID_LABEL,
     LASTING_ANNOTATION,
     OUTCOME_ANNOTATION,
-    RESUMED_BY_ANNOTATION,
-    RUN_LABEL,
     SAFE_TTL,
     SECRETS_ANNOTATION,
     SKIPS_ANNOTATION,
     SUSPENDED_ANNOTATION,
-    TTL_ANNOTATION,
     UNREAD_ANNOTATION,
-    WORK_ANNOTATION,
 )
 from jobtrail.pods.verdict import STOPPED, by_conditions
 from jobtrail.report import endings, whereabouts
@@ -155,9 +150,9 @@ def plan_for_predecessor(case: Situation, old: Workload) -> CleanupPlan:
 
 
 def _after_the_end(case: Situation, workload: Workload) -> CleanupPlan:
-    succeeded, has_id = case.ending.status == "succeeded", _has_id(workload)
+    succeeded = case.ending.status == "succeeded"
     if case.asked_for == "default":
-        is_wanted = not succeeded or has_id or LASTING_ANNOTATION in workload.annotations
+        is_wanted = not succeeded or has_id(workload) or LASTING_ANNOTATION in workload.annotations
     else:
         is_wanted = case.asked_for == "keep" or (case.asked_for == "delete-succeeded" and not succeeded)
     is_wanted |= case.asked_for != "delete" and _waits_for_others(case, workload)
@@ -170,24 +165,15 @@ def _after_the_end(case: Situation, workload: Workload) -> CleanupPlan:
     return _kept(case, workload, "patch", "kept")
 
 
-def _is_of_an_earlier_release(workload: Workload) -> bool:
-    return RUN_LABEL in workload.labels and WORK_ANNOTATION not in workload.annotations
-
-
-def _has_id(workload: Workload) -> bool:
-    """Earlier releases did not record that. But it is by its id that a retry has found such a workload."""
-    return ID_LABEL in workload.labels or _is_of_an_earlier_release(workload)
-
-
 def _waits_for_others(case: Situation, workload: Workload) -> bool:
     """Whether it is a success that a retry of the other workloads would otherwise run again."""
-    return case.ending.status == "succeeded" and not case.others_succeeded and _has_id(workload)
+    return case.ending.status == "succeeded" and not case.others_succeeded and has_id(workload)
 
 
 def _kept(
     case: Situation, workload: Workload, action: Literal["patch", "stop"], fate: Literal["kept", "stopped"]
 ) -> CleanupPlan:
-    earlier, own, ttl = record_of(workload), case.record_for(workload), case.target.ttl
+    earlier, own = record_of(workload), case.record_for(workload)
     record = earlier if earlier and (earlier.has_result or not own.has_result) else own
     changes = {} if record is earlier else _annotated({OUTCOME_ANNOTATION: record.dumps(), **case.marks})
     if not case.target.submitted:
@@ -199,30 +185,15 @@ def _kept(
     may_owe_log = case.has_unread or (case.was_unwatched and action == "stop")
     if not may_owe_log and UNREAD_ANNOTATION in workload.annotations:
         changes = merged(changes, _annotated({UNREAD_ANNOTATION: None}))
-    lacks_expiry = ttl is None and workload.ttl is None and _is_of_an_earlier_release(workload)
-    if lacks_expiry and (ttl := default_ttl(case.options)) is not None:
-        changes = merged(changes, _annotated({TTL_ANNOTATION: str(ttl)}))
-    if ttl is not None and (case.has_unread or _waits_for_others(case, workload)):
-        ttl = max(ttl, SAFE_TTL)
-    ending = by_conditions(workload)
-    ended_ago = int(case.cluster_time - ((ending and ending.at) or case.cluster_time))
-    if ttl and ttl == default_ttl(case.options) and not earlier and ended_ago > ttl / 2:
-        ttl += ended_ago  # the rest of its run has taken long, and a retry of that must still find it
-    if workload.kind.edits_rerun and workload.ttl is not None:
-        ttl = workload.ttl
-    if (
-        ttl not in (None, workload.ttl)
-        and not workload.kind.edits_rerun
-        and workload.kind.ttl
-        and RESUMED_BY_ANNOTATION not in workload.annotations
-    ):
-        changes = merged(changes, at_path(workload.kind.ttl, ttl))
-    ttl = workload.ttl if ttl is None else ttl
-    until = None if ttl is None else ((ending and ending.at) or case.cluster_time) + ttl
-    # Without an ending it may never finish, as when its queue admits it no more.
-    if until and (not ending or (lacks_expiry and workload.kind is not JOB)):
-        changes = merged(changes, {"metadata": {"labels": {EXPIRES_LABEL: str(int(until))}}})
-    return CleanupPlan(action, Cleanup(fate, kept_for=_purpose(case, workload), until=until), changes)
+    until, timing = expiry_of(
+        workload,
+        default_ttl(case.options),
+        case.cluster_time,
+        has_unread=case.has_unread,
+        is_awaited=_waits_for_others(case, workload),
+    )
+    then = Cleanup(fate, kept_for=_purpose(case, workload), until=until)
+    return CleanupPlan(action, then, merged(changes, timing))
 
 
 def _purpose(
@@ -232,7 +203,7 @@ def _purpose(
         return "its lines"
     if case.ending.status != "succeeded":
         return "a look"
-    if _has_id(workload):
+    if has_id(workload):
         return "a retry"
     return "a lasting workload" if LASTING_ANNOTATION in workload.annotations else "a look"
 

@@ -20,6 +20,7 @@ from jobtrail.kube.retry import persist
 from jobtrail.kube.session import NamespaceSession, join_session, leave_sessions
 from jobtrail.lifecycle.gate import Gate, Tidy, Turns
 from jobtrail.lifecycle.group_progress import GroupProgress
+from jobtrail.lifecycle.holding import hold_successes
 from jobtrail.lifecycle.locate import CLOCK_ERROR
 from jobtrail.lifecycle.phases import TRANSITIONS, Phase
 from jobtrail.lifecycle.progress import WaitProgress
@@ -120,10 +121,8 @@ class Driver:
     # Driving.
 
     async def _to_the_end(self) -> Outcome:
-        def waits_for_the_others(run: Run) -> bool:
-            return run.phase is Phase.CLEAN_UP and run.facts.ending.status == "succeeded"
-
-        await self._drive(waits_for_the_others, follows=True)
+        driving = self._drive(lambda run: run.waits_for_the_others, follows=True)
+        await (first(driving, hold_successes(self._runs)) if self._runs[1:] else driving)
         if self._has_only_companions_left:
             with NeverSilent(self._runs[-1].progress):
                 await self._runs[-1].apply_the_rest()

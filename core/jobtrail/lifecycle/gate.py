@@ -83,6 +83,10 @@ class Gate:
         self._ask(to_heal=to_heal)
         return await self._api.patch(workload, changes, if_unchanged=if_unchanged)
 
+    async def prolong(self, workload: Workload, changes: dict[str, Any]) -> None:
+        """Put its expiry off. Like a heal, that cannot wait for the call that cleans up."""
+        await self.patch(workload, changes, to_heal=True, if_unchanged=False)
+
     async def patch_pod(self, pod: Pod, changes: dict[str, Any]) -> bool:
         return await self.patch(Workload(uid=pod.uid, name=pod.name, kind=POD), changes, if_unchanged=False)
 

@@ -77,7 +77,7 @@ class Run:
         self.rest_failed: Ending | None = None  # why its success is not that of the whole call
         self._request, self._session, self._cancel = request, session, cancel
         self._successor: SuccessorPlan | None = None  # between HEAL and SUBMIT
-        self._would_be_resumed = False
+        self._would_be_resumed: bool | None = False
         self._observed: Outcome | None = None  # of an earlier call, which did not clean up
         if self.current.early_fate and self.current.ending:  # following it again would only find it stopped
             self.phase = Phase.CLEAN_UP
@@ -171,6 +171,11 @@ class Run:
     def is_given_up(self) -> bool:
         """By its own wait, and not by a signal."""
         return self.phase is Phase.CLEAN_UP and self.facts.ending.status in ("stuck", "timed-out")
+
+    @property
+    def waits_for_the_others(self) -> bool:
+        """What becomes of a success depends on how the rest of its call ends."""
+        return self.phase is Phase.CLEAN_UP and self.facts.ending.status == "succeeded"
 
     @property
     def has_succeeded(self) -> bool:
@@ -346,6 +351,8 @@ class Run:
             was_deleted = done.fate == "absent" and self.current.early_fate == "deleted"
             self.cleanup = replace(done, fate="deleted") if was_deleted else done
             self._would_be_resumed = await resumed.would_be_resumed(self)
+            if self._would_be_resumed is None:
+                self.cleanup = Cleanup("absent")
             return Result.CLEANED_UP
         self.workload, self._observed, self.current.early_fate = done, None, ""
         self.current.decider.accept(verdict := by_conditions(done))

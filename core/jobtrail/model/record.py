@@ -14,12 +14,15 @@ from jobtrail.model.snapshot import Workload
 from jobtrail.model.submission import (
     HEALING_ANNOTATION,
     HEALS_ANNOTATION,
+    ID_LABEL,
     OUTCOME_ANNOTATION,
     PLACEHOLDER_ANNOTATION,
+    RUN_LABEL,
     SERIAL_ANNOTATION,
     SPARE_OF_ANNOTATION,
     SUSPENDED_ANNOTATION,
     TTL_ANNOTATION,
+    WORK_ANNOTATION,
 )
 
 DAMAGED = (ValueError, KeyError, TypeError, AttributeError)  # somebody has edited an annotation
@@ -61,6 +64,15 @@ def ttl_of(workload: Workload) -> int | None:
     """For how long it is to stay after its end."""
     ttl = workload.annotations.get(TTL_ANNOTATION, "")
     return int(ttl) if ttl.isdecimal() else None
+
+
+def is_of_an_earlier_release(workload: Workload) -> bool:
+    return RUN_LABEL in workload.labels and WORK_ANNOTATION not in workload.annotations
+
+
+def has_id(workload: Workload) -> bool:
+    """Earlier releases did not record that. But it is by its id that a retry has found such a workload."""
+    return ID_LABEL in workload.labels or is_of_an_earlier_release(workload)
 
 
 def serial(workload: Workload) -> int:

@@ -61,10 +61,15 @@ def nothing_stays_for_ever_or_goes_too_soon(world):
         elif workload["kind"] == "Job":
             ttl = workload["spec"].get("ttlSecondsAfterFinished", math.inf)
             is_raised = ttl == _RAISED_TTL > wanted  # until its log is shown
-            # One that is cleaned up long after its end is kept from then.
+            # One that is still needed long after its end is kept from then.
             writes = (each.time for each in facts.changes_made(world) if each.workload is workload)
             late = [time - facts.decided_at(world, workload) for time in writes]
-            is_from_then = any(each > wanted / 2 - 2 and 0 <= wanted + each + 2 - ttl < 40 for each in late)
+            periods = (wanted, max(wanted, _RAISED_TTL)) if world.scenario.names[1:] else (wanted,)
+            is_from_then = any(
+                each > period / 2 - 2 and 0 <= period + each + 2 - ttl < 40
+                for each in late
+                for period in periods
+            )
             yield ttl == wanted or is_raised or is_from_then, f"{name_of(workload)} has the TTL {ttl}"
         else:
             expires = int(workload["metadata"]["labels"].get("jobtrail/expires", 0))

@@ -53,6 +53,18 @@ def a_success_under_an_id_is_not_run_again(world):
                 yield not again, f"process {process.number} made {again} after {uid_of(workload)} succeeded"
 
 
+def a_success_outlasts_the_rest_of_its_run(world):
+    for process, outcome, workload in facts.ended(world) if facts.is_healthy(world) else ():
+        has_others = len(process.outcomes) > 1 and world.scenario.identity != "nobody"
+        if has_others and workload in process.created and outcome.status == "succeeded" and process.tidies:
+            last_end = max(facts.decided_at(world, each) for each in process.created)
+            its = (each for each in facts.changes_made(world) if each.workload is workload)
+            is_taken = outcome.uid in world.others.deleted or any(each.verb == "delete" for each in its)
+            if last_end <= process.ended_at and not is_taken:
+                holds = facts.deleted_at(world, workload) >= last_end
+                yield holds, f"{name_of(workload)} expired while process {process.number} went on"
+
+
 def _remembered_until(world, workload):
     its_run_removed_it = any(
         each.workload is workload and each.verb == "delete" and facts.is_of_run(world, workload, each.process)

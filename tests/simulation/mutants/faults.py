@@ -181,12 +181,16 @@ MUTANTS = (
     Mutant(
         "a success under an id is deleted",
         "lifecycle.cleanup_plan",
-        "not succeeded or has_id or",
+        "not succeeded or has_id(workload) or",
         "not succeeded or",
         seed=12,
     ),
     Mutant(
-        "a failure is deleted", "lifecycle.cleanup_plan", "not succeeded or has_id or", "has_id or", seed=44
+        "a failure is deleted",
+        "lifecycle.cleanup_plan",
+        "not succeeded or has_id(workload) or",
+        "has_id or",
+        seed=44,
     ),
     Mutant(
         "a Job is deleted with its lines unread",
@@ -232,10 +236,17 @@ MUTANTS = (
     ),
     Mutant(
         "the time until which a Job is kept ignores its TTL",
-        "lifecycle.cleanup_plan",
-        "or case.cluster_time) + ttl",
-        "or case.cluster_time) + SAFE_TTL",
+        "lifecycle.expiry",
+        "Expiry(ended_at + ttl, changes)",
+        "Expiry(ended_at + SAFE_TTL, changes)",
         seed=12,
+    ),
+    Mutant(
+        "an early step expires while a later one runs",
+        "lifecycle.holding",
+        "if expiry.changes and not known.gone:",
+        "if False:",
+        seed=220,
     ),
     Mutant(
         "stopping only suspends",
@@ -540,7 +551,7 @@ MUTANTS = (
         "logs.tail",
         "now() + _LEVEL_FOR if is_fresh",
         "math.inf if is_fresh",
-        seed=0,
+        seed=162,
     ),
     Mutant(
         "an old checkpoint is taken to be level with the logs",
