@@ -137,10 +137,9 @@ class Client:
     async def _successful_response(
         self, method: str, path: str, params: Params | None, body: _Body | None, idle: float | None
     ) -> aiohttp.ClientResponse:
-        """After a 401, the credentials are renewed and the request is sent once more."""
-        auth = None
+        """After a 401, the credentials are renewed. If they have changed, the request is sent once more."""
+        auth, is_second_try = await self.credentials.get(), False
         while True:
-            is_second_try, auth = auth is not None, await self.credentials.get(refused=auth)
             await self._requests.enter()
             response = await first(self._send(auth, method, path, params, body, idle), timeout=_ANSWER_WITHIN)
             log.debug("%s %s: %s", method, response.url.path_qs, response.status)
@@ -152,6 +151,9 @@ class Client:
             finally:
                 _close(response)
             if response.status != 401 or is_second_try:
+                raise error
+            refused, auth, is_second_try = auth, await self.credentials.get(refused=auth), True
+            if auth.has_the_token_of(refused):
                 raise error
 
     @contextmanager

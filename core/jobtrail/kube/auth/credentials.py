@@ -41,6 +41,10 @@ class RequestAuth:
     renew_at: float
     expires_at: float
 
+    def has_the_token_of(self, other: "RequestAuth") -> bool:
+        """Certificates cannot be compared, once they are loaded."""
+        return "Authorization" in dict(self.headers) and self.headers == other.headers
+
 
 class _Token(NamedTuple):
     text: object
