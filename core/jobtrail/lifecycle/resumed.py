@@ -65,10 +65,11 @@ async def _adopt_earlier_tries(run: Run, job: Workload) -> None:
             await run.gate.set_up(each, changes, if_unchanged=False)
 
 
-async def would_be_resumed(run: Run) -> bool:
+async def would_be_resumed(run: Run) -> bool | None:
     """After the clean-up: whether the same request would skip the indexes that this try completed.
 
     One dry run shows that the right is there, and gives the Job as the next try will find it.
+    None if that shows that the Job has gone.
     """
     job, asked, cleanup = run.workload, run.options.resume_indexes, run.cleanup
     is_over = cleanup.fate in ("stopped", "suspended") or (
@@ -79,9 +80,11 @@ async def would_be_resumed(run: Run) -> bool:
     fell_short = job.indexes and run.facts.ending.status != "succeeded"
     if fell_short and is_kept and is_wanted and run.target.submitted and ID_LABEL in job.labels:
         with suppress(ApiError):
-            if body := await persist(partial(run.api.try_status_patch, job), 0):
-                found = resumption.resumption_of(parse_workload(JOB, body), body, asked, has_changed=False)
-                return bool(found and not found.why_not and found.earlier.uid == job.uid)
+            body = await persist(partial(run.api.try_status_patch, job), 0)
+            if not body or (kept := parse_workload(JOB, body)).uid != job.uid:
+                return None
+            found = resumption.resumption_of(kept, body, asked, has_changed=False)
+            return bool(found and not found.why_not)
     return False
 
 
