@@ -31,12 +31,30 @@ _MOST_INITIAL_TEXTS = 256
 KEPT_FOR = 30 * 86400
 
 
+class Fingerprint(NamedTuple):
+    """Of a text in which Rundeck may have expanded ${job.execid}. It is the same in any execution."""
+
+    text: str
+    execution: str
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
+
+    @property
+    def digest(self) -> str:
+        return _digest(*self.before, *_around(self.execution, self.text), *self.after)
+
+    def matches(self, digest: object, execution: str) -> bool:
+        """Either execution's number may also be there by chance, as 512 is in `memory: 512Mi`."""
+        texts = _initial_texts(self.text, self.execution, execution)
+        return any(self._replace(text=each, execution=execution).digest == digest for each in texts)
+
+
 class StepIdentity(NamedTuple):
     run_id: str
     execution: str
-    step: str  # the same for this step in any execution of its job
+    step: Fingerprint  # of this step, in its job
     options: str  # a digest of the execution's options, less the secure ones and one that says to adopt
-    work: str  # a digest of what it submits, files included, whatever its `step_id`
+    work: Fingerprint  # of what it submits, files included, whatever its `step_id`
     folder: Path
 
 
@@ -80,9 +98,9 @@ def claim_identity(form: Form) -> StepIdentity:
     return StepIdentity(
         run_id=f"rundeck-{initial}-{digest}-{number}",
         execution=execution,
-        step=_digest(*place, *_around(execution, description), str(number)),
+        step=Fingerprint(description, execution, tuple(place), (str(number),)),
         options=_digest(*sorted(options)),
-        work=_digest(*_around(execution, _without_uuid(form, content)), digest_of_files(form)),
+        work=Fingerprint(_without_uuid(form, content), execution, after=(digest_of_files(form),)),
         folder=claims,
     )
 
@@ -118,7 +136,7 @@ def _initial_texts(text: str, execution: str, initial: str) -> Iterator[str]:
 
 
 def _around(execution: str, text: str) -> list[str]:
-    return re.split(rf"(?<![0-9]){execution}(?![0-9])", text)
+    return re.split(rf"(?<![0-9]){re.escape(execution)}(?![0-9])", text)
 
 
 def _digest(*parts: str) -> str:

@@ -119,8 +119,8 @@ class Run:
         is_news = isinstance(update, Notice) and update.id in ("submitted", "reattached")
         if self._record and (is_news or isinstance(update, Outcome)):
             identity, checkpoint = self._identity, self.checkpoint.dumps()
-            about = {"step": identity.step, "options": identity.options, "execution": identity.execution}
-            self._record.write(about | {"work": identity.work, "checkpoint": checkpoint})
+            about = {"step": identity.step.digest, "work": identity.work.digest, "options": identity.options}
+            self._record.write(about | {"execution": identity.execution, "checkpoint": checkpoint})
         self._show(update)
 
     def close(self) -> None:
@@ -143,7 +143,11 @@ class Run:
     def _left_behind(self) -> Iterator[tuple[Record, dict[str, Any]]]:
         """This step's records that nobody holds, and what they say. Newest first, and locked."""
         for path in _newest_first(self._folder):
-            if _read(path).get("step") == self._identity.step and (record := Record.if_free(path)):
+            left = _read(path)
+            is_of_this_step = left and self._identity.step.matches(
+                left.get("step"), str(left.get("execution"))
+            )
+            if is_of_this_step and (record := Record.if_free(path)):
                 if content := _read(path):
                     yield record, content
                 else:
@@ -156,7 +160,8 @@ def _why_not(left: dict[str, Any], identity: StepIdentity, adopt: bool | None) -
         return "its options differ"
     if adopt is False:
         return f'"{TITLES["adopt"]}" is false'
-    if adopt is None and left.get("work") != identity.work:  # 0.2.0 did not record it
+    # 0.2.0 did not record the work.
+    if adopt is None and not identity.work.matches(left.get("work"), left["execution"]):
         return f'a field or a file may have changed since, and "{TITLES["adopt"]}" is not true'
     return ""
 

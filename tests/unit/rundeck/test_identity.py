@@ -112,8 +112,20 @@ def test_a_step_is_the_same_in_a_new_execution_but_its_options_are_told_apart(tm
         identity(8, **{"option.day": 1, "option.adopt": True, "option.pw": 2, "secureOption.pw": 2}),
     )
     other, second_in_its_job = identity(9, **{"option.day": 2}), identity(9)
-    assert first.step == like.step == other.step != second_in_its_job.step
+    assert first.step.digest == like.step.digest == other.step.digest != second_in_its_job.step.digest
     assert first.options == like.options != other.options
+
+
+@pytest.mark.parametrize(("earlier", "later"), [(511, 512), (512, 513), (1, 512), (7, 8)])
+def test_a_number_that_happens_to_be_an_executions_does_not_hide_an_earlier_step(tmp_path, earlier, later):
+    def identity(execution, memory="512Mi"):
+        given = {"job.execid": execution, "plugin.vardir": tmp_path}
+        return claim_identity(form(given, manifest=f"batch/v1 db-{execution} {memory}"))
+
+    left, same, other = identity(earlier), identity(later), identity(later, "600Mi")
+    assert same.step.matches(left.step.digest, left.execution)
+    assert same.work.matches(left.work.digest, left.execution)
+    assert not other.work.matches(left.work.digest, left.execution)
 
 
 def test_the_work_changes_with_a_field_or_a_file_even_under_a_step_id(tmp_path):
@@ -121,7 +133,7 @@ def test_the_work_changes_with_a_field_or_a_file_even_under_a_step_id(tmp_path):
         execution = 9_000_000 + number  # a small one may stand in the script's path, as in /tmp/pytest-7/
         given = {"job.execid": execution, "plugin.vardir": tmp_path}
         fields |= {"step_id": "load", "script": script, "command": f"run-{execution}"}
-        return claim_identity(form(given, **fields)).work
+        return claim_identity(form(given, **fields)).work.digest
 
     (script := tmp_path / "load.sh").write_text("echo one")
     assert work(7) == work(8) != work(9, memory="1Gi")
