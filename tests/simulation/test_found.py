@@ -469,3 +469,9 @@ def test_a_last_step_that_succeeds_after_a_signal_is_no_success_without_the_obje
     scenario = {"names": BOTH, "options": {"in_order": True}, "companion": "stays", "companion_after": 2}
     process = last(**scenario, work=Work(lines=4, interval=1), invocations=(first,))
     assert [each.status for each in process.outcomes] == ["succeeded", "interrupted"]
+
+
+def test_a_job_that_meets_its_success_policy_before_a_delayed_clean_up_has_its_index_counted():
+    signalled = Invocation(interruption=Interruption("signal", 1, delay=3), host="stays")
+    outcome = last(work=Work("leader"), invocations=(signalled,)).outcome
+    assert (outcome.status, outcome.indexes.completed) == ("succeeded", [0])

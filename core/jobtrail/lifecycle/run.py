@@ -356,6 +356,7 @@ class Run:
             return Result.CLEANED_UP
         self.workload, self._observed, self.current.early_fate = done, None, ""
         self.current.decider.accept(verdict := by_conditions(done))
+        self.current.history.note_indexes(done)
         # The rest is for a call that does not follow it again.
         self._end(endings.INTERRUPTED)
         if self.target.submitted and verdict and verdict.at and done.ttl is not None:

@@ -79,13 +79,16 @@ class PodHistory:
 
     def record(self, snapshot: Snapshot) -> PodChanges:
         self.started_at = self.started_at or snapshot.started_at
-        self._indexes = snapshot.workload.indexes or self._indexes
+        self.note_indexes(snapshot.workload)
         changes = PodChanges()
         for pod in snapshot.pods:
             if self._seen.get(pod.uid) is not pod:  # pods are immutable, so a change is a new object
                 self._seen[pod.uid] = pod
                 self._record_pod(pod, snapshot.workload, changes)
         return changes
+
+    def note_indexes(self, workload: Workload) -> None:
+        self._indexes = workload.indexes or self._indexes
 
     def note_cut_short(self, pods: Iterable[Pod]) -> None:
         """For pods that have changed since the last snapshot, and may have gone before there is another."""
