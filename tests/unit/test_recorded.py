@@ -59,4 +59,4 @@ def test_work_that_goes_well_raises_no_false_alarm(name):
 def test_executors_that_have_no_node_are_counted_and_never_given_up_on():
     said = [notice.text for notice in RecordedWait("spark/some-no-node").notices]
     assert any(text.startswith("2 of 3 executors have no node") for text in said), said
-    assert not any("giving up" in text for text in said)
+    assert not any("giving up" in text or text.count("no node") > 1 for text in said)

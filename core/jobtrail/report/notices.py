@@ -1,5 +1,6 @@
 """The sentences that jobtrail says along the way."""
 
+import re
 from collections.abc import Iterable, Iterator, Sequence
 
 from jobtrail.diagnosis.grace import age_of, expected_wait, wait_if_backed_off
@@ -24,6 +25,7 @@ _WITHOUT = {
     EVENTS: "some reasons why it does not start cannot be told",
     PODS: "there will be a verdict, but no log and no diagnosis",
 }
+_NO_NODE = re.compile("^it has no node yet(; |, and is )")  # which an extent has said already
 _NO_SPOOL = "logs are now read only as fast as they are shown, and may be rotated away meanwhile"
 
 
@@ -48,16 +50,12 @@ def trouble(finding: Finding, cluster_time: float) -> Notice:
         outlook = f"; giving up if that lasts {time_to_give_up(finding, cluster_time)}" if rule.grace else ""
     else:
         outlook = f". Fix: {finding.fix}" if finding.fix and not rule.queued else ""
-    text = (
-        f"{finding.extent}: {finding.summary}"
-        if finding.extent
-        else _about(subject_of(finding), finding.summary)
-    )
-    text += outlook
-    return Notice(rule.id, text, "info" if rule.queued else "warning", finding.quote)
+    return Notice(rule.id, held_up(finding) + outlook, "info" if rule.queued else "warning", finding.quote)
 
 
 def held_up(finding: Finding) -> str:
+    if finding.extent:
+        return f"{finding.extent}: {_NO_NODE.sub('', finding.summary)}"
     return _about(subject_of(finding), finding.summary)
 
 
