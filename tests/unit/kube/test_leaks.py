@@ -87,6 +87,16 @@ async def test_a_plain_http_server_gets_no_credentials_and_its_refusal_says_so(s
     assert sent == {(None, "ops")}
 
 
+@pytest.mark.parametrize(("renewed", "sent"), [("old", ["old"]), ("new", ["old", "new"])])
+async def test_a_refused_request_is_repeated_at_once_only_with_another_token(serve, renewed, sent):
+    server = serve("https")
+    server.answers["/closed"] = 401, {"message": "Unauthorized"}
+    async with client(server.url, {}, get_token=lambda was_refused: renewed if was_refused else "old") as api:
+        with pytest.raises(ApiError, match="does not accept the credentials"):
+            await api.call("GET", "/closed")
+    assert [headers["Authorization"] for _, headers, _ in server.seen] == [f"Bearer {each}" for each in sent]
+
+
 async def test_a_given_token_keeps_whom_the_kubeconfig_acts_as(serve):
     server = serve("https")
     user = {"token": "other", "client-certificate": "/absent", "as": "ops", "as-groups": ["etl"]}
