@@ -1,7 +1,6 @@
 """What one test works with: the shared Airflow, and a namespace of its own."""
 
 import json
-import subprocess
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -63,13 +62,7 @@ class Stage:
         return until(running, PATIENCE, "a running pod")
 
     def release(self, pod: str | None = None) -> None:
-        self.touch(pod or self.pod(), "/tmp/go")
-
-    def touch(self, pod: str, *files: str, container: str = "") -> None:
-        kubectl = [self.cluster.tool("kubectl"), f"--kubeconfig={self.ns.kubeconfig}"]
-        subprocess.run(
-            [*kubectl, "exec", "--quiet", pod, f"--container={container}", "--", "touch", *files], check=True
-        )
+        self.ns.touch(pod or self.pod(), "/tmp/go")
 
     def job_uid(self) -> str | None:
         job = self.ns.get("Job", "work")

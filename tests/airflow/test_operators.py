@@ -283,7 +283,7 @@ def test_compat_pushes_the_official_xcoms_although_a_pod_failed(stage):
     script = f'echo "> $HOSTNAME"; {GATE}; [ ! -e /tmp/fail ] && {push}'
     task = run_compat(stage, "compat", script)
     task.reaches("deferred")
-    stage.touch(first := stage.pod(), "/tmp/fail", "/tmp/go")
+    stage.ns.touch(first := stage.pod(), "/tmp/fail", "/tmp/go")
     task.shows(f"> {(second := stage.pod(other_than=(first,)))}")
     stage.release(second)
 
@@ -361,7 +361,7 @@ def test_several_jobs_are_followed_while_deferred_and_a_retry_runs_only_the_one_
     stage.release(failing := stage.pod(other_than=(done,)))
 
     task.reaches("deferred", attempt=2)
-    stage.touch(stage.pod(other_than=(done, failing)), "/tmp/ok", "/tmp/go")
+    stage.ns.touch(stage.pod(other_than=(done, failing)), "/tmp/ok", "/tmp/go")
     assert task.ends(attempt=2) == "success"
     assert sorted(starting("[", task.log(attempt=2))) == ["[one] > one", "[two] > two"]
     assert task.xcom() == {"one": 1, "two": None}

@@ -86,7 +86,7 @@ def _shown_while_deferred(stage, which, line):
     task = run_pod(stage, f"{which}_deferred", f"echo '> main'; {GATE}", initContainers=[init])
     task.reaches("deferred")
     (pod,) = until(lambda: [p for p in stage.ns.pods() if "'running'" in str(p["status"])], PATIENCE)
-    stage.touch(pod["metadata"]["name"], "/tmp/go", container="first")
+    stage.ns.touch(pod["metadata"]["name"], "/tmp/go", container="first")
     stage.pod()
     shown = lambda: any(each.endswith(line) for each in task.log())  # noqa: E731
     is_live = within(20, shown)
@@ -150,7 +150,7 @@ def old_pod(stage, which):
     first = stage.pod()
     until(lambda: "pod_name" in task.xcom_keys(), PATIENCE)
     signal_worker(stage, task, signal.SIGKILL)
-    stage.touch(first, "/tmp/fail", "/tmp/go")
+    stage.ns.touch(first, "/tmp/fail", "/tmp/go")
     stage.release(stage.pod(other_than=(first,)))
     assert task.ends(attempt=2) == "success"
     stage.becomes_empty()

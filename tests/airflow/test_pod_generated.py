@@ -70,7 +70,7 @@ def bring_about(ending, stage, task, pod, is_deferred):
     elif ending == "deleted":
         stage.ns.delete("Pod", pod)
     else:
-        stage.touch(pod, "/tmp/go", container="base")
+        stage.ns.touch(pod, "/tmp/go", container="base")
 
 
 def upload_of(stage, pod):

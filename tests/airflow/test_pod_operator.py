@@ -132,7 +132,7 @@ def test_a_task_waits_for_each_container_that_it_declared_and_says_for_which(sta
     task = run_pod(stage, "jobtrail_deferred_xcom", "echo 7 >/airflow/xcom/return.json", others=others)
     task.shows("container base has exited, and the wait goes on for upload")
     assert task.state == "deferred"
-    stage.touch(stage.pod(), "/tmp/go", container="upload")
+    stage.ns.touch(stage.pod(), "/tmp/go", container="upload")
     assert (task.ends(), task.xcom()) == (state, 7)
     assert "[upload] > uploaded" in task.log()
     assert mentions(starting("JobFailedError", task.log()), "container upload") == bool(code)

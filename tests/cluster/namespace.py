@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import subprocess
 import uuid
 from collections.abc import Iterable
 from datetime import datetime, timezone
@@ -60,6 +61,12 @@ class Namespace:
     def delete(self, kind: str, name: str, grace: int | None = None, propagation: str = "Background") -> None:
         options = {"gracePeriodSeconds": grace, "propagationPolicy": propagation}
         self._api.request("DELETE", self._path(kind, name), options)
+
+    def touch(self, pod: str, *files: str, container: str = "") -> None:
+        kubectl = [self._cluster.tool("kubectl"), f"--kubeconfig={self.kubeconfig}"]
+        subprocess.run(
+            [*kubectl, "exec", "--quiet", pod, f"--container={container}", "--", "touch", *files], check=True
+        )
 
     def evict(self, pod: Object | str) -> None:
         """As a drain does."""

@@ -10,7 +10,11 @@ import pytest
 from tests.e2e.command import advance, name_of, numbered, stepped
 from tests.support import until
 
-STOPS_SLOWLY = {"script": "echo one; sleep 600 & wait", "pod": {"terminationGracePeriodSeconds": 8}}
+# As the first process of its container, the shell ignores SIGTERM.
+STOPS_WHEN_TOLD = {
+    "script": "echo one; until [ -e /tmp/go ]; do sleep 0.5; done; exit 1",
+    "pod": {"terminationGracePeriodSeconds": 600},
+}
 
 
 def uid_of(thing):
@@ -33,13 +37,15 @@ def test_a_create_whose_answer_is_lost_is_not_sent_again_though_its_job_has_fail
 
 @pytest.mark.parametrize("generated", [True, False], ids=["generated", "named"])
 def test_a_retry_starts_only_once_the_cancelled_try_has_stopped(ns, jobtrail, manifest, generated):
-    arguments = "run", "-f", manifest(**STOPS_SLOWLY, generated=generated), "--run-id", "a"
+    arguments = "run", "-f", manifest(**STOPS_WHEN_TOLD, generated=generated), "--run-id", "a"
     first = jobtrail(*arguments).prints("one")
     old = name_of(ns.running_pod())
     first.process.terminate()
     first.exits(143)
 
     second = jobtrail(*arguments).shows(f"pod {old} of an earlier try must stop first")
+    assert not ns.list("Job")
+    ns.touch(old, "/tmp/go")
     until(lambda: ns.list("Job"))
     assert (ns.get("Pod", old) or {"status": {"phase": "Failed"}})["status"]["phase"] == "Failed"
     second.prints("one")
@@ -146,11 +152,12 @@ def test_a_name_that_is_still_terminating_is_waited_for(ns, jobtrail, tmp_path):
             "spec": ns.manifest(**job)["spec"]["template"]["spec"],
         }
 
-    ns.create(pod(**STOPS_SLOWLY))
+    ns.create(pod(**STOPS_WHEN_TOLD))
     ns.running_pod()
     ns.delete("Pod", "work")
     (tmp_path / "pod.json").write_text(json.dumps(pod(script="echo new; sleep 1")))
     run = jobtrail("run", "-f", tmp_path / "pod.json").shows("the earlier pod/work is still being deleted")
+    ns.touch("work", "/tmp/go")
     assert run.exits(0).lines == ["new"]
 
 
