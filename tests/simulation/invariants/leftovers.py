@@ -130,15 +130,16 @@ def the_ending_says_until_when_it_is_kept(world):
             and process.cleans_up
             and facts.is_healthy(world)
         ):
-            # Another process may change the TTL after this one has set it.
+            # Another process may change the TTL after this one has set it, or set it in this one's place.
             writes = [each for each in facts.changes_made(world) if each.workload is workload]
             set_at = max((each.time for each in writes if each.process is process), default=process.ended_at)
-            state = world.state_at(outcome.uid, set_at + 1e-6)
-            if state and (ttl := state["spec"].get("ttlSecondsAfterFinished")):
+            states = (world.state_at(outcome.uid, time + 1e-6) for time in (set_at, process.ended_at))
+            ttls = [each["spec"].get("ttlSecondsAfterFinished") for each in states if each]
+            if ttls and ttls[0]:
                 until = outcome.kept_until.timestamp() - EPOCH if outcome.kept_until else math.inf
                 # A stopped Job's end comes after its stop, and much later if a queue holds it back.
                 ended_at = min(facts.stopped_at(world, workload), facts.decided_at(world, workload))
-                off_by = until - ended_at - ttl
+                off_by = min((until - ended_at - ttl for ttl in filter(None, ttls)), key=abs)
                 yield -2 <= off_by <= 2 * _GRACE, f"process {process.number} is off by {off_by:.0f}s"
 
 
