@@ -10,7 +10,7 @@ from tests.simulation.invariants.facts import said
 from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
 from tests.simulation.test_cases import fates, ids, last, play
-from tests.simulation.test_healing import ALL, HUNGRY, meddled_with
+from tests.simulation.test_healing import ALL, HUNGRY, delete_the_job, meddled_with
 
 BOTH = NAME, SECOND_NAME
 
@@ -475,3 +475,12 @@ def test_a_job_that_meets_its_success_policy_before_a_delayed_clean_up_has_its_i
     signalled = Invocation(interruption=Interruption("signal", 1, delay=3), host="stays")
     outcome = last(work=Work("leader"), invocations=(signalled,)).outcome
     assert (outcome.status, outcome.indexes.completed) == ("succeeded", [0])
+
+
+def test_an_early_step_that_is_deleted_while_a_later_one_runs_is_not_said_to_be_kept():
+    scenario = {"names": BOTH, "identity": "step", "options": {"in_order": True, "keep_for": 100}}
+    [process] = meddled_with(500, delete_the_job, **scenario, work=Work(lines=1, interval=200)).processes
+    assert (process.outcome.status, [each.fate for each in process.outcomes]) == (
+        "succeeded",
+        ["absent", "kept"],
+    )

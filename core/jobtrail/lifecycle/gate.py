@@ -85,7 +85,8 @@ class Gate:
 
     async def prolong(self, workload: Workload, changes: dict[str, Any]) -> None:
         """Put its expiry off. Like a heal, that cannot wait for the call that cleans up."""
-        await self.patch(workload, changes, to_heal=True, if_unchanged=False)
+        self._ask(to_heal=True)
+        await self.set_up(workload, changes)
 
     async def patch_pod(self, pod: Pod, changes: dict[str, Any]) -> bool:
         return await self.patch(Workload(uid=pod.uid, name=pod.name, kind=POD), changes, if_unchanged=False)

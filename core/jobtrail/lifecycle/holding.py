@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Sequence
 from contextlib import suppress
+from dataclasses import replace
 from functools import partial
 from typing import NoReturn
 
@@ -27,10 +28,10 @@ async def hold_successes(runs: Sequence[Run]) -> NoReturn:
 
 
 async def _renew(run: Run) -> None:
-    """One try."""
+    """One try. If the workload has changed since it was read, the next look starts from what it is now."""
     known, cluster_time = run.workload, run.api.client.cluster_time()
     expiry = expiry_of(known, default_ttl(run.options), cluster_time, has_unread=False, is_awaited=True)
     if expiry.changes and not known.gone:
         await run.gate.prolong(known, expiry.changes)
-        if (found := await run.api.workload(known.kind, known.name)) and found.uid == known.uid:
-            run.workload = found
+        found = await run.api.workload(known.kind, known.name)
+        run.workload = found if found and found.uid == known.uid else replace(known, gone=True)
