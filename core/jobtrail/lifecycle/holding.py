@@ -23,7 +23,7 @@ async def hold_successes(runs: Sequence[Run]) -> NoReturn:
         await asyncio.sleep(_LOOK_EVERY)
         for run in runs:
             if run.waits_for_the_others and run.target.submitted and has_id(run.workload):
-                with suppress(ApiError, HeldBack):
+                with suppress(ApiError):
                     await persist(partial(_renew, run), _LOOK_EVERY / 10)
 
 
@@ -32,6 +32,7 @@ async def _renew(run: Run) -> None:
     known, cluster_time = run.workload, run.api.client.cluster_time()
     expiry = expiry_of(known, default_ttl(run.options), cluster_time, has_unread=False, is_awaited=True)
     if expiry.changes and not known.gone:
-        await run.gate.prolong(known, expiry.changes)
+        with suppress(HeldBack):  # then it does expire, and the ending must not call it kept
+            await run.gate.prolong(known, expiry.changes)
         found = await run.api.workload(known.kind, known.name)
         run.workload = found if found and found.uid == known.uid else replace(known, gone=True)
