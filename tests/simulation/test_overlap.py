@@ -78,3 +78,20 @@ def test_what_went_with_an_evicted_pod_is_made_again_or_no_successor_starts(in_p
     ).processes
     has_declined = any("lasts only as long as this Pod" in each.text for each in process.notices)
     assert (has_declined, process.outcome.succeeded) == (in_parts, not in_parts)
+
+
+def test_a_secret_stays_for_a_run_that_was_killed_before_its_job_owned_it():
+    """No pod names the Secret, so the two runs share it. The second is signalled, and ends first."""
+    signalled = Invocation("other-id", 5, interruption=Interruption("signal", 1, delay=5))
+    scenario = {"identity": "step", "work": Work(generated=True, lines=30), "companion": "secret"}
+    left_untied = 0
+    for step in range(40, 60):
+        killed = Invocation(interruption=Interruption("kill", step))
+        world = play(**scenario, invocations=(killed,), rival=signalled, events=((8, "freeze", 0),))
+        first, second = world.processes
+        if first.created and not any(
+            each.process is first and each.verb == "patch" for each in world.companion_writes
+        ):
+            left_untied += 1
+            assert (second.outcome.fate, len(facts.companions(world))) == ("stopped", 1)
+    assert left_untied

@@ -47,7 +47,7 @@ class Submitting:
     ) -> None:
         """The list of `runs` is the driver's, which fills it."""
         self.order = Order(requests, progress, runs)
-        self._runs, self._cancel = runs, cancel
+        self._runs, self._cancel, self._kinds = runs, cancel, requests.each[0].kinds
 
     # The phases.
 
@@ -125,7 +125,7 @@ class Submitting:
         async def let_go(secret: CompanionObject, runs: list[Run]) -> None:
             for run in (run for run in runs if run not in tries):
                 tries[run] = await _tries_of(run)
-            await secret.untie(leader.api.client, {uid for run in runs for uid in tries[run]})
+            await secret.untie(leader.api.client, {uid for run in runs for uid in tries[run]}, self._kinds)
 
         leader = self._runs[0]
         for (namespace, name), runs in owners.items() if owners and leader.gate.allows_tidying() else ():

@@ -17,7 +17,9 @@ from jobtrail.manifests import applying, managers
 from jobtrail.manifests.documents import Companion, secret_values
 from jobtrail.manifests.references import is_data
 from jobtrail.model.errors import SettingsError
+from jobtrail.model.record import record_of
 from jobtrail.model.updates import Notice
+from jobtrail.pods.verdict import by_conditions
 from jobtrail.report import notices
 from jobtrail.submit import lookups, obstacles, sharing
 from jobtrail.submit.obstacles import Obstacle
@@ -186,7 +188,7 @@ class CompanionObject:
         api = ObjectsApi(client)
         return await _despite_conflicts(delete)
 
-    async def untie(self, client: Client, uids: Collection[str]) -> None:
+    async def untie(self, client: Client, uids: Collection[str], kinds: KnownKinds) -> None:
         """For workloads that have ended and are kept. It is deleted, unless another run has it too."""
 
         async def untie() -> None:
@@ -198,8 +200,13 @@ class CompanionObject:
                 return
             if others:
                 await api.patch(address, applying.owners_patch(live, others))
-            else:
+            elif not await is_used_by_another(sharing.users_of(live)):
                 await api.delete_unchanged(address, live)
+
+        async def is_used_by_another(users: Mapping[str, User]) -> bool:
+            """Its process may have been killed before it could make its workload an owner."""
+            theirs = (await lookups.workloads_of(client, users.values(), kinds))[0] if len(users) > 1 else ()
+            return any(not (each.uid in uids or record_of(each) or by_conditions(each)) for each in theirs)
 
         api = ObjectsApi(client)
         await _despite_conflicts(untie)
