@@ -6,6 +6,7 @@ import pytest
 
 from tests.simulation.cluster.store import heals_of, verdict_of
 from tests.simulation.invariants.facts import is_being_healed
+from tests.simulation.network import Fault
 from tests.simulation.scenario import FOR_GOOD, Interruption, Invocation, Reader, Scenario, Work
 from tests.simulation.test_cases import fates, last, play
 from tests.simulation.world import World
@@ -123,6 +124,20 @@ def test_a_job_that_is_deleted_while_its_log_is_being_shown_is_not_healed():
     stalled = Invocation(reader=Reader("stalls", 0, 60))
     world = meddled_with(30, delete_the_job, options=ALL, work=HUNGRY, invocations=(stalled,))
     assert len(world.workloads) == 1
+
+
+def test_a_job_that_is_deleted_in_the_middle_of_its_heal_is_gone_and_has_not_failed():
+    killed = Invocation(interruption=Interruption("kill", 1, delay=8))
+    world = meddled_with(
+        40,
+        delete_the_job,
+        options=ALL,
+        work=HUNGRY,
+        identity="step",
+        faults=(Fault("create", 1, "lost", 10),),
+        invocations=(killed, Invocation("retry", 15, reader=Reader("stalls", 0, 60))),
+    )
+    assert (len(world.workloads), world.processes[1].outcome.status) == (1, "gone")
 
 
 def test_a_pod_that_never_ran_and_cannot_be_removed_does_not_hold_up_its_move():

@@ -86,6 +86,9 @@ class Healer:
             if run.target.submitted and self._options.heal and run.gate.allows_healing():
                 if is_decided:
                     return self._plan(old, heals_after(old))
+                if HEALING_ANNOTATION in old.annotations and old.kind is not POD:
+                    run.current.decider.accept(None)  # it was to be healed, so its ending is not the run's
+                    return FinalFacts(sentences.DELETED_MEANWHILE, facts.snapshot)
                 # Another wait under this run id may have seen the pod that this one missed.
                 gives_way = (
                     self._judge.choose(facts) is choice.CAUSE_UNKNOWN and now() - began < _GIVES_WAY_FOR

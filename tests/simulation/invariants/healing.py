@@ -157,10 +157,8 @@ def every_wait_gets_the_runs_verdict(world):
 def _went_unseen(world, process, old, successor):
     """Both were deleted between two looks, as by `on_finish: delete`. Nothing shows how the run ended."""
     were_deleted = all(facts.deleted_at(world, each) < process.ended_at for each in (old, successor))
-    return (
-        were_deleted
-        and facts.deleted_at(world, successor) - facts.created_at(world, successor) < _BETWEEN_LOOKS
-    )
+    both_there_at = max(facts.created_at(world, successor), process.began_at)
+    return were_deleted and facts.deleted_at(world, successor) - both_there_at < _BETWEEN_LOOKS
 
 
 def _was_given_up_and_deleted(world, workload, by):
