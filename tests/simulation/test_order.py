@@ -40,6 +40,11 @@ def test_nothing_comes_after_a_failure(in_parts):
     )
 
 
+def test_a_step_that_ended_long_ago_gives_no_sign_of_life_as_it_is_cleaned_up():
+    [process] = in_order(work=Work(lines=1, interval=50)).processes
+    assert not [each.text for each in process.notices if "still cleaning up" in each.text]
+
+
 def test_a_retry_goes_on_at_the_step_that_did_not_succeed():
     signal = Interruption("signal", 1, delay=10)
     first, retry = in_order(invocations=(Invocation(interruption=signal), Invocation("retry", 30))).processes

@@ -12,7 +12,9 @@ from jobtrail.report import notices, whereabouts
 if TYPE_CHECKING:
     from jobtrail.lifecycle.progress import WaitProgress
 
-SIGN_OF_LIFE = 60  # seconds
+# In seconds:
+SIGN_OF_LIFE = 60
+_AT_THE_SOONEST = 1  # for a workload that has long waited for the others, and is now done in a moment
 
 
 class NeverSilent:
@@ -30,8 +32,9 @@ class NeverSilent:
             self._outbox.notice(Notice("left-behind", text, "warning"))
 
     def _check_later(self) -> None:
+        left = SIGN_OF_LIFE - self._outbox.quiet_for
         self._timer = asyncio.get_running_loop().call_later(
-            SIGN_OF_LIFE - self._outbox.quiet_for, self._check
+            left if left > 0 else _AT_THE_SOONEST, self._check
         )
 
     def _check(self) -> None:
