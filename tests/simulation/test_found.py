@@ -484,3 +484,13 @@ def test_an_early_step_that_is_deleted_while_a_later_one_runs_is_not_said_to_be_
         "succeeded",
         ["absent", "kept"],
     )
+
+
+def test_a_job_that_finishes_while_its_stop_fails_does_not_double_the_time_after_a_signal():
+    process = last(
+        work=Work(lines=1, interval=7),
+        options={"on_give_up": "suspend"},
+        faults=(Fault("patch", 0, 500, 60),),
+        invocations=(Invocation(interruption=Interruption("signal", 1, delay=14)),),
+    )
+    assert (process.outcome.status, process.ended_at - process.signalled_at < 6.5) == ("succeeded", True)

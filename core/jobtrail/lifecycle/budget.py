@@ -15,6 +15,7 @@ from jobtrail.submit.obstacles import Obstacle
 # In seconds:
 FIRST_CONTACT = 10  # a cluster that was never reached is more likely a typo than an outage
 CLEAN_UP_WITHIN, CLEAN_UP_AFTER_CANCEL = 30, 4  # from the cluster's last answer to any clean-up of the call
+RECORD_AFTER_CANCEL = 2  # nothing runs any more, and a try at stopping it may have had its time already
 CLEAN_UP_EARLY = 8  # a later call tries again, and the two must not take twice as long as one
 TIE_BEFORE_CLEAN_UP = 5
 LAST_CHANCE = 0.5  # for a clean-up that is under way when the user cancels

@@ -346,7 +346,10 @@ class Run:
                 work = self._clean_up_within(patience)
                 done = await first(work, time_out_after(self._cancel, budget.LAST_CHANCE))
             done = done or (Cleanup("unknown") if self.facts.ending.is_verdict else None)
-        done = done or await self._clean_up_within(budget.CLEAN_UP_AFTER_CANCEL)
+        seconds = (
+            budget.RECORD_AFTER_CANCEL if self.facts.ending.job_finished else budget.CLEAN_UP_AFTER_CANCEL
+        )
+        done = done or await self._clean_up_within(seconds)
         if isinstance(done, Cleanup):
             was_deleted = done.fate == "absent" and self.current.early_fate == "deleted"
             self.cleanup = replace(done, fate="deleted") if was_deleted else done
