@@ -189,7 +189,7 @@ MUTANTS = (
         "a failure is deleted",
         "lifecycle.cleanup_plan",
         "not succeeded or has_id(workload) or",
-        "has_id or",
+        "has_id(workload) or",
         seed=44,
     ),
     Mutant(
