@@ -494,3 +494,16 @@ def test_a_job_that_finishes_while_its_stop_fails_does_not_double_the_time_after
         invocations=(Invocation(interruption=Interruption("signal", 1, delay=14)),),
     )
     assert (process.outcome.status, process.ended_at - process.signalled_at < 6.5) == ("succeeded", True)
+
+
+def test_a_stopped_pod_is_kept_no_longer_than_others_once_its_lines_have_been_read():
+    signalled = Invocation(interruption=Interruption("signal", 1, delay=12))
+    world = play(
+        work=Work("pod", generated=True, lines=30, stops_after=60),
+        identity="step",
+        options={"keep_for": 100},
+        events=((4, "freeze", 0),),
+        invocations=(signalled, Invocation("next-run", 400)),
+        rival=Invocation("same-id", 1),
+    )
+    assert "whose time was up" in said(world.processes[-1])

@@ -41,9 +41,10 @@ def expiry_of(
         ttl = ttl if workload.ttl is None else workload.ttl
     elif workload.kind.ttl and ttl != workload.ttl and RESUMED_BY_ANNOTATION not in workload.annotations:
         changes = merged(changes, at_path(workload.kind.ttl, ttl))
-    # Without an ending it may never finish, as when its queue admits it no more.
-    if not ending or (lacks_expiry and workload.kind is not JOB):
-        changes = merged(changes, at_path(("metadata", "labels", EXPIRES_LABEL), str(int(ended_at + ttl))))
+    # A Job that has no ending may never finish, as when its queue admits it no more.
+    label = str(int(ended_at + ttl))
+    if (workload.kind is not JOB or not ending) and workload.labels.get(EXPIRES_LABEL) != label:
+        changes = merged(changes, at_path(("metadata", "labels", EXPIRES_LABEL), label))
     return Expiry(ended_at + ttl, changes)
 
 

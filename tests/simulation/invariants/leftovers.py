@@ -83,9 +83,19 @@ def a_later_run_removes_what_has_expired(world):
                 # If no wait has cleaned up after it, it may hold the only copy of its lines.
                 is_done_with = _was_read(workload["metadata"]["annotations"])
                 stays_for = max(facts.kept_for(world), 0 if is_done_with else _RAISED_TTL)
-                if facts.decided_at(world, workload) + stays_for + 60 < process.began_at:
+                since = facts.decided_at(world, workload)
+                if is_done_with and verdict_of(workload) == "succeeded" and world.scenario.names[1:]:
+                    since, stays_for = _of_an_awaited_success(world, workload, stays_for)
+                if since + stays_for + 60 < process.began_at:
                     holds = facts.deleted_at(world, workload) <= process.ended_at
                     yield holds, f"process {process.number} left {name_of(workload)}, which had expired"
+
+
+def _of_an_awaited_success(world, workload, stays_for):
+    """It is kept from the end of its run, and for longer if a retry of the rest of that may come."""
+    last = [each for each in facts.changes_made(world) if each.workload is workload][-1]
+    is_whole = last.process.outcome and last.process.outcome.succeeded
+    return last.time, stays_for if is_whole else max(stays_for, _RAISED_TTL)
 
 
 def what_is_kept_makes_way_in_a_quota(world):
