@@ -96,16 +96,20 @@ class Api:
         version = await self.api_version(ADMISSIONS)
         return await self.client.call("GET", f"/apis/{version}/{folder}/{quote(name, safe='')}")
 
-    async def list(self, scope: Query | Resource, selector: str = "") -> tuple[list[Object], int]:
+    async def list(
+        self, scope: Query | Resource, selector: str = "", *, cached: bool = False
+    ) -> tuple[list[Object], int]:
         """Every object in scope, and the version of the cluster that they show.
 
         :param selector: a user's label selector, where the scope is a whole resource.
+        :param cached: from the server's memory, in one page. That may be a moment old, and costs it far less.
         """
         resource, params = _selection(scope)
         params |= {"labelSelector": selector} if selector else {}
         path, found, page_token = await self._path(resource), [], ""
         while True:
             paging = {"limit": str(_PAGE)} | ({"continue": page_token} if page_token else {})
+            paging = {"resourceVersion": "0"} if cached else paging
             page = await self.client.call("GET", path, params | paging)
             with understood():
                 found += [parse(resource, item) for item in page["items"] or ()]

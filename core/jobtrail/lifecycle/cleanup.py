@@ -120,7 +120,8 @@ class Cleaner:
 
     async def _look_for_unshown(self, workload: Workload, positions: LogPositions) -> None:
         async def look() -> list[Gap]:
-            pods = await pods_of(self._api, workload, pod_query(workload))
+            # A signal has this done for each of a thousand Jobs at once.
+            pods = await pods_of(self._api, workload, pod_query(workload), cached=True)
             self._gate.turn.last_answer = now()
             return await unshown(self._api, workload, pods, positions, self._case.options)
 

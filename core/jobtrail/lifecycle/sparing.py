@@ -66,9 +66,9 @@ async def _until_heard(api: Api, job: Workload, spared: list[str]) -> None:
         await asyncio.sleep(_LOOK_EVERY)
 
 
-async def pods_of(api: Api, workload: Workload, query: Query) -> list[Pod]:
+async def pods_of(api: Api, workload: Workload, query: Query, *, cached: bool = False) -> list[Pod]:
     """One try."""
-    listed, _ = await api.list(query)
+    listed, _ = await api.list(query, cached=cached)
     return [pod for pod in listed if isinstance(pod, Pod) and workload.uid in (pod.uid, *pod.owners)]
 
 
