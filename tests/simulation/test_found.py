@@ -8,7 +8,16 @@ from tests.simulation.cluster.controllers import index_of
 from tests.simulation.cluster.store import heals_of, is_deleting, uid_of, verdict_of
 from tests.simulation.invariants.facts import said
 from tests.simulation.network import Fault
-from tests.simulation.scenario import FOR_GOOD, NAME, SECOND_NAME, Interruption, Invocation, Reader, Work
+from tests.simulation.scenario import (
+    FOR_GOOD,
+    NAME,
+    SECOND_NAME,
+    TOKEN,
+    Interruption,
+    Invocation,
+    Reader,
+    Work,
+)
 from tests.simulation.test_cases import fates, ids, last, play
 from tests.simulation.test_healing import ALL, HUNGRY, delete_the_job, meddled_with
 
@@ -507,3 +516,9 @@ def test_a_stopped_pod_is_kept_no_longer_than_others_once_its_lines_have_been_re
         rival=Invocation("same-id", 1),
     )
     assert "whose time was up" in said(world.processes[-1])
+
+
+def test_a_job_that_finishes_after_its_timeout_and_is_followed_again_still_has_its_secret_masked():
+    deferred = Invocation(in_parts=True, defers=True, reader=Reader("stalls", 2, 10))
+    process = last(work=Work(has_token=True, interval=3.3), options={"timeout": 10}, invocations=(deferred,))
+    assert (process.outcome.status, TOKEN in repr(process.updates)) == ("succeeded", False)

@@ -21,6 +21,7 @@ from jobtrail.kube.retry import persist
 from jobtrail.lifecycle.gate import HeldBack
 from jobtrail.lifecycle.group_progress import GroupProgress
 from jobtrail.lifecycle.order import Order
+from jobtrail.lifecycle.phases import Phase
 from jobtrail.lifecycle.request import Requests
 from jobtrail.manifests.documents import Companion
 from jobtrail.model.errors import SettingsError
@@ -118,7 +119,9 @@ class Submitting:
         """A workload that is kept has no more use for them, and would keep them for as long as it stays."""
         owners: dict[tuple[str, str], list[Run]] = defaultdict(list)
         tries: dict[Run, set[str]] = {}
-        for run in (run for run in self._runs if run.target.submitted and not run.is_left_running):
+        # One that has finished since it was given up on is followed again, and its lines must be masked.
+        done = (run for run in self._runs if run.phase is not Phase.FOLLOW and not run.is_left_running)
+        for run in (run for run in done if run.target.submitted):
             for name in filter(None, run.workload.annotations.get(SECRETS_ANNOTATION, "").split(",")):
                 owners[run.api.namespace, name].append(run)
 
