@@ -37,3 +37,24 @@ def locked(path: Path, waiting: str = "") -> Iterator[None]:
                 print(waiting, file=sys.stderr, flush=True)
             fcntl.flock(file, fcntl.LOCK_EX)
         yield
+
+
+def until_idle(pid: int) -> None:
+    """Wait until all the threads of a process sleep.
+
+    A signal that comes while jobtrail is writing a line rightly leaves that line in doubt, and its Job kept.
+    The reader sees the line before jobtrail knows that the write is over, so seeing it is not enough.
+    """
+    looks = []
+
+    def has_slept_for_a_while() -> bool:
+        states = (
+            path.read_text().rpartition(") ")[2][0] for path in Path(f"/proc/{pid}/task").glob("*/stat")
+        )
+        try:
+            looks.append(set(states) == {"S"})
+        except OSError:  # a thread has just ended
+            looks.append(False)
+        return looks[-2:] == [True, True]
+
+    until(has_slept_for_a_while, what=f"process {pid} to be idle")

@@ -13,7 +13,7 @@ from pathlib import Path
 import yaml
 
 from tests.cluster import ApiError
-from tests.support import ROOT, until
+from tests.support import ROOT, until, until_idle
 
 # `step N` waits until the test has called `advance(ns, pod, N)`.
 _STEP = 'step() { until [ "$(cat /gate/step)" -ge "$1" ] 2>/dev/null; do sleep 0.1; done; }; '
@@ -81,6 +81,11 @@ class Command:
             raise AssertionError(f"still running after {timeout}s:\n{self}") from None
         assert self.process.returncode == code, str(self)
         assert "Traceback" not in self.stderr, str(self)
+        return self
+
+    def cancel(self):
+        until_idle(self.process.pid)
+        self.process.terminate()
         return self
 
     def keeps_waiting(self, seconds):

@@ -40,8 +40,7 @@ def test_a_retry_starts_only_once_the_cancelled_try_has_stopped(ns, jobtrail, ma
     arguments = "run", "-f", manifest(**STOPS_WHEN_TOLD, generated=generated), "--run-id", "a"
     first = jobtrail(*arguments).prints("one")
     old = name_of(ns.running_pod())
-    first.process.terminate()
-    first.exits(143)
+    first.cancel().exits(143)
 
     second = jobtrail(*arguments).shows(f"pod {old} of an earlier try must stop first")
     assert not ns.list("Job")

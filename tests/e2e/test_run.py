@@ -100,8 +100,7 @@ def test_a_stuck_job_is_deleted(ns, jobtrail, manifest):
 @pytest.mark.timed
 def test_cancelling_deletes_the_job_within_a_second(ns, jobtrail, manifest):
     run = jobtrail("run", "-f", manifest(script="echo one; sleep 600")).shows("one")
-    run.process.terminate()
-    run.exits(143, timeout=1)
+    run.cancel().exits(143, timeout=1)
     assert ns.list("Job") == []
 
 

@@ -4,7 +4,6 @@ import asyncio
 import json
 import os
 import re
-import signal
 import subprocess
 import sys
 import time
@@ -69,7 +68,7 @@ def test_a_retry_runs_only_the_workload_that_failed(ns, jobtrail, together):
 
 def test_a_signal_gives_up_on_all(ns, jobtrail, together):
     run = jobtrail("run", "-f", together(a="echo up; sleep 600", b="echo up; sleep 600"))
-    run.prints("[a] up").prints("[b] up").process.send_signal(signal.SIGTERM)
+    run.prints("[a] up").prints("[b] up").cancel()
     run.exits(143)
     assert job_names(ns) == []
 

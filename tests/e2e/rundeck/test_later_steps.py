@@ -6,6 +6,7 @@ from tests.e2e.command import advance, stepped
 from tests.e2e.operators import custom
 from tests.e2e.rundeck.jobs import generated, job_names
 from tests.rundeck import RUN
+from tests.support import until_idle
 from tests.unit.builders import documented_kinds
 
 NAMED = "echo I am $HOSTNAME; sleep 600"
@@ -21,6 +22,7 @@ def test_a_retry_does_not_reattach_to_a_job_that_the_killed_step_is_about_to_del
     execution, config = rundeck.execute(), generated(ns, NAMED) | {"kill_delay": "8"}
     with execution.start(RUN, config) as killed:
         first = killed.wait_for("I am")
+        until_idle(killed.process.pid)
         killed.process.terminate()
         with execution.retry().start(RUN, config) as retry:
             assert retry.wait_for("I am") != first

@@ -12,7 +12,7 @@ from tests.e2e.command import role
 from tests.e2e.rundeck.jobs import ENDLESS, example, generated, job_names
 from tests.rundeck import CREATE, DELETE, RERUN, RUN, WAIT, Execution
 from tests.rundeck_core.driver import LATER_CORE, RealExecution, install
-from tests.support import until
+from tests.support import until, until_idle
 
 HOSTILE = 'it\'s "C:\\new\\temp" $(HOME) ${job.execid} żółć\nEVIL=1\n    privileged: true '
 every_provider = pytest.mark.parametrize(
@@ -127,6 +127,7 @@ def test_the_example_with_a_password_leaves_its_job_for_a_retry_but_not_its_secr
 def test_a_kill_deletes_the_job_within_15_seconds(rundeck, ns):
     with RealExecution(rundeck, {}).start(RUN, generated(ns, ENDLESS)) as step:
         step.wait_for("at work")
+        until_idle(step.script().pid)
         step.kill_execution()
         killed_at = time.monotonic()
         until(lambda: all(job["metadata"].get("deletionTimestamp") for job in ns.list("Job")))
@@ -154,6 +155,7 @@ def test_a_wrapper_around_python_that_is_killed_is_not_taken_for_rundeck(rundeck
     config = generated(ns, ENDLESS) | {"interpreter": wrapper, "kill_delay": "2"}
     with RealExecution(rundeck, {}).start(RUN, config) as step:
         step.wait_for("at work")
+        until_idle(step.script().children()[0].pid)
         for process in (*step.script().children(), step.script()):  # as Rundeck does from 5.6
             process.terminate()
         until(lambda: not job_names(ns), what="the Job to go")

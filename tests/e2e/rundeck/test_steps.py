@@ -11,7 +11,7 @@ from tests import demo
 from tests.e2e.objects import FROM_SETTINGS, config_map, cron_job, hungry
 from tests.e2e.rundeck.jobs import ENDLESS, example, generated, job_names
 from tests.rundeck import DIRECTIVES, RUN, WAIT
-from tests.support import until
+from tests.support import until, until_idle
 
 
 @pytest.fixture
@@ -142,6 +142,7 @@ def test_the_example_passes_its_result_on_and_a_retry_does_not_run_it_again(rund
 def test_without_a_kill_delay_a_kill_deletes_the_job_within_a_second(rundeck, ns):
     with rundeck.execute().start(RUN, generated(ns, ENDLESS) | {"kill_delay": 0}) as step:
         step.wait_for("at work")
+        until_idle(step.process.pid)
         killed_at = time.monotonic()
         step.process.terminate()
         assert step.wait() == 143
