@@ -522,3 +522,14 @@ def test_a_job_that_finishes_after_its_timeout_and_is_followed_again_still_has_i
     deferred = Invocation(in_parts=True, defers=True, reader=Reader("stalls", 2, 10))
     process = last(work=Work(has_token=True, interval=3.3), options={"timeout": 10}, invocations=(deferred,))
     assert (process.outcome.status, TOKEN in repr(process.updates)) == ("succeeded", False)
+
+
+def test_a_result_that_was_not_seen_is_not_recorded_as_none():
+    def remove_the_pod(world):
+        world.cluster.store.delete("pods", world.cluster.store.get("pods", "work-00001"))
+
+    faults, in_parts = (Fault("watch", 0, 410, 8),), (Invocation(in_parts=True),)
+    world = meddled_with(6.5, remove_the_pod, identity="step", faults=faults, invocations=in_parts)
+    [process], [job] = world.processes, world.workloads.values()
+    assert (process.outcome.status, "no-result" in ids(process)) == ("succeeded", True)
+    assert '"result"' not in job["metadata"]["annotations"]["jobtrail/outcome"]

@@ -185,7 +185,8 @@ class Run:
     def go_on_after(self, observed: Outcome) -> None:
         """For a call that only cleans up, after another has observed the workload to this outcome."""
         self.phase, self._observed, saved = Phase.CLEAN_UP, observed, self.current
-        is_known = not observed.result_error and (observed.result is not None or not observed.gaps)
+        wrote_none = observed.container_exit_code is not None and not observed.gaps  # its pod was seen to end
+        is_known = not observed.result_error and (observed.result is not None or wrote_none)
         result = WorkloadResult(observed.result, error=observed.result_error, is_known=is_known)
         ending, seconds = saved.ending or endings.INTERRUPTED, observed.stage_seconds
         self.facts = FinalFacts(ending, unread=saved.unread, result=result, stage_seconds=seconds)
