@@ -154,6 +154,12 @@ def test_a_success_waits_for_the_watch_that_can_tell_of_an_eviction(seed):
     assert last(seed=seed, work=work, events=events).outcome.reason == "Disrupted"
 
 
+@pytest.mark.parametrize("dead_from", [1.5, 3], ids=["before the pod ran", "while it ran"])
+def test_an_eviction_behind_a_dead_watch_is_no_success_where_a_timeout_finds_the_job_complete(dead_from):
+    work, events = Work(awaits_ends=True, stop_code=0, lines=9), ((dead_from, "freeze", 0), (5, "evict", 0))
+    assert last(work=work, events=events, options={"timeout": 15}).outcome.reason == "Disrupted"
+
+
 def test_an_evicted_pod_has_not_succeeded_while_pods_cannot_be_listed():
     work, events = Work("pod", stop_code=0), ((3.5, "evict", 0),)
     for first in range(3, 7):  # so that one of its two watches is the last request to be served
@@ -528,7 +534,7 @@ def test_a_result_that_was_not_seen_is_not_recorded_as_none():
     def remove_the_pod(world):
         world.cluster.store.delete("pods", world.cluster.store.get("pods", "work-00001"))
 
-    faults, in_parts = (Fault("watch", 0, 410, 8),), (Invocation(in_parts=True),)
+    faults, in_parts = (Fault("watch", 0, 410, 60),), (Invocation(in_parts=True),)
     world = meddled_with(6.5, remove_the_pod, identity="step", faults=faults, invocations=in_parts)
     [process], [job] = world.processes, world.workloads.values()
     assert (process.outcome.status, "no-result" in ids(process)) == ("succeeded", True)

@@ -134,7 +134,8 @@ class PodHistory:
             if disruption not in ("", NODE_LOST) and record.disruption in ("", NODE_LOST) and not is_routine:
                 changes.disrupted.append(record)
             record.disruption, record.disruption_message, record.over = disruption, message, pod.over
-        elif record.may_have_run_unseen:  # a read had found it gone, and a slow watch now tells how it went
+        elif record.may_have_run_unseen or record.disruption == DELETED:
+            # A read had found it gone, and a slow watch now tells how it went.
             self._judge_signal(pod, record)
         changes.changed.append(pod)
 

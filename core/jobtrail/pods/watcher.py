@@ -1,11 +1,11 @@
 """Keeps one wait subscribed to what it needs, and makes snapshots of that."""
 
 import asyncio
-from contextlib import suppress
+from contextlib import aclosing, suppress
 from dataclasses import replace
 from functools import partial
 
-from jobtrail.aio import Wakeup, now
+from jobtrail.aio import Wakeup, first, now
 from jobtrail.kube.cache import Health, QueryCache
 from jobtrail.kube.errors import ApiError
 from jobtrail.kube.retry import persist
@@ -26,6 +26,7 @@ from jobtrail.pods.ownership import (
     with_departed,
 )
 
+_UNENDED = ("Pending", "Running")
 # In seconds:
 _FOR_DETAIL = 5  # what only adds detail must not hold up every ending
 _FOR_REPLAY = 10
@@ -133,11 +134,26 @@ class Watcher:
 
         def ended_unseen(pod: Object) -> bool:
             is_news = (record := self._history.pods.get(pod.uid)) and not record.over
-            return bool(is_news and isinstance(pod, Pod) and pod.gone and pod.phase in ("Pending", "Running"))
+            return bool(is_news and isinstance(pod, Pod) and pod.gone and pod.phase in _UNENDED)
 
         cache = self._caches[self._pods]
         if not cache.health.polled:
+            with suppress(ApiError, TimeoutError):
+                await first(self._replay_vanished(cache), timeout=_FOR_DETAIL)
             await self._wakeup.until(lambda: not any(map(ended_unseen, cache.objects.values())), _FOR_REPLAY)
+
+    async def _replay_vanished(self, cache: QueryCache) -> None:
+        """For pods that a list has found missing. Their watch may be dead, so this opens another."""
+        pods = (pod for pod in cache.objects.values() if isinstance(pod, Pod) and pod.gone)
+        last_seen = {pod.uid: pod.version for pod in pods if pod.phase in _UNENDED and not pod.deleting}
+        if not (last_seen and all(last_seen.values())):
+            return
+        async with aclosing(self._session.api.watch(cache.query, min(last_seen.values()))) as changes:
+            async for type_, thing, _ in changes:
+                if thing and thing.uid in last_seen:
+                    cache.put(thing)
+                    if type_ == "DELETED" and last_seen.pop(thing.uid) and not last_seen:
+                        return
 
     async def _reread(self, cache: QueryCache, seconds: float, answer_within: float) -> bool:
         # Events are worth waiting for too when they are all that is left of the workload.
