@@ -152,8 +152,10 @@ class Watcher:
             async for type_, thing, _ in changes:
                 if thing and thing.uid in last_seen:
                     cache.put(thing)
-                    if type_ == "DELETED" and last_seen.pop(thing.uid) and not last_seen:
-                        return
+                    if type_ == "DELETED":
+                        del last_seen[thing.uid]
+                if not last_seen:
+                    return
 
     async def _reread(self, cache: QueryCache, seconds: float, answer_within: float) -> bool:
         # Events are worth waiting for too when they are all that is left of the workload.
